@@ -1,0 +1,211 @@
+/* Quern: resize, unfold and preprocess batches of NCHW and NHWC tensors on the CPU.
+ *
+ * Every parameter struct is valid when zeroed, and a NULL pointer to one means "all defaults".
+ * `reserved` must be zero; later releases take new fields from it.
+ * Every function may be called from any number of threads at once.
+ * A call that fails writes nothing to its destination. */
+#ifndef QUERN_QUERN_H
+#define QUERN_QUERN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library hides every symbol that is not declared here. */
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum quern_status {
+    QUERN_OK = 0,
+    QUERN_INVALID_ARGUMENT = 1,
+    QUERN_UNSUPPORTED = 2, /* well formed, but no such combination exists */
+    QUERN_TOO_LARGE = 3,
+    QUERN_OUT_OF_MEMORY = 4
+} quern_status;
+
+const char *quern_version(void);
+const char *quern_status_name(quern_status status);
+/* Why this thread's last failed call failed: the field, its value, and what is allowed. */
+const char *quern_last_error(void);
+
+/* ---- Tensors ---- */
+
+typedef enum quern_dtype {
+    QUERN_F32 = 1,
+    QUERN_U8 = 2,
+    QUERN_I8 = 3,
+    QUERN_I16 = 4,
+    QUERN_I32 = 5,
+    QUERN_F16 = 6,
+    QUERN_BF16 = 7,
+    QUERN_U16 = 8,
+    QUERN_F64 = 9,
+    QUERN_I64 = 10
+} quern_dtype;
+
+typedef enum quern_layout { QUERN_NCHW = 1, QUERN_NHWC = 2 } quern_layout;
+
+/* A view of memory that the caller owns. It needs no alignment beyond its element's, and no
+ * padding: no byte before its first element or after its last is read, and only its elements
+ * are written. A source is never written. Strides make crops, padded rows and channel slices
+ * free; a view into a larger tensor must carry all of that tensor's strides. */
+typedef struct quern_tensor {
+    void *data;
+    quern_dtype dtype;
+    quern_layout layout;
+    int64_t n, c, h, w;
+    /* In bytes; 0 = the next inner size times its stride. NCHW has planes and NHWC has pixels. */
+    int64_t image_stride, plane_stride, row_stride, pixel_stride;
+    float scale; /* real = scale * (stored - zero_point); 0 = not quantized */
+    int32_t zero_point;
+    uint64_t reserved[12];
+} quern_tensor;
+
+/* ---- Contexts: which threads, cores and instructions do the work ---- */
+
+typedef enum quern_isa {
+    QUERN_ISA_AUTO = 0,
+    QUERN_ISA_SCALAR = 1,
+    QUERN_ISA_AVX2 = 2,
+    QUERN_ISA_AVX512 = 3,
+    QUERN_ISA_NEON = 4
+} quern_isa;
+
+typedef enum quern_pinning {
+    QUERN_PIN_AUTO = 0,
+    QUERN_PIN_NONE = 1,
+    QUERN_PIN_COMPACT = 2, /* fill one cache and NUMA node before the next */
+    QUERN_PIN_SPREAD = 3   /* as many caches and memory controllers as possible */
+} quern_pinning;
+
+/* A zero field is taken from its environment variable, and failing that chosen for the host. */
+typedef struct quern_config {
+    int32_t threads;       /* QUERN_NUM_THREADS */
+    quern_pinning pinning; /* QUERN_PINNING=auto|none|compact|spread */
+    quern_isa isa;         /* QUERN_ISA=auto|scalar|avx2|avx512|neon */
+    int64_t grain_size;    /* QUERN_GRAIN_SIZE: output elements per grain, taken as given */
+    const char *cpus;      /* QUERN_CPUS: OS numbers, such as "0-7,16-23" */
+    uint64_t reserved[8];
+} quern_config;
+
+/* Wherever a context is taken, NULL means the process's default one, made at its first use. */
+typedef struct quern_context quern_context;
+
+quern_status quern_context_create(const quern_config *config, quern_context **context);
+void quern_context_destroy(quern_context *context);
+/* The settings in force, once the environment and the host have had their say.
+ * `cpus` lives as long as the context. A grain_size of 0 means that each kernel chooses its own. */
+quern_status quern_context_config(const quern_context *context, quern_config *config);
+
+/* ---- Resize ---- */
+
+typedef enum quern_filter {
+    QUERN_BILINEAR = 0,
+    QUERN_NEAREST = 1,
+    QUERN_BICUBIC = 2,
+    QUERN_LANCZOS3 = 3,
+    QUERN_BOX = 4
+} quern_filter;
+
+typedef enum quern_coords {
+    /* Half pixel, but asymmetric for PyTorch's and OpenCV's nearest. Refused for TensorFlow,
+     * TFLite and ONE, where only the model can say. */
+    QUERN_COORDS_DEFAULT = 0,
+    QUERN_HALF_PIXEL = 1,
+    QUERN_ALIGN_CORNERS = 2,
+    QUERN_ASYMMETRIC = 3
+} quern_coords;
+
+typedef enum quern_border { QUERN_BORDER_REPLICATE = 0, QUERN_BORDER_CONSTANT = 1 } quern_border;
+
+/* Whose arithmetic to reproduce: integer results match that framework's bit for bit. */
+typedef enum quern_compat {
+    QUERN_COMPAT_NONE = 0, /* Quern's own: the closest to the exact value */
+    QUERN_COMPAT_PYTORCH = 1,
+    QUERN_COMPAT_PYTORCH_QUANTIZED = 2,
+    QUERN_COMPAT_TENSORFLOW = 3,
+    QUERN_COMPAT_TFLITE = 4,
+    QUERN_COMPAT_ONE = 5,
+    QUERN_COMPAT_ACL = 6,
+    QUERN_COMPAT_PILLOW = 7,
+    QUERN_COMPAT_OPENCV = 8
+} quern_compat;
+
+typedef struct quern_resize_params {
+    quern_filter filter;
+    quern_coords coords;
+    quern_compat compat;
+    quern_border border;
+    double border_value;     /* as stored in the source's dtype */
+    double scale_h, scale_w; /* output / input, as PyTorch's scale_factor; 0 = from the sizes */
+    int32_t antialias;       /* widen when shrinking; lanczos3, box and Pillow always do */
+    uint64_t reserved[8];
+} quern_resize_params;
+
+/* ---- Unfold (im2col) ---- */
+
+typedef struct quern_unfold_params {
+    int64_t kernel_h, kernel_w; /* 0 = 1, as for stride and dilation */
+    int64_t stride_h, stride_w;
+    int64_t dilation_h, dilation_w;
+    int64_t pad_top, pad_left, pad_bottom, pad_right; /* filled with src's zero_point */
+    uint64_t reserved[8];
+} quern_unfold_params;
+
+/* ---- Plans: pay for checks and tables once, for shapes that repeat ---- */
+
+/* Immutable once made. The tensors' data pointers are ignored; the context must outlive it. */
+typedef struct quern_plan quern_plan;
+
+/* `n` may differ from run to run, as a server's batches do. */
+quern_status quern_plan_run(const quern_plan *plan, int64_t n, const void *src, void *dst);
+/* For a host with its own thread pool: does share `part` of `parts` on the calling thread. */
+quern_status quern_plan_run_part(const quern_plan *plan, int64_t n, const void *src, void *dst,
+                                 int64_t part, int64_t parts);
+void quern_plan_destroy(quern_plan *plan);
+
+/* ---- Preprocess: decoded images of any sizes to one model input, in one pass ---- */
+
+typedef enum quern_fit {
+    QUERN_FIT_STRETCH = 0,
+    QUERN_FIT_LETTERBOX = 1,        /* keep the aspect ratio, centre, pad with pad_value */
+    QUERN_FIT_CENTER_CROP = 2,      /* scale the shorter side to short_side, keep the middle */
+    QUERN_FIT_CENTER_CROP_FLOOR = 3 /* the same; an odd margin is halved downwards, not to even */
+} quern_fit;
+
+/* real = (pixel * pixel_scale - mean[c]) / std[c]. Each array holds a value for every channel,
+ * in the batch's order. */
+typedef struct quern_preprocess_params {
+    quern_resize_params resize;
+    quern_fit fit;
+    int32_t swap_red_blue;
+    int64_t short_side; /* 0 = the smallest that covers the output */
+    double pixel_scale; /* 0 = 1 */
+    float mean[4];
+    float std[4];       /* all 0 = all 1 */
+    float pad_value[4]; /* a pixel, normalized like any other */
+    uint64_t reserved[8];
+} quern_preprocess_params;
+
+/* The whole resized image's rectangle in output pixels, for mapping boxes and masks back.
+ * A crop gives a negative corner. */
+typedef struct quern_placement {
+    int64_t top, left, h, w;
+    uint64_t reserved[4];
+} quern_placement;
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,32 @@
+private_include = include_directories('.')
+libm = cc.find_library('m', required: false)
+library_deps = [dependency('openmp'), dependency('hwloc'), dependency('threads'), libm]
+
+library_sources = files(
+  'context.c',
+  'schedule.c',
+
+  'plan.c',
+  'status.c',
+  'tensor.c',
+)
+
+subdir('parallel')
+subdir('simd')
+
+libquern = library('quern', library_sources,
+  objects: tier_objects,
+  c_args: '-DQUERN_VERSION_TEXT="@0@"'.format(meson.project_version()),
+  include_directories: [public_include, private_include],
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'hidden',
+  install: true)
+
+quern_dep = declare_dependency(link_with: libquern, include_directories: public_include)
+
+# Tests reach hidden symbols by linking the objects themselves.
+quern_internal_dep = declare_dependency(
+  link_with: static_library('quern_internal', build_by_default: false,
+                            objects: libquern.extract_all_objects(recursive: true)),
+  include_directories: [public_include, private_include],
+  dependencies: library_deps)

@@ -1,0 +1,12 @@
+/* Which tiers of kernels this CPU and its operating system can run. */
+#ifndef QUERN_SIMD_CPU_H
+#define QUERN_SIMD_CPU_H
+
+#include <stdbool.h>
+
+/* Of the tiers that one CPU has, a later one is the better. */
+enum tier { TIER_SCALAR, TIER_AVX2, TIER_AVX512, TIER_AVX512_VBMI, TIER_NEON, TIER_COUNT };
+
+bool quern_cpu_has(enum tier tier);
+
+#endif

@@ -1,0 +1,46 @@
+#include "simd/kernels.h"
+
+#include <pthread.h>
+
+static struct kernels tiers[TIER_COUNT];
+static pthread_once_t tiers_once = PTHREAD_ONCE_INIT;
+
+static void install_scalar(struct kernels *kernels)
+{
+    kernels->vector_bytes = 1;
+}
+
+static void add_tier(enum tier tier, const char *name, quern_isa isa,
+                     void (*install)(struct kernels *))
+{
+    if (!quern_cpu_has(tier))
+        return;
+    tiers[tier] = tiers[TIER_SCALAR];
+    tiers[tier].name = name;
+    tiers[tier].isa = isa;
+    install(&tiers[tier]);
+}
+
+static void add_tiers(void)
+{
+    add_tier(TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
+#if defined(__x86_64__)
+    add_tier(TIER_AVX2, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
+#endif
+}
+
+const struct kernels *quern_kernels_of_tier(enum tier tier)
+{
+    pthread_once(&tiers_once, add_tiers);
+    return tiers[tier].name ? &tiers[tier] : NULL;
+}
+
+const struct kernels *quern_kernels_for(quern_isa isa)
+{
+    for (int tier = TIER_COUNT - 1; tier >= 0; tier--) {
+        const struct kernels *kernels = quern_kernels_of_tier((enum tier)tier);
+        if (kernels && (isa == QUERN_ISA_AUTO || isa == kernels->isa))
+            return kernels;
+    }
+    return NULL;
+}

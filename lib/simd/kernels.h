@@ -1,0 +1,27 @@
+/* One struct of function pointers per tier: filled with C, then overwritten by the tier. */
+#ifndef QUERN_SIMD_KERNELS_H
+#define QUERN_SIMD_KERNELS_H
+
+#include <quern/quern.h>
+
+#include "simd/cpu.h"
+
+struct kernels {
+    const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
+    quern_isa isa;
+    int vector_bytes; /* 1 for the scalar tier */
+};
+
+/* NULL if this CPU or this build lacks the tier. */
+const struct kernels *quern_kernels_of_tier(enum tier tier);
+
+/* The best tier of an instruction set, or of all for QUERN_ISA_AUTO; NULL if there is none. */
+const struct kernels *quern_kernels_for(quern_isa isa);
+
+/* lanes/install.c, compiled once per vector tier. */
+void quern_install_avx2(struct kernels *kernels);
+void quern_install_avx512(struct kernels *kernels);
+void quern_install_avx512_vbmi(struct kernels *kernels);
+void quern_install_neon(struct kernels *kernels);
+
+#endif
