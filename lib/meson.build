@@ -13,6 +13,7 @@ library_sources = files(
 
 subdir('parallel')
 subdir('simd')
+subdir('unfold')
 
 libquern = library('quern', library_sources,
   objects: tier_objects,

@@ -158,11 +158,24 @@ typedef struct quern_unfold_params {
     uint64_t reserved[8];
 } quern_unfold_params;
 
+/* Describes the dense tensor that unfolding src gives, in src's layout, with data = NULL:
+ * one pixel per window and c * kernel_h * kernel_w channels. */
+quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_params *params,
+                                quern_tensor *dst);
+
+/* dst's channels run (c, ky, kx) for an NCHW source and (ky, kx, c) for an NHWC source.
+ * dst has src's dtype and quantization, and may have either layout. */
+quern_status quern_unfold(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
+                          const quern_unfold_params *params);
+
 /* ---- Plans: pay for checks and tables once, for shapes that repeat ---- */
 
 /* Immutable once made. The tensors' data pointers are ignored; the context must outlive it. */
 typedef struct quern_plan quern_plan;
 
+quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
+                               const quern_tensor *dst, const quern_unfold_params *params,
+                               quern_plan **plan);
 /* `n` may differ from run to run, as a server's batches do. */
 quern_status quern_plan_run(const quern_plan *plan, int64_t n, const void *src, void *dst);
 /* For a host with its own thread pool: does share `part` of `parts` on the calling thread. */

@@ -1,0 +1,58 @@
+/* Where an unfold's windows lie, checked so that no position overflows. */
+#ifndef QUERN_UNFOLD_GEOMETRY_H
+#define QUERN_UNFOLD_GEOMETRY_H
+
+#include "tensor.h"
+#include "util.h"
+
+/* Tap `k` of window `i` reads position `i * stride + k * dilation - pad`. A stride or dilation
+ * that is never applied is 1. */
+struct window_axis {
+    int64_t size, pad;
+    int64_t kernel, stride, dilation;
+    int64_t windows;
+};
+
+struct windows {
+    struct window_axis y, x;
+    int64_t channels; /* of the destination */
+};
+
+/* Checks `params`, which may be NULL, against a checked source. */
+quern_status quern_unfold_windows(const struct view *src, const quern_unfold_params *params,
+                                  struct windows *windows);
+
+/* Checks that `dst` is what the windows of `src` fill. */
+quern_status quern_unfold_check_destination(const struct view *src, const struct windows *windows,
+                                            const struct view *dst);
+
+/* The source's zero point in its dtype, repeated to fill 8 bytes. */
+uint64_t quern_unfold_padding(const struct view *src);
+
+static inline int64_t tap_position(const struct window_axis *axis, int64_t window, int64_t tap)
+{
+    return window * axis->stride + tap * axis->dilation - axis->pad;
+}
+
+/* Positions from the first tap of `count` neighbouring windows to the last. */
+static inline int64_t window_span(const struct window_axis *axis, int64_t count)
+{
+    return (count - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1;
+}
+
+struct range {
+    int64_t begin, end;
+};
+
+/* Those i of [0, count) for which `first + i * step` lies in [0, size). */
+static inline struct range inside_range(int64_t first, int64_t step, int64_t count, int64_t size)
+{
+    struct range range = {0, count};
+    if (first < 0)
+        range.begin = min64(ceil_div(-first, step), count);
+    if (first + (count - 1) * step >= size)
+        range.end = first < size ? ceil_div(size - first, step) : 0;
+    return range;
+}
+
+#endif

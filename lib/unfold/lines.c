@@ -1,0 +1,108 @@
+/* Writes the output line by line, straight from the source: padding, pixels, padding. */
+#include <string.h>
+
+#include "unfold/unfold.h"
+
+/* `count` pieces of `bytes` each, of which `inside` come from the source. */
+struct line {
+    int64_t count, bytes;
+    struct range inside;
+    int64_t offset, step; /* bytes from a source row's start to the first piece, and between two */
+};
+
+static struct line line_of(const struct view *src, int64_t first, int64_t step, int64_t count,
+                           int64_t bytes)
+{
+    struct line line = {count, bytes, inside_range(first, step, count, src->w), 0, 0};
+    if (line.inside.begin < line.inside.end)
+        line.offset = (first + line.inside.begin * step) * src->pixel_stride;
+    if (line.inside.begin + 1 < line.inside.end)
+        line.step = step * src->pixel_stride;
+    return line;
+}
+
+static void pad(const struct unfold_plan *plan, uint8_t *to, int64_t bytes)
+{
+    for (int64_t i = 0; i < bytes; i++)
+        to[i] = (uint8_t)(plan->padding >> (i % 8 * 8));
+}
+
+static void write_line(const struct unfold_plan *plan, const struct line *line, uint8_t *to,
+                       const uint8_t *plane, int64_t y)
+{
+    if (y < 0 || y >= plan->base.src.h) {
+        pad(plan, to, line->count * line->bytes);
+        return;
+    }
+    const uint8_t *from = plane + y * plan->base.src.row_stride + line->offset;
+    pad(plan, to, line->inside.begin * line->bytes);
+    for (int64_t i = line->inside.begin; i < line->inside.end; i++)
+        memcpy(to + i * line->bytes, from + (i - line->inside.begin) * line->step,
+               (size_t)line->bytes);
+    pad(plan, to + line->inside.end * line->bytes, (line->count - line->inside.end) * line->bytes);
+}
+
+/* A row of work is a row of one destination plane. */
+static void run_to_planes(const void *context, const struct share *share)
+{
+    const struct plan_job *job = context;
+    const struct unfold_plan *plan = (const struct unfold_plan *)job->plan;
+    const struct view *src = &plan->base.src;
+    const struct view *dst = &plan->base.dst;
+    const struct window_axis *y = &plan->windows.y;
+    const struct window_axis *x = &plan->windows.x;
+    for (int64_t row = share->begin; row < share->end;) {
+        int64_t image = row / dst->h / dst->c;
+        int64_t channel = row / dst->h % dst->c;
+        int64_t lane = channel % src->lanes;
+        int64_t kx = channel / src->lanes % x->kernel;
+        int64_t ky = channel / src->lanes / x->kernel % y->kernel;
+        int64_t plane = channel / src->lanes / x->kernel / y->kernel;
+        const uint8_t *from =
+            job->src + image * src->image_stride + plane * src->plane_stride + lane * src->item;
+        uint8_t *to = job->dst + image * dst->image_stride + channel * dst->plane_stride;
+        struct line line = line_of(src, tap_position(x, 0, kx), x->stride, dst->w, src->item);
+        for (int64_t oy = row % dst->h; oy < dst->h && row < share->end; oy++, row++)
+            write_line(plan, &line, to + oy * dst->row_stride, from, tap_position(y, oy, ky));
+    }
+}
+
+static void write_window(const struct unfold_plan *plan, uint8_t *to, const uint8_t *image,
+                         int64_t oy, int64_t ox)
+{
+    const struct view *src = &plan->base.src;
+    const struct window_axis *y = &plan->windows.y;
+    const struct window_axis *x = &plan->windows.x;
+    struct line line =
+        line_of(src, tap_position(x, ox, 0), x->dilation, x->kernel, src->lanes * src->item);
+    for (int64_t plane = 0; plane < src->planes; plane++) {
+        for (int64_t ky = 0; ky < y->kernel; ky++, to += line.count * line.bytes)
+            write_line(plan, &line, to, image + plane * src->plane_stride, tap_position(y, oy, ky));
+    }
+}
+
+/* A row of work is a row of destination pixels. */
+static void run_to_pixels(const void *context, const struct share *share)
+{
+    const struct plan_job *job = context;
+    const struct unfold_plan *plan = (const struct unfold_plan *)job->plan;
+    const struct view *dst = &plan->base.dst;
+    for (int64_t row = share->begin; row < share->end; row++) {
+        int64_t image = row / dst->h;
+        int64_t oy = row % dst->h;
+        uint8_t *to = job->dst + image * dst->image_stride + oy * dst->row_stride;
+        for (int64_t ox = 0; ox < dst->w; ox++)
+            write_window(plan, to + ox * dst->pixel_stride,
+                         job->src + image * plan->base.src.image_stride, oy, ox);
+    }
+}
+
+void quern_unfold_use_lines(struct unfold_plan *plan)
+{
+    const struct view *dst = &plan->base.dst;
+    int64_t elements = dst->w * dst->lanes;
+    plan->driver = "unfold lines";
+    plan->base.run = dst->layout == QUERN_NCHW ? run_to_planes : run_to_pixels;
+    plan->base.image = (struct piece){
+        .rows = dst->planes * dst->h, .row_elements = elements, .row_cost = elements};
+}

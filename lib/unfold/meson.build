@@ -1,0 +1,5 @@
+library_sources += files(
+  'geometry.c',
+  'lines.c',
+  'unfold.c',
+)
