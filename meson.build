@@ -2,7 +2,7 @@ project('quern', 'c',
   version: '0.1.0',
   meson_version: '>=1.0.1',
   default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2',
-                    'default_library=both'])
+                    'default_library=both', 'cpp_std=c++14'])
 
 cc = meson.get_compiler('c')
 
@@ -12,5 +12,17 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
 
 public_include = include_directories('include')
 
+tools_option = get_option('tools').disable_auto_if(meson.is_subproject())
+tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
+benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+
 subdir('lib')
-subdir('tests')
+
+if dependency('criterion', required: tests_option).found()
+  subdir('tests')
+endif
+
+benchmark_dep = dependency('benchmark', required: benchmarks_option, include_type: 'system')
+if benchmark_dep.found() and add_languages('cpp', required: benchmarks_option, native: false)
+  subdir('bench')
+endif
