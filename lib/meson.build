@@ -4,7 +4,10 @@ library_deps = [dependency('openmp'), dependency('hwloc'), dependency('threads')
 
 library_sources = files(
   'context.c',
+  'context_report.c',
   'schedule.c',
+  'settings.c',
+  'split.c',
 
   'plan.c',
   'status.c',
@@ -20,6 +23,8 @@ libquern = library('quern', library_sources,
   c_args: '-DQUERN_VERSION_TEXT="@0@"'.format(meson.project_version()),
   include_directories: [public_include, private_include],
   dependencies: library_deps,
+  # A team's threads run the library's code, so dlclose must leave it in place.
+  link_args: '-Wl,-z,nodelete',
   gnu_symbol_visibility: 'hidden',
   install: true)
 

@@ -5,3 +5,4 @@ test_support_dep = declare_dependency(
   dependencies: [dependency('criterion'), quern_internal_dep])
 
 subdir('api')
+subdir('threads')

@@ -100,8 +100,50 @@ typedef struct quern_context quern_context;
 quern_status quern_context_create(const quern_config *config, quern_context **context);
 void quern_context_destroy(quern_context *context);
 /* The settings in force, once the environment and the host have had their say.
- * `cpus` lives as long as the context. A grain_size of 0 means that each kernel chooses its own. */
+ * `cpus` lives as long as the context. A grain_size of 0 means that each kernel chooses its own,
+ * and QUERN_PIN_AUTO that OMP_PROC_BIND or OMP_PLACES places the threads. */
 quern_status quern_context_config(const quern_context *context, quern_config *config);
+
+typedef enum quern_origin {
+    QUERN_FROM_DEFAULT = 0, /* chosen for the host */
+    QUERN_FROM_CONFIG = 1,
+    QUERN_FROM_ENVIRONMENT = 2, /* the setting's QUERN_* variable */
+    QUERN_FROM_OPENMP = 3,      /* OMP_NUM_THREADS, OMP_PROC_BIND or OMP_PLACES */
+    QUERN_FROM_QUOTA = 4        /* the cgroup's CPU quota */
+} quern_origin;
+
+/* Where each setting in force came from. */
+typedef struct quern_origins {
+    quern_origin threads, pinning, isa, grain_size, cpus;
+    quern_origin verbose; /* QUERN_FROM_ENVIRONMENT if QUERN_VERBOSE turned logging on */
+    uint64_t reserved[8];
+} quern_origins;
+
+quern_status quern_context_origins(const quern_context *context, quern_origins *origins);
+
+/* The part of the machine that a context may use. */
+typedef struct quern_host {
+    const char *kernels; /* the tier in use, such as "avx2" or "avx512-vbmi"; never freed */
+    int32_t packages, numa_nodes, caches, cores, cpus; /* last-level caches; hardware threads */
+    int32_t pretend;         /* hwloc was told to describe another machine, so nothing is pinned */
+    int64_t quota_millicpus; /* the cgroup's limit, in thousandths of a CPU; 0 = none */
+    uint64_t reserved[8];
+} quern_host;
+
+quern_status quern_context_host(const quern_context *context, quern_host *host);
+
+/* One hardware thread, and the parts that hold it, by hwloc's logical indices. */
+typedef struct quern_cpu {
+    int32_t number; /* the operating system's */
+    int32_t package, numa_node, cache, core;
+    int32_t kind; /* of core: 0 for the fastest, and higher for the slower ones of a hybrid CPU */
+    uint64_t reserved[4];
+} quern_cpu;
+
+/* The CPU that is planned for a thread; every field is -1 if the context does not pin.
+ * Thread 0 is the caller, which is never pinned: its CPU is left free, and a thread that finds the
+ * caller on its own core moves there. */
+quern_status quern_context_thread_cpu(const quern_context *context, int32_t thread, quern_cpu *cpu);
 
 /* ---- Resize ---- */
 

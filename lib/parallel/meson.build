@@ -1,1 +1,15 @@
-library_sources += files('fp_mode.c')
+library_sources += files(
+  'binding.c',
+  'cpu_set.c',
+  'fp_mode.c',
+  'openmp.c',
+  'parallel_for.c',
+  'placement.c',
+  'process.c',
+  'quota.c',
+  'range.c',
+  'scratch.c',
+  'team.c',
+  'topology.c',
+  'wait.c',
+)

@@ -1,0 +1,118 @@
+#include "parallel/binding.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct resident {
+    pid_t thread; /* 0 until it has settled */
+    const struct cpu *place;
+};
+
+struct binding {
+    const struct territory *territory;
+    int members;
+    atomic_int cleared_cpu; /* where the last caller that made room was running */
+    atomic_bool busy;       /* guards what follows; a caller never waits for it */
+    const struct cpu *vacant;
+    struct resident residents[];
+};
+
+struct binding *quern_binding_create(const struct territory *territory, int members)
+{
+    struct binding *binding =
+        calloc(1, sizeof *binding + (size_t)members * sizeof(struct resident));
+    if (binding) {
+        binding->territory = territory;
+        binding->members = members;
+    }
+    return binding;
+}
+
+static bool pins(const struct binding *binding)
+{
+    return binding->territory->places && !binding->territory->topology->pretend;
+}
+
+void quern_binding_reset(struct binding *binding)
+{
+    if (!pins(binding))
+        return;
+    atomic_store(&binding->cleared_cpu, -1);
+    atomic_store(&binding->busy, false);
+    binding->vacant = binding->territory->places;
+    for (int member = 0; member < binding->members; member++)
+        binding->residents[member] = (struct resident){.place = binding->vacant + 1 + member};
+}
+
+void quern_binding_confine(const struct binding *binding)
+{
+    if (!binding->territory->topology->pretend)
+        quern_affinity_set(0, &binding->territory->allowed);
+}
+
+static void pin(const struct resident *resident)
+{
+    struct cpu_set set = {0};
+    quern_cpus_add(&set, resident->place->number);
+    quern_affinity_set(resident->thread, &set);
+}
+
+/* Keeps what is allowed of the place that OpenMP gave this thread; false if nothing is. */
+static bool keep_openmp_place(const struct territory *territory)
+{
+    struct cpu_set set;
+    quern_affinity_get(0, &set);
+    quern_cpus_intersect(&set, &territory->allowed);
+    return quern_affinity_set(0, &set);
+}
+
+void quern_binding_settle(struct binding *binding, int member)
+{
+    if (binding->territory->openmp_binds && keep_openmp_place(binding->territory))
+        return;
+    quern_binding_confine(binding);
+    if (!pins(binding))
+        return;
+    while (atomic_exchange(&binding->busy, true))
+        sched_yield();
+    binding->residents[member].thread = gettid();
+    pin(&binding->residents[member]);
+    atomic_store(&binding->busy, false);
+}
+
+/* The member on this very CPU, else one on its core unless the vacant place is there too. */
+static struct resident *in_the_way(struct binding *binding, const struct cpu *cpu)
+{
+    if (!cpu || binding->vacant->number == cpu->number)
+        return NULL;
+    struct resident *sibling = NULL;
+    for (int member = 0; member < binding->members; member++) {
+        struct resident *resident = &binding->residents[member];
+        if (resident->place->number == cpu->number)
+            return resident;
+        if (resident->place->core == cpu->core && binding->vacant->core != cpu->core)
+            sibling = resident;
+    }
+    return sibling;
+}
+
+void quern_binding_make_room(struct binding *binding)
+{
+    if (!pins(binding))
+        return;
+    int cpu = sched_getcpu();
+    if (cpu == atomic_load(&binding->cleared_cpu) || atomic_exchange(&binding->busy, true))
+        return;
+    struct resident *resident =
+        in_the_way(binding, quern_topology_find(binding->territory->topology, cpu));
+    if (resident) {
+        const struct cpu *left = resident->place;
+        resident->place = binding->vacant;
+        binding->vacant = left;
+        if (resident->thread)
+            pin(resident);
+    }
+    atomic_store(&binding->cleared_cpu, cpu);
+    atomic_store(&binding->busy, false);
+}

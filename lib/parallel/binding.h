@@ -1,0 +1,33 @@
+/* Keeps the members of a team on their CPUs. Wherever the kernel refuses, they go on unpinned. */
+#ifndef QUERN_PARALLEL_BINDING_H
+#define QUERN_PARALLEL_BINDING_H
+
+#include "parallel/topology.h"
+
+/* Where a team's threads may run. It outlives the team. */
+struct territory {
+    const struct topology *topology;
+    struct cpu_set allowed;
+    struct cpu *places; /* one for each thread, the caller's first; NULL if they are not pinned */
+    bool openmp_binds;  /* OMP_PROC_BIND or OMP_PLACES places them instead */
+};
+
+struct binding;
+
+/* NULL if memory ran out. To be freed. */
+struct binding *quern_binding_create(const struct territory *territory, int members);
+
+/* Before the members start, which in a forked child is for the second time. */
+void quern_binding_reset(struct binding *binding);
+
+/* Lets the calling thread run on all the allowed CPUs, and no others. */
+void quern_binding_confine(const struct binding *binding);
+
+/* Puts the calling thread where `member` belongs. */
+void quern_binding_settle(struct binding *binding, int member);
+
+/* Callers are never pinned, so one may be running on a member's core while the place that was left
+ * for it lies idle. That member then moves there. */
+void quern_binding_make_room(struct binding *binding);
+
+#endif

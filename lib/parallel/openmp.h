@@ -1,0 +1,25 @@
+/* Every dealing with the OpenMP runtime, which the host may be using too. */
+#ifndef QUERN_PARALLEL_OPENMP_H
+#define QUERN_PARALLEL_OPENMP_H
+
+#include "parallel/cpu_set.h"
+
+/* Starts the runtime, if the host has not, and leaves the caller's affinity as it was. libomp
+ * confines all its threads for good to the CPUs of the thread that starts it, so that thread must
+ * be one of the host's, and not a team's leader. */
+void quern_openmp_start(void);
+
+/* Gives the union of OpenMP's places; false if it has none. The caller's affinity is kept. */
+bool quern_openmp_places(struct cpu_set *set);
+
+bool quern_openmp_in_region(void);
+
+/* How many of `wanted` threads the process can add now. Both runtimes end the process when they
+ * cannot make a thread, so a region asks for no more than this. */
+int quern_openmp_probe(int wanted);
+
+/* Runs `body` on each thread of a new region, which may be smaller than `threads`. */
+void quern_openmp_region(int threads, void (*body)(void *argument, int thread, int threads),
+                         void *argument);
+
+#endif

@@ -1,0 +1,34 @@
+/* Runs loops on a pool of threads that any number of callers share. */
+#ifndef QUERN_PARALLEL_PARALLEL_FOR_H
+#define QUERN_PARALLEL_PARALLEL_FOR_H
+
+#include "parallel/range.h"
+#include "parallel/team.h"
+
+/* What one thread keeps through one loop. */
+struct worker {
+    void *scratch;
+    int64_t note; /* the body's own; 0 at the thread's first call */
+};
+
+struct loop {
+    void (*body)(const void *argument, struct steps range, struct worker *worker);
+    const void *argument;
+    int64_t steps; /* from 1 to MAX_STEPS, all of one cost */
+    int64_t least; /* steps that are worth a call of their own; at least 1 */
+    int64_t scratch_bytes;
+    int threads; /* at most this many take part */
+    bool brief;  /* over before a sleeping thread could wake */
+};
+
+struct pool;
+
+/* For two threads or more, which start at the first loop. NULL if memory ran out. */
+struct pool *quern_pool_create(const struct team_spec *spec);
+void quern_pool_destroy(struct pool *pool);
+
+/* Calls the body on ranges that cover [0, steps) once. The caller works too, in `scratch`, and
+ * waits only for ranges that others have begun; when no help is to be had, it makes one call. */
+void quern_parallel_for(struct pool *pool, const struct loop *loop, void *scratch);
+
+#endif

@@ -1,0 +1,34 @@
+/* Dividing a loop among threads without a lock. Each thread has a home range, which it works
+ * through from the front while threads that have finished their own take from the back. */
+#ifndef QUERN_PARALLEL_RANGE_H
+#define QUERN_PARALLEL_RANGE_H
+
+#include <stdalign.h>
+
+#include "parallel/wait.h"
+
+/* A loop has at most this many steps, so that a range and a flag fit one atomic word. */
+enum { MAX_STEPS = INT32_MAX };
+
+struct steps {
+    int64_t begin, end;
+};
+
+/* What is left of a home range. It only ever shrinks. */
+struct home {
+    alignas(APART) _Atomic uint64_t word;
+};
+
+/* The same for the same loop on every run, so that caches and first-touch pages stay local. */
+static inline struct steps home_range(int64_t steps, int seat, int seats)
+{
+    return (struct steps){steps * seat / seats, steps * (seat + 1) / seats};
+}
+
+void quern_home_fill(struct home *home, struct steps range);
+
+/* Takes half of what is left, but no fewer than `least` steps unless that is all. False if nothing
+ * is left. Halving makes few calls, and still leaves only small ones for the end. */
+bool quern_home_take(struct home *home, bool as_owner, int64_t least, struct steps *taken);
+
+#endif

@@ -1,0 +1,42 @@
+/* Working memory that is kept between calls, so that a warm call allocates nothing. */
+#ifndef QUERN_PARALLEL_SCRATCH_H
+#define QUERN_PARALLEL_SCRATCH_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Of a larger loan, only this much stays resident once it is returned. */
+enum { SCRATCH_KEPT_BYTES = 8 << 20 };
+
+enum { LOCKER_ROW_BITS = 6 };
+
+struct block;
+struct locker;
+
+/* A block for each thread that has called. Empty when zeroed. */
+struct lockers {
+    _Atomic(struct locker *) rows[1 << LOCKER_ROW_BITS];
+};
+
+/* The block of one member of a team. Callers fill it, so that whether a call allocates does not
+ * depend on when the member wakes. Empty when zeroed. */
+struct mailbox {
+    _Atomic(struct block *) delivered, in_use;
+    _Atomic int64_t promised_bytes;
+};
+
+/* Lends the calling thread its own block, starting on a cache line; NULL if memory ran out. */
+void *quern_locker_borrow(struct lockers *lockers, int64_t bytes);
+void quern_lockers_clear(struct lockers *lockers);
+
+/* Sees to it that the member can borrow `bytes`; false if memory ran out. */
+bool quern_mailbox_reserve(struct mailbox *mailbox, int64_t bytes);
+/* For the member alone. NULL unless `bytes` were reserved. */
+void *quern_mailbox_borrow(struct mailbox *mailbox, int64_t bytes);
+void quern_mailbox_clear(struct mailbox *mailbox);
+
+/* Ends a loan of either kind. */
+void quern_scratch_return(void *scratch, int64_t bytes);
+
+#endif
