@@ -1,0 +1,23 @@
+/* Messages and exit statuses. */
+#ifndef QUERN_TOOL_REPORT_H
+#define QUERN_TOOL_REPORT_H
+
+#include <quern/quern.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE: the command line itself is wrong. */
+enum { EXIT_USAGE = 2 };
+
+/* Prints "quern: MESSAGE" as one line on standard error, from any thread. */
+__attribute__((format(printf, 1, 2))) void report(const char *format, ...);
+
+/* Reports, and is false: `return FAILED("...")`. */
+#define FAILED(...) (report(__VA_ARGS__), false)
+
+/* Whether a library call went well; reports the library's reason if not. */
+bool succeeded(quern_status status);
+
+void print_version(void);
+
+#endif

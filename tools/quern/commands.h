@@ -1,0 +1,5 @@
+/* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
+#ifndef QUERN_TOOL_COMMANDS_H
+#define QUERN_TOOL_COMMANDS_H
+
+#endif

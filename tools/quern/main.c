@@ -1,0 +1,60 @@
+/* The `quern` command: finds the subcommand and runs it. */
+#include <errno.h>
+#include <quern/quern.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/report.h"
+#include "commands.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {0},
+};
+
+static void print_help(FILE *stream)
+{
+    (void)fputs("Usage: quern COMMAND [ARGUMENT]...\n"
+                "Resize, unfold and preprocess pictures and tensors on the CPU.\n\nCommands:\n",
+                stream);
+    for (const struct command *command = commands; command->name; command++)
+        (void)fprintf(stream, "  %-12s%s\n", command->name, command->summary);
+    (void)fputs("\n'quern COMMAND --help' lists a command's options; 'quern --version' prints the "
+                "version.\n",
+                stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        print_version();
+        return EXIT_SUCCESS;
+    }
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(argv[1], command->name) == 0)
+            return command->run(argc - 1, argv + 1);
+    }
+    report("there is no command '%s'; 'quern --help' lists them", argv[1]);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0) {
+        report("standard output: %s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,12 @@
+command_sources = files(
+  'cli/flags.c',
+  'cli/names.c',
+  'cli/report.c',
+  'cli/values.c',
+
+  'main.c',
+)
+
+quern_command = executable('quern', command_sources,
+  dependencies: [quern_dep, libm],
+  install: true)
