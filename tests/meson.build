@@ -1,5 +1,9 @@
+recorded_vectors = meson.current_source_dir() / 'resize/vectors.tsv'
+
 test_support_dep = declare_dependency(
   link_whole: static_library('test_support', 'support/support.c',
+                             'support/emulator.c', 'support/vectors_path.c',
+                             c_args: '-DRECORDED_VECTORS="@0@"'.format(recorded_vectors),
                              dependencies: [dependency('criterion'), quern_internal_dep]),
   include_directories: include_directories('.'),
   dependencies: [dependency('criterion'), quern_internal_dep])

@@ -11,6 +11,12 @@ die() {
     exit 1
 }
 
+# Tests run in other folders than this one.
+if [[ ${QUERN_TEST_VECTORS:-} ]]; then
+    [[ -f $QUERN_TEST_VECTORS ]] || die "QUERN_TEST_VECTORS is $QUERN_TEST_VECTORS, which is no file"
+    QUERN_TEST_VECTORS=$(realpath "$QUERN_TEST_VECTORS")
+fi
+
 # need PACKAGE...: installs those of these Debian or Ubuntu packages that are missing.
 need() {
     if ! command -v apt-get >/dev/null; then
