@@ -10,3 +10,4 @@ test_support_dep = declare_dependency(
 
 subdir('api')
 subdir('threads')
+subdir('unfold')

@@ -8,6 +8,7 @@ static pthread_once_t tiers_once = PTHREAD_ONCE_INIT;
 static void install_scalar(struct kernels *kernels)
 {
     kernels->vector_bytes = 1;
+    quern_install_unfold_scalar(&kernels->unfold);
 }
 
 static void add_tier(enum tier tier, const char *name, quern_isa isa,

@@ -5,11 +5,13 @@
 #include <quern/quern.h>
 
 #include "simd/cpu.h"
+#include "simd/unfold_kernels.h"
 
 struct kernels {
     const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
     quern_isa isa;
     int vector_bytes; /* 1 for the scalar tier */
+    struct unfold_kernels unfold;
 };
 
 /* NULL if this CPU or this build lacks the tier. */

@@ -1,11 +1,13 @@
 library_sources += files(
   'cpu.c',
   'kernels.c',
+  'scalar/unfold.c',
 )
 
 # Compiled once per tier, against the headers in that tier's folder.
 lane_sources = files(
   'lanes/install.c',
+  'lanes/unfold.c',
 )
 
 tiers = []

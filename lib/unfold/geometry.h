@@ -40,6 +40,16 @@ static inline int64_t window_span(const struct window_axis *axis, int64_t count)
     return (count - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1;
 }
 
+static inline int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 struct range {
     int64_t begin, end;
 };

@@ -1,7 +1,10 @@
 /* Writes the output line by line, straight from the source: padding, pixels, padding. */
 #include <string.h>
 
+#include "status.h"
 #include "unfold/unfold.h"
+
+enum { LINE_COST = 30 };
 
 /* `count` pieces of `bytes` each, of which `inside` come from the source. */
 struct line {
@@ -13,7 +16,7 @@ struct line {
 static struct line line_of(const struct view *src, int64_t first, int64_t step, int64_t count,
                            int64_t bytes)
 {
-    struct line line = {count, bytes, inside_range(first, step, count, src->w), 0, 0};
+    struct line line = {count, bytes, inside_range(first, step, count, src->w), 0, bytes};
     if (line.inside.begin < line.inside.end)
         line.offset = (first + line.inside.begin * step) * src->pixel_stride;
     if (line.inside.begin + 1 < line.inside.end)
@@ -23,8 +26,27 @@ static struct line line_of(const struct view *src, int64_t first, int64_t step, 
 
 static void pad(const struct unfold_plan *plan, uint8_t *to, int64_t bytes)
 {
-    for (int64_t i = 0; i < bytes; i++)
-        to[i] = (uint8_t)(plan->padding >> (i % 8 * 8));
+    if (bytes)
+        plan->kernels->fill(to, bytes, 1, 0, plan->padding);
+}
+
+static void copy_pieces(const struct unfold_plan *plan, const struct line *line, uint8_t *to,
+                        const uint8_t *from)
+{
+    int64_t count = line->inside.end - line->inside.begin;
+    int64_t item = plan->base.src.item;
+    if (line->step == line->bytes) {
+        memcpy(to, from, (size_t)(count * line->bytes));
+        return;
+    }
+    int64_t done = 0;
+    if (line->bytes == item && line->step <= MAX_PICK_STEP * item && count > WIDEST_VECTOR) {
+        /* Whole vectors that stop short of the last piece touch nothing beyond the line. */
+        done = (count - 1) / WIDEST_VECTOR * WIDEST_VECTOR;
+        plan->kernels->pick(to, from, &(struct picks){ONCE, ONCE, done, line->step / item, item});
+    }
+    quern_gather(to + done * line->bytes, from + done * line->step, count - done, line->step,
+                 line->bytes);
 }
 
 static void write_line(const struct unfold_plan *plan, const struct line *line, uint8_t *to,
@@ -36,9 +58,7 @@ static void write_line(const struct unfold_plan *plan, const struct line *line, 
     }
     const uint8_t *from = plane + y * plan->base.src.row_stride + line->offset;
     pad(plan, to, line->inside.begin * line->bytes);
-    for (int64_t i = line->inside.begin; i < line->inside.end; i++)
-        memcpy(to + i * line->bytes, from + (i - line->inside.begin) * line->step,
-               (size_t)line->bytes);
+    copy_pieces(plan, line, to + line->inside.begin * line->bytes, from);
     pad(plan, to + line->inside.end * line->bytes, (line->count - line->inside.end) * line->bytes);
 }
 
@@ -97,12 +117,15 @@ static void run_to_pixels(const void *context, const struct share *share)
     }
 }
 
-void quern_unfold_use_lines(struct unfold_plan *plan)
+quern_status quern_unfold_plan_lines(const struct unfold_plan *draft, struct unfold_plan **plan)
 {
-    const struct view *dst = &plan->base.dst;
+    const struct view *dst = &draft->base.dst;
     int64_t elements = dst->w * dst->lanes;
-    plan->driver = "unfold lines";
-    plan->base.run = dst->layout == QUERN_NCHW ? run_to_planes : run_to_pixels;
-    plan->base.image = (struct piece){
-        .rows = dst->planes * dst->h, .row_elements = elements, .row_cost = elements};
+    TRY(quern_unfold_allocate(draft, sizeof **plan, plan));
+    (*plan)->driver = "unfold lines";
+    (*plan)->base.run = dst->layout == QUERN_NCHW ? run_to_planes : run_to_pixels;
+    (*plan)->base.image = (struct piece){.rows = dst->planes * dst->h,
+                                         .row_elements = elements,
+                                         .row_cost = LINE_COST + write_cost(dst, elements)};
+    return QUERN_OK;
 }

@@ -24,6 +24,30 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
     return QUERN_OK;
 }
 
+quern_status quern_unfold_allocate(const struct unfold_plan *draft, int64_t bytes,
+                                   struct unfold_plan **plan)
+{
+    *plan = calloc(1, (size_t)bytes);
+    if (!*plan)
+        return quern_out_of_memory("a plan", bytes);
+    **plan = *draft;
+    return QUERN_OK;
+}
+
+static quern_status choose_driver(const struct unfold_plan *draft, struct unfold_plan **plan)
+{
+    if (!draft->windows.channels)
+        return quern_unfold_allocate(draft, sizeof **plan, plan);
+    if (draft->base.dst.layout == QUERN_NCHW)
+        TRY(quern_unfold_plan_planes(draft, plan));
+    else
+        TRY(quern_unfold_plan_pixels(draft, plan));
+    if (!*plan)
+        TRY(quern_unfold_plan_lines(draft, plan));
+    quern_schedule_log(draft->base.context, (*plan)->driver, &(*plan)->base.image);
+    return QUERN_OK;
+}
+
 quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_unfold_params *params,
                                quern_plan **plan)
@@ -39,14 +63,9 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
     TRY(quern_context_resolve(&context));
     draft.base.context = context;
     draft.padding = quern_unfold_padding(&draft.base.src);
-    if (src->c)
-        quern_unfold_use_lines(&draft);
-    struct unfold_plan *made = allocate_lines(sizeof draft);
-    if (!made)
-        return quern_out_of_memory("a plan", sizeof draft);
-    *made = draft;
-    if (src->c)
-        quern_schedule_log(context, made->driver, &made->base.image);
+    draft.kernels = &quern_context_kernels(context)->unfold;
+    struct unfold_plan *made = NULL;
+    TRY(choose_driver(&draft, &made));
     *plan = &made->base;
     return QUERN_OK;
 }

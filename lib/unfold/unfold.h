@@ -3,16 +3,43 @@
 #define QUERN_UNFOLD_UNFOLD_H
 
 #include "plan.h"
+#include "simd/unfold_kernels.h"
 #include "unfold/geometry.h"
 
+/* No tile or table is larger; geometry that would need more goes line by line. */
+enum { MAX_TILE_BYTES = 1 << 20 };
+enum { STREAM_FROM_BYTES = 24 << 20 };
+
+#define ONCE ((struct repeat){.count = 1})
+
+/* The first member of a driver's own plan. */
 struct unfold_plan {
     struct quern_plan base;
     const char *driver; /* for the log */
+    const struct unfold_kernels *kernels;
     struct windows windows;
     uint64_t padding;
 };
 
-/* Needs no table and no scratch, so it takes any geometry. */
-void quern_unfold_use_lines(struct unfold_plan *plan);
+/* Makes `bytes` of zeroed memory that start with a copy of `draft`. */
+quern_status quern_unfold_allocate(const struct unfold_plan *draft, int64_t bytes,
+                                   struct unfold_plan **plan);
+
+/* Each driver completes a draft that has channels. `*plan` stays NULL if it declines. */
+quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct unfold_plan **plan);
+quern_status quern_unfold_plan_pixels(const struct unfold_plan *draft, struct unfold_plan **plan);
+/* Needs no table and no scratch, so it never declines. */
+quern_status quern_unfold_plan_lines(const struct unfold_plan *draft, struct unfold_plan **plan);
+
+/* Cycles, at the speed of the last cache. */
+static inline int64_t write_cost(const struct view *dst, int64_t elements)
+{
+    return ceil_div(elements * dst->item, 16);
+}
+
+static inline bool should_stream(const struct plan_job *job)
+{
+    return job->n * job->plan->dst.image_span > STREAM_FROM_BYTES;
+}
 
 #endif

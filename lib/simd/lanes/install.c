@@ -5,4 +5,5 @@
 void TIERED(quern_install)(struct kernels *kernels)
 {
     kernels->vector_bytes = VEC_BYTES;
+    TIERED(quern_install_unfold)(&kernels->unfold);
 }

@@ -1,0 +1,138 @@
+#include "unfold/oracle.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "unfold/unfold.h"
+
+enum { UNTOUCHED = 0xA5 };
+
+struct checker checker_create(uint64_t seed)
+{
+    struct checker checker = {.random = seed};
+    checker.count = contexts_per_isa(checker.contexts);
+    return checker;
+}
+
+void checker_destroy(struct checker *checker)
+{
+    contexts_destroy(checker->contexts, checker->count);
+}
+
+quern_unfold_params square_params(int64_t kernel, int64_t stride, int64_t dilation, int64_t pad)
+{
+    return (quern_unfold_params){kernel, kernel, stride, stride, dilation, dilation,
+                                 pad,    pad,    pad,    pad,    {0}};
+}
+
+static int64_t item_of(const quern_tensor *tensor)
+{
+    return quern_dtype_info(tensor->dtype)->size;
+}
+
+static int64_t offset_of(const quern_tensor *t, int64_t n, int64_t c, int64_t y, int64_t x)
+{
+    int64_t row = n * t->image_stride + y * t->row_stride;
+    if (t->layout == QUERN_NCHW)
+        return row + c * t->plane_stride + x * item_of(t);
+    return row + x * t->pixel_stride + c * item_of(t);
+}
+
+/* Fills in every stride, and returns the bytes from the first element to the end of the last. */
+static size_t lay_out(quern_tensor *t, enum spacing spacing, uint64_t *random)
+{
+    bool planar = t->layout == QUERN_NCHW;
+    int64_t *strides[] = {planar ? &t->row_stride : &t->pixel_stride,
+                          planar ? &t->plane_stride : &t->row_stride, &t->image_stride};
+    int64_t counts[] = {planar ? t->h : t->w, planar ? t->c : t->h, t->n};
+    int64_t span = (planar ? t->w : t->c) * item_of(t);
+    int64_t first = spacing == SHUFFLED ? random_between(random, 1, 2) : 0;
+    for (int64_t i = first; i < first + 3; i++) {
+        if (spacing != DENSE && random_bits(random) % 2)
+            span += random_between(random, 1, 5) * item_of(t);
+        *strides[i % 3] = span;
+        span *= counts[i % 3];
+    }
+    return (size_t)(offset_of(t, t->n - 1, t->c - 1, t->h - 1, t->w - 1) + item_of(t));
+}
+
+static void unfold_channel(const quern_tensor *src, const quern_tensor *dst,
+                           const quern_unfold_params *p, int64_t n, int64_t channel)
+{
+    int64_t taps = p->kernel_h * p->kernel_w;
+    int64_t c = src->layout == QUERN_NCHW ? channel / taps : channel % src->c;
+    int64_t tap = src->layout == QUERN_NCHW ? channel % taps : channel / src->c;
+    int64_t padding = src->zero_point;
+    for (int64_t oy = 0; oy < dst->h; oy++) {
+        for (int64_t ox = 0; ox < dst->w; ox++) {
+            int64_t y = oy * p->stride_h + tap / p->kernel_w * p->dilation_h - p->pad_top;
+            int64_t x = ox * p->stride_w + tap % p->kernel_w * p->dilation_w - p->pad_left;
+            const void *value = &padding;
+            if (y >= 0 && y < src->h && x >= 0 && x < src->w)
+                value = (const uint8_t *)src->data + offset_of(src, n, c, y, x);
+            memcpy((uint8_t *)dst->data + offset_of(dst, n, channel, oy, ox), value,
+                   (size_t)item_of(src));
+        }
+    }
+}
+
+static const char *describe(const struct unfold_case *c)
+{
+    static char text[512];
+    const quern_unfold_params *p = &c->params;
+    (void)snprintf(text, sizeof text,
+                   "%s %" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64
+                   ", layout %d to %d, spacing %d to %d, kernel %" PRId64 ",%" PRId64
+                   " stride %" PRId64 ",%" PRId64 " dilation %" PRId64 ",%" PRId64 " pads %" PRId64
+                   ",%" PRId64 ",%" PRId64 ",%" PRId64,
+                   quern_dtype_info(c->src.dtype)->name, c->src.n, c->src.c, c->src.h, c->src.w,
+                   c->src.layout, c->dst_layout, c->src_spacing, c->dst_spacing, p->kernel_h,
+                   p->kernel_w, p->stride_h, p->stride_w, p->dilation_h, p->dilation_w, p->pad_top,
+                   p->pad_left, p->pad_bottom, p->pad_right);
+    return text;
+}
+
+/* Later parts go first, so that one that spills into the next is caught. */
+static void run_in_parts(const quern_plan *plan, const quern_tensor *src, void *dst, int64_t parts)
+{
+    for (int64_t part = parts - 1; part >= 0; part--)
+        ASSERT_OK(quern_plan_run_part(plan, src->n, src->data, dst, part, parts));
+}
+
+const char *check_unfold(struct checker *checker, const struct unfold_case *c)
+{
+    uint64_t *random = &checker->random;
+    quern_tensor src = c->src;
+    quern_tensor dst;
+    ASSERT_OK(quern_unfold_shape(&src, &c->params, &dst));
+    dst.layout = c->dst_layout;
+    size_t src_bytes = lay_out(&src, c->src_spacing, random);
+    size_t dst_bytes = lay_out(&dst, c->dst_spacing, random);
+    struct guarded input = guarded_alloc(src_bytes, random_bits(random) % 4);
+    struct guarded output = guarded_alloc(dst_bytes, random_bits(random) % 4);
+    struct guarded expected = guarded_alloc(dst_bytes, false);
+    random_bytes(random, input.data, src_bytes);
+    src.data = input.data;
+    dst.data = memset(expected.data, UNTOUCHED, dst_bytes);
+    for (int64_t i = 0; i < dst.n * dst.c; i++)
+        unfold_channel(&src, &dst, &c->params, i / dst.c, i % dst.c);
+
+    const char *driver = NULL;
+    for (int i = 0; i < checker->count; i++) {
+        quern_plan *plan = NULL;
+        ASSERT_OK(quern_plan_unfold(checker->contexts[i], &src, &dst, &c->params, &plan));
+        driver = ((const struct unfold_plan *)plan)->driver;
+        memset(output.data, UNTOUCHED, dst_bytes);
+        if (random_bits(random) % 2)
+            ASSERT_OK(quern_plan_run(plan, src.n, src.data, output.data));
+        else
+            run_in_parts(plan, &src, output.data, random_between(random, 2, 7));
+        cr_assert(!memcmp(output.data, expected.data, dst_bytes), "context %d, %s: %s", i, driver,
+                  describe(c));
+        quern_plan_destroy(plan);
+    }
+    guarded_free(&input);
+    guarded_free(&output);
+    guarded_free(&expected);
+    return driver;
+}

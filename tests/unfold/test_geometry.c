@@ -1,0 +1,194 @@
+/* Every driver and kernel against the plain loop. */
+#include "context.h"
+#include "unfold/oracle.h"
+#include "unfold/unfold.h"
+
+#define DRAW(random, ...)                                                                          \
+    ((const int64_t[]){__VA_ARGS__})[random_bits(random) % COUNT_OF(((int64_t[]){__VA_ARGS__}))]
+
+static const quern_dtype one_of_each_size[] = {QUERN_I8, QUERN_U16, QUERN_I32, QUERN_I64};
+
+static bool emulated(void)
+{
+    const char *value = getenv("QUERN_TEST_EMULATED");
+    return value && !strcmp(value, "1");
+}
+
+static quern_tensor random_source(uint64_t *random)
+{
+    quern_tensor src = {.dtype = (quern_dtype)random_between(random, QUERN_F32, QUERN_I64),
+                        .layout = (quern_layout)random_between(random, QUERN_NCHW, QUERN_NHWC)};
+    src.n = random_between(random, 1, 2);
+    src.c = DRAW(random, 1, 1, 2, 3, 3, 4, 5, 8, 17, 33, 70);
+    src.h = random_between(random, 1, DRAW(random, 4, 16, 40));
+    src.w = random_between(random, 1, DRAW(random, 8, 40, 300));
+    const struct dtype_info *info = quern_dtype_info(src.dtype);
+    if (!info->is_float)
+        src.zero_point = (int32_t)random_between(random, info->low < 0 ? -100 : 0, 100);
+    return src;
+}
+
+static quern_unfold_params random_params(uint64_t *random)
+{
+    int64_t kernel = DRAW(random, 1, 2, 3, 3, 4, 5, 7, 8, 16);
+    switch (random_bits(random) % 5) {
+    case 0: return square_params(kernel, kernel, 1, 0);
+    case 1: return square_params(kernel, random_between(random, 1, 2), 1, kernel / 2);
+    default: break;
+    }
+    quern_unfold_params p = {0};
+    p.kernel_h = DRAW(random, 1, 1, 2, 3, 5);
+    p.kernel_w = kernel;
+    p.stride_h = DRAW(random, 1, 1, 2, 3, 4, 9);
+    p.stride_w = DRAW(random, 1, 1, 1, 2, 2, 3, 4, 5, 8, 32);
+    p.dilation_h = DRAW(random, 1, 1, 2, 3, 6);
+    p.dilation_w = DRAW(random, 1, 1, 1, 2, 3, 6);
+    int64_t *pads[] = {&p.pad_top, &p.pad_left, &p.pad_bottom, &p.pad_right};
+    bool padded = random_bits(random) % 4;
+    for (size_t i = 0; padded && i < COUNT_OF(pads); i++)
+        *pads[i] = DRAW(random, 0, 0, 1, 1, 2, 3, 11);
+    return p;
+}
+
+Test(unfold_geometry, random_cases_equal_the_plain_loop)
+{
+    struct checker checker = checker_create(5);
+    uint64_t *random = &checker.random;
+    int64_t most_elements = emulated() ? 12000 : 100000;
+    for (int left = emulated() ? 500 : 5000; left;) {
+        struct unfold_case c = {.src = random_source(random)};
+        c.params = random_params(random);
+        c.dst_layout = (quern_layout)random_between(random, QUERN_NCHW, QUERN_NHWC);
+        c.src_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
+        c.dst_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
+        quern_tensor dst;
+        if (quern_unfold_shape(&c.src, &c.params, &dst) != QUERN_OK ||
+            dst.n * dst.c * dst.h * dst.w > most_elements)
+            continue;
+        check_unfold(&checker, &c);
+        left--;
+    }
+    checker_destroy(&checker);
+}
+
+struct typical {
+    const char *driver;
+    quern_layout from, to;
+    int64_t c, h, w, kernel, stride, dilation, pad;
+};
+
+/* Large enough for several tiles, in each direction that the driver cuts. */
+static const struct typical typical_work[] = {
+    {"planes, copied", QUERN_NCHW, QUERN_NCHW, 2, 70, 90, 3, 1, 1, 1},
+    {"planes, copied", QUERN_NCHW, QUERN_NCHW, 130, 7, 7, 3, 1, 1, 1},
+    {"planes, copied", QUERN_NCHW, QUERN_NCHW, 3, 14, 14, 3, 1, 6, 6},
+    {"planes, picked", QUERN_NCHW, QUERN_NCHW, 1, 90, 120, 5, 2, 1, 2},
+    {"planes, picked", QUERN_NHWC, QUERN_NCHW, 3, 40, 70, 3, 1, 1, 1},
+    {"planes, transposed", QUERN_NCHW, QUERN_NCHW, 2, 112, 112, 16, 16, 1, 0},
+    {"planes, transposed", QUERN_NHWC, QUERN_NCHW, 3, 70, 70, 14, 14, 1, 0},
+    {"planes, transposed", QUERN_NHWC, QUERN_NCHW, 70, 9, 14, 3, 1, 1, 1},
+    {"pixels, runs", QUERN_NCHW, QUERN_NHWC, 3, 64, 96, 16, 16, 1, 0},
+    {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 3, 30, 40, 7, 2, 1, 3},
+    {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 8, 2, 800, 3, 2, 1, 1},
+    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 2, 2, 2},
+    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 300, 3, 70, 1, 1, 1, 0},
+    {"lines", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
+};
+
+Test(unfold_geometry, typical_work_takes_its_driver)
+{
+    struct checker checker = checker_create(6);
+    for (size_t i = 0; i < COUNT_OF(typical_work); i++) {
+        const struct typical *t = &typical_work[i];
+        for (size_t size = 0; size < COUNT_OF(one_of_each_size); size++) {
+            struct unfold_case c = {.src = {.dtype = one_of_each_size[size],
+                                            .layout = t->from,
+                                            .n = 1,
+                                            .c = t->c,
+                                            .h = t->h,
+                                            .w = t->w,
+                                            .zero_point = 77},
+                                    .params =
+                                        square_params(t->kernel, t->stride, t->dilation, t->pad),
+                                    .dst_layout = t->to};
+            const char *driver = check_unfold(&checker, &c);
+            cr_expect(strstr(driver, t->driver), "row %zu, size %zu took %s", i, size, driver);
+        }
+    }
+    checker_destroy(&checker);
+}
+
+Test(unfold_geometry, vector_tiers_replace_every_kernel)
+{
+    struct checker checker = checker_create(0);
+    const struct unfold_kernels *plain = &quern_context_kernels(checker.contexts[0])->unfold;
+    quern_tensor t = {.dtype = QUERN_U8, .layout = QUERN_NCHW, .n = 1, .c = 1, .h = 9, .w = 9};
+    for (int i = 0; i < checker.count; i++) {
+        quern_plan *plan = NULL;
+        ASSERT_OK(quern_plan_unfold(checker.contexts[i], &t, &t, NULL, &plan));
+        const struct unfold_kernels *used = ((const struct unfold_plan *)plan)->kernels;
+        int replaced = (used->fill != plain->fill) + (used->copy_runs != plain->copy_runs) +
+                       (used->pick != plain->pick) + (used->transpose != plain->transpose) +
+                       (used->copy_shifted != plain->copy_shifted);
+        cr_expect_eq(replaced, i ? 5 : 0, "context %d replaced %d", i, replaced);
+        quern_plan_destroy(plan);
+    }
+    checker_destroy(&checker);
+}
+
+/* Each is tried on either axis and on both, between all layouts. */
+Test(unfold_geometry, extreme_steps_are_exact_in_little_memory)
+{
+    const int64_t big = INT64_MAX / 4;
+    const struct {
+        int64_t kernel, stride, dilation, before, after;
+    } axes[] = {{1, INT64_MAX, 1, 0, 0},     {1, 1, INT64_MAX, 0, 0},
+                {2, big, 1, big, big},       {3, 1, big, big, big},
+                {2, big, big, big, 2 * big}, {1, INT64_MAX - 9, 1, INT64_MAX - 9, 0},
+                {2, 1, big, 0, big},         {1, big, 1, 0, big},
+                {2, 3, 1 << 20, 1 << 20, 0}, {1, 1, 1, 40, 40}};
+    struct checker checker = checker_create(7);
+    for (size_t i = 0; i < COUNT_OF(axes) * 12; i++) {
+        struct unfold_case c = {.src = {.dtype = QUERN_I16,
+                                        .layout = i & 1 ? QUERN_NCHW : QUERN_NHWC,
+                                        .n = 2,
+                                        .c = 2,
+                                        .h = 5,
+                                        .w = 9,
+                                        .zero_point = -3},
+                                .params = square_params(2, 1, 1, 1),
+                                .dst_layout = i & 2 ? QUERN_NCHW : QUERN_NHWC};
+        quern_unfold_params *p = &c.params;
+        size_t a = i / 12;
+        if (i / 4 % 3 != 0) {
+            p->kernel_h = axes[a].kernel, p->stride_h = axes[a].stride;
+            p->dilation_h = axes[a].dilation;
+            p->pad_top = axes[a].before, p->pad_bottom = axes[a].after;
+        }
+        if (i / 4 % 3 != 1) {
+            p->kernel_w = axes[a].kernel, p->stride_w = axes[a].stride;
+            p->dilation_w = axes[a].dilation;
+            p->pad_left = axes[a].before, p->pad_right = axes[a].after;
+        }
+        check_unfold(&checker, &c);
+    }
+    checker_destroy(&checker);
+}
+
+Test(unfold_geometry, kernels_too_wide_for_tables_go_line_by_line)
+{
+    struct checker checker = checker_create(8);
+    for (int64_t stride = 1; stride <= 5; stride++) {
+        struct unfold_case c = {.src = {.dtype = one_of_each_size[stride % 4],
+                                        .layout = QUERN_NCHW,
+                                        .n = 1,
+                                        .c = 1,
+                                        .h = 1,
+                                        .w = 600 + 70 * stride,
+                                        .zero_point = 9},
+                                .params = {1, 600, 1, stride, 1, 1, 0, 3, 0, 0, {0}},
+                                .dst_layout = QUERN_NCHW};
+        cr_expect_str_eq(check_unfold(&checker, &c), "unfold lines");
+    }
+    checker_destroy(&checker);
+}
