@@ -9,6 +9,7 @@ library_sources = files(
   'settings.c',
   'split.c',
 
+  'dlpack.c',
   'plan.c',
   'status.c',
   'tensor.c',
@@ -26,9 +27,13 @@ libquern = library('quern', library_sources,
   # A team's threads run the library's code, so dlclose must leave it in place.
   link_args: '-Wl,-z,nodelete',
   gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(),
+  soversion: 0, # for good: no release breaks an earlier one's programs
   install: true)
 
 quern_dep = declare_dependency(link_with: libquern, include_directories: public_include)
+
+subdir('packaging')
 
 # Tests reach hidden symbols by linking the objects themselves.
 quern_internal_dep = declare_dependency(

@@ -10,6 +10,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release of this header; quern_version() gives the library's, as "major.minor.patch". */
+#define QUERN_VERSION_MAJOR 0
+#define QUERN_VERSION_MINOR 1
+#define QUERN_VERSION_PATCH 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif

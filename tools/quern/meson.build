@@ -9,4 +9,5 @@ command_sources = files(
 
 quern_command = executable('quern', command_sources,
   dependencies: [quern_dep, libm],
+  install_rpath: installed_rpath,
   install: true)
