@@ -1,6 +1,7 @@
 # Each file adds its own cases; see shim.h.
 bench_cases = files(
   'copy.c',
+  'unfold.c',
 )
 
 executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
