@@ -1,0 +1,1 @@
+"""Races Quern against its peers. Run it with `./dev race`."""
