@@ -1,7 +1,7 @@
 #include "harness.h"
 
-#include <dirent.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -182,6 +182,11 @@ bool gather(quern_context *context, int threads, void (*visit)(void *argument, i
     return quern_schedule(context, &piece, 1, attend, &gathering) == QUERN_OK && !gathering.gave_up;
 }
 
+void note_thread(void *threads, int seat)
+{
+    ((pthread_t *)threads)[seat] = pthread_self();
+}
+
 /* ---- The process ---- */
 
 pthread_t start_thread(void *(*routine)(void *), void *argument)
@@ -191,21 +196,27 @@ pthread_t start_thread(void *(*routine)(void *), void *argument)
     return thread;
 }
 
-int list_threads(pid_t ids[MOST_THREADS])
+void *join_thread(pthread_t thread)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks)
-        abort();
-    int count = 0;
-    for (struct dirent *task = readdir(tasks); task && count < MOST_THREADS;
-         task = readdir(tasks)) {
-        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        if (id && ids)
-            ids[count] = id;
-        count += id != 0;
+    void *result = NULL;
+    cr_assert_eq(pthread_join(thread, &result), 0);
+    return result;
+}
+
+/* The kernel's own count: a listing of /proc/self/task can show a thread and its successor. */
+int count_threads(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    cr_assert_not_null(status);
+    char line[256];
+    long count = 0;
+    while (!count && fgets(line, sizeof line, status)) {
+        if (!strncmp(line, "Threads:", strlen("Threads:")))
+            count = strtol(line + strlen("Threads:"), NULL, 10);
     }
-    closedir(tasks);
-    return count;
+    (void)fclose(status);
+    cr_assert_gt(count, 0);
+    return (int)count;
 }
 
 static void *tell_id(void *id)
@@ -224,7 +235,7 @@ int count_threads_at_rest(void)
     pid_t id = 0;
     pthread_join(start_thread(tell_id, &id), NULL);
     cr_assert(eventually(has_ended, &id));
-    return list_threads(NULL);
+    return count_threads();
 }
 
 struct cpu_set affinity_of(pid_t thread)

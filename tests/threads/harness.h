@@ -9,7 +9,7 @@
 #include "schedule.h"
 #include "support/support.h"
 
-enum { TEAM = 8, MOST_THREADS = 256, PATIENCE_SECONDS = 60 };
+enum { TEAM = 8, PATIENCE_SECONDS = 60 };
 
 /* Two packages, each a NUMA node of 8 caches; 128 cores with 256 CPUs. */
 #define BIG_HOST "pack:2 [numa] l3:8(size=32MiB) l2:8(size=1MiB) l1d:1(size=32KiB) core:1 pu:2"
@@ -40,6 +40,9 @@ struct audit audit_random_job(quern_context *context, uint64_t seed);
 bool gather(quern_context *context, int threads, void (*visit)(void *argument, int seat),
             void *argument);
 
+/* A `visit` that fills an array of pthread_t. */
+void note_thread(void *threads, int seat);
+
 /* Waits until `*counter` is at least `value`; false after PATIENCE_SECONDS. */
 bool await_count(atomic_int *counter, int value);
 
@@ -47,9 +50,9 @@ bool await_count(atomic_int *counter, int value);
 bool eventually(bool (*condition)(void *argument), void *argument);
 
 pthread_t start_thread(void *(*routine)(void *), void *argument);
+void *join_thread(pthread_t thread);
 
-/* The ids of the process's threads, if `ids` is not NULL, and their number. */
-int list_threads(pid_t ids[MOST_THREADS]);
+int count_threads(void);
 
 /* The process's threads, once a sanitizer has started its own. */
 int count_threads_at_rest(void);

@@ -1,5 +1,39 @@
 threads_tests = executable('test_threads',
   'harness.c',
+  'real_job.c',
+  'test_guest.c',
+  'test_inheritance.c',
+  'test_placement.c',
+  'test_quota.c',
   'test_schedule.c',
+  'test_settings.c',
   dependencies: test_support_dep)
 test('threads', threads_tests, suite: 'threads', timeout: 300)
+
+wraps = []
+foreach name : ['aligned_alloc', 'calloc', 'pthread_create', 'sched_setaffinity']
+  wraps += '-Wl,--wrap=' + name
+endforeach
+shortage_tests = executable('test_shortage', 'harness.c', 'test_shortage.c',
+  link_args: wraps, dependencies: test_support_dep)
+test('shortage', shortage_tests, suite: 'threads', timeout: 300)
+
+host_process = executable('host_process', 'host_process.c', 'real_job.c',
+  dependencies: [quern_dep, dependency('openmp'), dependency('threads')])
+host_runs = {
+  'exit during a job': ['exits', []],
+  'fork at any moment': ['forks', []],
+  'OMP_PLACES': ['places', ['OMP_PLACES=threads']],
+  'OMP_THREAD_LIMIT': ['results', ['OMP_THREAD_LIMIT=3', 'OMP_DYNAMIC=true']],
+  'bad OMP values': ['results', ['OMP_NUM_THREADS=lots', 'OMP_PROC_BIND=?', 'OMP_PLACES={']],
+}
+foreach name, run : host_runs
+  test(name, host_process, args: run[0], env: run[1], suite: 'threads', timeout: 300)
+endforeach
+
+if get_option('default_library') != 'static'
+  shared_quern = get_option('default_library') == 'both' ? libquern.get_shared_lib() : libquern
+  unload = executable('unload', 'unload.c', include_directories: public_include,
+    dependencies: dependency('dl'))
+  test('dlclose', unload, args: shared_quern, suite: 'threads')
+endif

@@ -1,6 +1,5 @@
 /* The promises of schedule.h, and the contract's rules for splitting. */
 #include <omp.h>
-#include <unistd.h>
 
 #include "harness.h"
 #include "split.h"
@@ -72,7 +71,7 @@ Test(schedule, a_serial_job_is_one_share_a_piece_and_starts_no_thread)
     quern_context *one_grain = make_context((quern_config){.threads = TEAM, .grain_size = 1000});
     expect_serial(alone);
     expect_serial(one_grain);
-    cr_expect_eq(list_threads(NULL), before);
+    cr_expect_eq(count_threads(), before);
     quern_context_destroy(alone);
     quern_context_destroy(one_grain);
 }
@@ -141,19 +140,14 @@ Test(schedule, shares_are_few_by_default)
     quern_context_destroy(context);
 }
 
-static void note_thread(void *ids, int seat)
-{
-    ((pid_t *)ids)[seat] = gettid();
-}
-
 Test(schedule, a_thread_has_the_same_range_on_every_run)
 {
     quern_context *context = make_team(QUERN_PIN_NONE);
-    pid_t first[TEAM] = {0};
+    pthread_t first[TEAM] = {0};
     cr_assert(gather(context, TEAM, note_thread, first));
-    cr_expect_eq(first[0], gettid());
+    cr_expect_eq(first[0], pthread_self());
     for (int run = 0; run < 20; run++) {
-        pid_t again[TEAM] = {0};
+        pthread_t again[TEAM] = {0};
         cr_assert(gather(context, TEAM, note_thread, again));
         cr_assert_arr_eq(first, again, sizeof first);
     }

@@ -1,0 +1,143 @@
+/* Affinity, floating-point mode and signals pass neither from the host to a team, nor back. */
+#include <fenv.h>
+#include <omp.h>
+#include <signal.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "harness.h"
+
+TestSuite(inheritance, .init = clear_environment);
+
+struct state {
+    struct cpu_set affinity;
+    bool default_fp, hears_signals;
+};
+
+static void note_state(void *states, int seat)
+{
+    volatile float subnormal = 0x1p-140F;
+    volatile float tiny = 0x1p-30F;
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    ((struct state *)states)[seat] =
+        (struct state){.affinity = affinity_of(0),
+                       .default_fp = subnormal * 0.5F != 0 && 1 + tiny == 1,
+                       .hears_signals = !sigismember(&blocked, SIGTERM)};
+}
+
+static void spoil_fp_mode(void)
+{
+    fesetround(FE_UPWARD);
+#if defined(__x86_64__)
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#elif defined(__aarch64__)
+    uint64_t fpcr = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1 << 24));
+#endif
+}
+
+Test(inheritance, a_pinned_first_caller_with_flush_to_zero_passes_on_neither)
+{
+    struct cpu_set all = affinity_of(0);
+    quern_context *context = make_team(QUERN_PIN_NONE);
+    pin_self();
+    struct cpu_set pinned = affinity_of(0);
+    spoil_fp_mode();
+    struct state states[TEAM + 1];
+    cr_assert(gather(context, TEAM, note_state, states));
+    for (int seat = 0; seat < TEAM; seat++) {
+        cr_expect(states[seat].default_fp, "seat %d", seat);
+        cr_expect(same_cpus(states[seat].affinity, seat ? all : pinned), "seat %d", seat);
+        cr_expect_eq(states[seat].hears_signals, seat == 0);
+    }
+    note_state(states, TEAM);
+    cr_expect(!states[TEAM].default_fp && states[TEAM].hears_signals);
+    cr_expect(same_cpus(states[TEAM].affinity, pinned));
+    quern_context_destroy(context);
+}
+
+static void *report_default_config(void *config)
+{
+    pin_self();
+    return quern_context_config(NULL, config) == QUERN_OK ? config : NULL;
+}
+
+Test(inheritance, a_pinned_first_caller_does_not_narrow_the_default_context)
+{
+    quern_config config;
+    cr_assert_not_null(join_thread(start_thread(report_default_config, &config)));
+    struct cpu_set cpus;
+    cr_assert(quern_cpus_parse(config.cpus, &cpus));
+    cr_expect(same_cpus(cpus, affinity_of(0)));
+}
+
+Test(inheritance, members_stay_within_the_given_cpus_under_every_policy)
+{
+    struct cpu_set all = affinity_of(0);
+    pin_self();
+    struct cpu_set one = affinity_of(0);
+    quern_affinity_set(0, &all);
+    char *list = quern_cpus_format(&one);
+    for (quern_pinning pinning = QUERN_PIN_AUTO; pinning <= QUERN_PIN_SPREAD; pinning++) {
+        quern_context *context =
+            make_context((quern_config){.threads = TEAM, .pinning = pinning, .cpus = list});
+        struct state states[TEAM];
+        cr_assert(gather(context, TEAM, note_state, states));
+        for (int seat = 0; seat < TEAM; seat++)
+            cr_expect(same_cpus(states[seat].affinity, seat ? one : all));
+        quern_context_destroy(context);
+    }
+    free(list);
+}
+
+Test(inheritance, pinned_members_have_a_cpu_each_and_leave_the_callers_free)
+{
+    struct cpu_set all = affinity_of(0);
+    int threads = (int)min64(quern_cpus_count(&all), TEAM);
+    quern_context *context =
+        make_context((quern_config){.threads = threads, .pinning = QUERN_PIN_COMPACT});
+    for (int turn = 0; turn < 2 * threads; turn++) {
+        quern_cpu cpu;
+        ASSERT_OK(quern_context_thread_cpu(context, (turn + 1) % threads, &cpu));
+        struct cpu_set used = {0};
+        quern_cpus_add(&used, cpu.number);
+        cr_assert(quern_affinity_set(0, &used));
+        struct state states[TEAM];
+        cr_assert(gather(context, threads, note_state, states));
+        for (int seat = 0; seat < threads; seat++) {
+            cr_expect_eq(quern_cpus_count(&states[seat].affinity), 1);
+            quern_cpus_unite(&used, &states[seat].affinity);
+        }
+        cr_expect_eq(quern_cpus_count(&used), threads);
+    }
+    quern_context_destroy(context);
+}
+
+static void expect_host_team_untouched(struct cpu_set all)
+{
+    struct state states[TEAM];
+    omp_set_dynamic(0);
+#pragma omp parallel num_threads(TEAM)
+    note_state(states, omp_get_thread_num());
+    for (int thread = 0; thread < TEAM; thread++)
+        cr_expect(same_cpus(states[thread].affinity, all), "thread %d", thread);
+}
+
+/* libomp passes its workers between the host's regions and a team's. */
+Test(inheritance, the_hosts_openmp_threads_keep_their_affinity)
+{
+    struct cpu_set all = affinity_of(0);
+    for (int turn = 0; turn < 2; turn++) {
+        quern_context *context = make_team(QUERN_PIN_COMPACT);
+        cr_assert(gather(context, TEAM, NULL, NULL));
+        if (turn)
+            expect_host_team_untouched(all);
+        quern_context_destroy(context);
+        expect_host_team_untouched(all);
+    }
+}
