@@ -182,9 +182,11 @@ quern_status quern_context_create(const quern_config *config, quern_context **co
 
 void quern_context_destroy(quern_context *context)
 {
-    if (!context)
+    /* Once the process is exiting, its threads are left to end with it. */
+    if (!context || !quern_process_hold_exit())
         return;
     quern_pool_destroy(context->pool);
+    quern_process_release_exit();
     quern_lockers_clear(&context->lockers);
     free(context->territory.places);
     free(context->cpu_list);

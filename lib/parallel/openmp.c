@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "parallel/process.h"
 #include "parallel/wait.h"
 
 static const int64_t LONGEST_EXIT_NS = 100000000;
@@ -25,12 +26,17 @@ static int count_places(void)
 
 void quern_openmp_start(void)
 {
+    if (!quern_process_hold_exit())
+        return;
     count_places();
+    quern_process_release_exit();
 }
 
 bool quern_openmp_places(struct cpu_set *set)
 {
     *set = (struct cpu_set){0};
+    if (!quern_process_hold_exit())
+        return false;
     int places = count_places();
     for (int place = 0; place < places; place++) {
         int count = omp_get_place_num_procs(place);
@@ -42,12 +48,17 @@ bool quern_openmp_places(struct cpu_set *set)
             quern_cpus_add(set, cpus[i]);
         free(cpus);
     }
+    quern_process_release_exit();
     return quern_cpus_count(set) > 0;
 }
 
-bool quern_openmp_in_region(void)
+bool quern_openmp_allows_team(void)
 {
-    return omp_in_parallel();
+    if (!quern_process_hold_exit())
+        return false;
+    bool outside = !omp_in_parallel();
+    quern_process_release_exit();
+    return outside;
 }
 
 struct probe {
@@ -94,11 +105,24 @@ int quern_openmp_probe(int wanted)
     return made == wanted ? made : made / 2;
 }
 
-void quern_openmp_region(int threads, void (*body)(void *argument, int thread, int threads),
-                         void *argument)
+/* Out of line, because Clang calls the runtime on entry to any function that holds a region. */
+__attribute__((noinline)) static void open_region(int threads, region_fn *body, void *argument)
 {
+    atomic_int arrived = 0;
     /* The region outlives the load of the moment. The setting is this thread's own. */
     omp_set_dynamic(0);
 #pragma omp parallel num_threads(threads)
-    body(argument, omp_get_thread_num(), omp_get_num_threads());
+    {
+        int thread = omp_get_thread_num();
+        int granted = omp_get_num_threads();
+        if (atomic_fetch_add(&arrived, 1) + 1 == granted)
+            quern_process_release_exit();
+        body(argument, thread, granted);
+    }
+}
+
+void quern_openmp_region(int threads, region_fn *body, void *argument)
+{
+    if (quern_process_hold_exit())
+        open_region(threads, body, argument);
 }

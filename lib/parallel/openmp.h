@@ -12,14 +12,17 @@ void quern_openmp_start(void);
 /* Gives the union of OpenMP's places; false if it has none. The caller's affinity is kept. */
 bool quern_openmp_places(struct cpu_set *set);
 
-bool quern_openmp_in_region(void);
+/* False inside one of the host's regions, and once the process is exiting. */
+bool quern_openmp_allows_team(void);
 
 /* How many of `wanted` threads the process can add now. Both runtimes end the process when they
  * cannot make a thread, so a region asks for no more than this. */
 int quern_openmp_probe(int wanted);
 
-/* Runs `body` on each thread of a new region, which may be smaller than `threads`. */
-void quern_openmp_region(int threads, void (*body)(void *argument, int thread, int threads),
-                         void *argument);
+typedef void region_fn(void *argument, int thread, int threads);
+
+/* Runs `body` on each thread of a new region, which may be smaller than `threads`. Whoever
+ * makes `body` return must hold the exit back until this thread has ended. */
+void quern_openmp_region(int threads, region_fn *body, void *argument);
 
 #endif

@@ -238,7 +238,7 @@ static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
 void quern_parallel_for(struct pool *pool, const struct loop *loop, void *scratch)
 {
     int members = 0;
-    if (!quern_openmp_in_region()) {
+    if (quern_openmp_allows_team()) {
         start_once(pool);
         members = equip_members(pool, loop->scratch_bytes);
     }

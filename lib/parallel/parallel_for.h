@@ -25,6 +25,7 @@ struct pool;
 
 /* For two threads or more, which start at the first loop. NULL if memory ran out. */
 struct pool *quern_pool_create(const struct team_spec *spec);
+/* The caller holds the exit back: see process.h. */
 void quern_pool_destroy(struct pool *pool);
 
 /* Calls the body on ranges that cover [0, steps) once. The caller works too, in `scratch`, and
