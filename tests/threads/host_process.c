@@ -52,24 +52,6 @@ static void run_child(void (*routine)(quern_context *, int), quern_context *cont
     REQUIRE(status == 0);
 }
 
-/* At moments from before the team's start until well into its work. */
-static void exit_during_job(quern_context *unused, int number)
-{
-    (void)unused;
-    quern_context *context = make_team(NULL);
-    if (number % 2)
-        REQUIRE(real_job_is_right(context));
-    pthread_detach(start(repeat_real_job, context));
-    usleep((useconds_t)(number * number * 4));
-    exit(EXIT_SUCCESS);
-}
-
-static void exits(void)
-{
-    for (int i = 0; i < CHILDREN; i++)
-        run_child(exit_during_job, NULL, i);
-}
-
 static void *make_and_destroy(void *unused)
 {
     for (;;) {
@@ -78,6 +60,26 @@ static void *make_and_destroy(void *unused)
         quern_context_destroy(context);
     }
     return unused;
+}
+
+/* At moments from before the team's start until well into its work. */
+static void exit_during_job(quern_context *unused, int number)
+{
+    (void)unused;
+    quern_context *context = make_team(NULL);
+    if (number % 2)
+        REQUIRE(real_job_is_right(context));
+    pthread_detach(start(repeat_real_job, context));
+    if (number % 4 == 3)
+        pthread_detach(start(make_and_destroy, NULL));
+    usleep((useconds_t)(number * number * 4));
+    exit(EXIT_SUCCESS);
+}
+
+static void exits(void)
+{
+    for (int i = 0; i < CHILDREN; i++)
+        run_child(exit_during_job, NULL, i);
 }
 
 static void compute(quern_context *inherited, int number)

@@ -1,3 +1,9 @@
+runner_dep = test_support_dep
+if get_option('b_sanitize') == 'thread'
+  runner_dep = declare_dependency(sources: files('../support/support.c', 'tsan/runner.c'),
+    include_directories: include_directories('tsan', '..'), dependencies: quern_internal_dep)
+endif
+
 threads_tests = executable('test_threads',
   'harness.c',
   'real_job.c',
@@ -7,7 +13,7 @@ threads_tests = executable('test_threads',
   'test_quota.c',
   'test_schedule.c',
   'test_settings.c',
-  dependencies: test_support_dep)
+  dependencies: runner_dep)
 test('threads', threads_tests, suite: 'threads', timeout: 300)
 
 wraps = []
@@ -15,18 +21,21 @@ foreach name : ['aligned_alloc', 'calloc', 'pthread_create', 'sched_setaffinity'
   wraps += '-Wl,--wrap=' + name
 endforeach
 shortage_tests = executable('test_shortage', 'harness.c', 'test_shortage.c',
-  link_args: wraps, dependencies: test_support_dep)
+  link_args: wraps, dependencies: runner_dep)
 test('shortage', shortage_tests, suite: 'threads', timeout: 300)
 
 host_process = executable('host_process', 'host_process.c', 'real_job.c',
   dependencies: [quern_dep, dependency('openmp'), dependency('threads')])
 host_runs = {
   'exit during a job': ['exits', []],
-  'fork at any moment': ['forks', []],
   'OMP_PLACES': ['places', ['OMP_PLACES=threads']],
   'OMP_THREAD_LIMIT': ['results', ['OMP_THREAD_LIMIT=3', 'OMP_DYNAMIC=true']],
-  'bad OMP values': ['results', ['OMP_NUM_THREADS=lots', 'OMP_PROC_BIND=?', 'OMP_PLACES={']],
+  'bad OMP values': ['results', ['OMP_NUM_THREADS=0', 'OMP_PROC_BIND=?', 'OMP_PLACES={']],
 }
+# A sanitizer's allocator has locks of its own, which a fork can copy while another thread has them.
+if get_option('b_sanitize') == 'none'
+  host_runs += {'fork at any moment': ['forks', []]}
+endif
 foreach name, run : host_runs
   test(name, host_process, args: run[0], env: run[1], suite: 'threads', timeout: 300)
 endforeach
