@@ -11,3 +11,7 @@ test_support_dep = declare_dependency(
 subdir('api')
 subdir('threads')
 subdir('unfold')
+
+if have_command and not meson.is_cross_build()
+  subdir('command')
+endif

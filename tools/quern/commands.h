@@ -2,4 +2,6 @@
 #ifndef QUERN_TOOL_COMMANDS_H
 #define QUERN_TOOL_COMMANDS_H
 
+int unfold_command(int argc, char **argv);
+
 #endif

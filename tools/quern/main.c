@@ -12,6 +12,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"unfold", unfold_command, "turn the windows of a .npy tensor into pixels (im2col)"},
     {0},
 };
 
@@ -52,7 +53,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
         report("standard output: %s", strerror(errno));
         return EXIT_FAILURE;
     }

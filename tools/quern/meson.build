@@ -1,13 +1,34 @@
+command_include = include_directories('.')
+
+format_sources = files(
+  'formats/jpeg.c',
+  'formats/npy_data.c',
+  'formats/npy_header.c',
+  'formats/orientation.c',
+  'formats/picture.c',
+  'formats/png.c',
+  'formats/problem.c',
+)
+
 command_sources = files(
   'cli/flags.c',
   'cli/names.c',
   'cli/report.c',
   'cli/values.c',
 
+  'job/job.c',
+  'job/memory.c',
+  'job/png_names.c',
+  'job/sink.c',
+  'job/source.c',
+  'job/staging.c',
+  'job/workers.c',
+
   'main.c',
+  'unfold.c',
 )
 
-quern_command = executable('quern', command_sources,
-  dependencies: [quern_dep, libm],
+quern_command = executable('quern', command_sources, format_sources,
+  dependencies: [quern_dep, format_deps, dependency('threads'), libm],
   install_rpath: installed_rpath,
   install: true)

@@ -18,6 +18,10 @@ __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 /* Whether a library call went well; reports the library's reason if not. */
 bool succeeded(quern_status status);
 
+/* One line on standard error that rewrites itself, if that is a terminal. A report clears it. */
+void show_progress(int64_t done, int64_t total);
+void clear_progress(void);
+
 void print_version(void);
 
 #endif

@@ -1,0 +1,104 @@
+/* Long jobs: order, memory and progress. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+COMMAND_SUITE(job);
+
+Test(job, results_keep_the_order_of_the_inputs_on_any_threads)
+{
+    enum { PICTURE_BYTES = 13 * 19 * 3 };
+    const char *three = "files/rgb.png files/420.jpg files/gray.png";
+    assert_success(quern("unfold --kernel 1 %s -o three.npy --threads 1", three));
+    struct bytes expected = read_npy("three.npy", "|u1", "(3, 13, 19, 3)");
+    for (int threads = 1; threads <= 5; threads += 2) {
+        assert_success(quern("unfold --kernel 1 $(yes %s | head -70) -o out.npy --threads %d",
+                             three, threads));
+        struct bytes got = read_npy("out.npy", "|u1", "(210, 13, 19, 3)");
+        cr_assert_eq(got.size, 210 * PICTURE_BYTES);
+        for (size_t at = 0; at < got.size; at += expected.size)
+            cr_assert_arr_eq(got.data + at, expected.data, expected.size);
+    }
+}
+
+/* ASan would otherwise hold on to what is freed. */
+static void reuse_freed_memory(void)
+{
+    setenv("ASAN_OPTIONS", "quarantine_size_mb=0", 1);
+}
+
+static long peak_kib_for(int files)
+{
+    char arguments[256];
+    (void)snprintf(
+        arguments, sizeof arguments,
+        "unfold --kernel 1 --stride 8 --threads 2 -o out.npy $(yes photos/rocket.jpg | head -%d)",
+        files);
+    struct outcome outcome = finish_quern(start_quern(reuse_freed_memory, arguments));
+    assert_success(outcome);
+    return outcome.peak_kib;
+}
+
+Test(job, memory_does_not_grow_with_the_files)
+{
+    long few = peak_kib_for(40), many = peak_kib_for(400);
+    cr_expect_lt(many, 2 * few, "%ld KiB for 40 files, %ld KiB for 400", few, many);
+}
+
+static int terminal;
+
+static void attach_terminal(void)
+{
+    dup2(open(ptsname(terminal), O_WRONLY | O_NOCTTY), STDERR_FILENO);
+}
+
+/* The first picture comes late, so that the job counts as a long one. */
+static struct outcome run_slow_job(void (*prepare)(void))
+{
+    struct bytes picture = read_file("files/rgb.png");
+    pid_t child = start_quern(prepare, "unfold --kernel 1 --threads 1 -o out.npy pipe "
+                                       "$(yes files/rgb.png | head -19)");
+    int writer = open("pipe", O_WRONLY);
+    usleep(600000);
+    cr_assert_eq(write(writer, picture.data, picture.size), (ssize_t)picture.size);
+    close(writer);
+    return finish_quern(child);
+}
+
+Test(job, progress_is_shown_on_a_terminal_only)
+{
+    cr_assert_eq(mkfifo("pipe", 0600), 0);
+    struct outcome redirected = run_slow_job(NULL);
+    assert_success(redirected);
+    cr_expect_str_empty(redirected.err);
+
+    terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    cr_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    assert_success(run_slow_job(attach_terminal));
+    char screen[256] = "";
+    size_t used = 0;
+    for (ssize_t got = 0; (got = read(terminal, screen + used, sizeof screen - 1 - used)) > 0;)
+        used += (size_t)got;
+    cr_expect_str_eq(screen, "\r16 of 20 images (80%)\r\033[K");
+}
+
+Test(job, stats_name_the_settings_in_force)
+{
+    setenv("QUERN_ISA", "scalar", 1);
+    struct outcome outcome =
+        quern("unfold --kernel 2 files/rgb.png -o out.npy --stats --threads 3 --repeat 2");
+    assert_success(outcome);
+    cr_expect(
+        strstr(outcome.out, "instruction set  scalar\nthreads          3\nimages           1\n"),
+        "%s", outcome.out);
+    cr_expect(strstr(outcome.out, "images/s"));
+}
+
+Test(job, a_bad_environment_is_named)
+{
+    setenv("QUERN_NUM_THREADS", "many", 1);
+    expect_failure(quern("unfold --kernel 1 files/rgb.png -o out.npy"), 1, "QUERN_NUM_THREADS");
+}

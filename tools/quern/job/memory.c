@@ -1,0 +1,34 @@
+#include "job/memory.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "cli/report.h"
+#include "formats/npy.h"
+
+enum { CACHE_LINE = 64 };
+
+bool fits_in_memory(int64_t bytes)
+{
+    return bytes / sysconf(_SC_PAGESIZE) < sysconf(_SC_PHYS_PAGES);
+}
+
+bool place_tensors(struct buffer *buffer, quern_tensor *tensors, size_t count)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += tensor_bytes(&tensors[i]);
+    if (!buffer->data || bytes > buffer->bytes) {
+        free(buffer->data);
+        buffer->bytes = (bytes / CACHE_LINE + 1) * CACHE_LINE;
+        buffer->data = aligned_alloc(CACHE_LINE, (size_t)buffer->bytes);
+        if (!buffer->data)
+            return FAILED("out of memory: %" PRId64 " bytes for a round of images", bytes);
+    }
+    uint8_t *next = buffer->data;
+    for (size_t i = 0; i < count; i++) {
+        tensors[i].data = next;
+        next += tensor_bytes(&tensors[i]);
+    }
+    return true;
+}
