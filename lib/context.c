@@ -212,3 +212,8 @@ const struct kernels *quern_context_kernels(const quern_context *context)
 {
     return context->kernels;
 }
+
+bool quern_context_is_verbose(const quern_context *context)
+{
+    return context->settings.verbose;
+}

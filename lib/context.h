@@ -11,4 +11,7 @@ quern_status quern_context_resolve(quern_context **context);
 
 const struct kernels *quern_context_kernels(const quern_context *context);
 
+/* Whether quern_schedule_log() prints, for a caller that would first have to compose a name. */
+bool quern_context_is_verbose(const quern_context *context);
+
 #endif

@@ -10,12 +10,15 @@ library_sources = files(
   'split.c',
 
   'dlpack.c',
+  'batch.c',
   'plan.c',
   'status.c',
   'tensor.c',
 )
 
 subdir('parallel')
+subdir('preprocess')
+subdir('resize')
 subdir('simd')
 subdir('unfold')
 

@@ -49,6 +49,14 @@ quern_status quern_out_of_memory(const char *what, int64_t bytes)
     return FAIL(QUERN_OUT_OF_MEMORY, "out of memory: %" PRId64 " bytes for %s", bytes, what);
 }
 
+quern_status quern_check_enum(const char *owner, const char *field, int value, int last)
+{
+    if (value < 0 || value > last)
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.%s is %d; it must be from 0 to %d", owner, field,
+                    value, last);
+    return QUERN_OK;
+}
+
 quern_status quern_check_reserved(const char *owner, const uint64_t *reserved, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -23,6 +23,9 @@ void quern_locate_error(const char *what, size_t index);
 
 quern_status quern_out_of_memory(const char *what, int64_t bytes);
 
+/* Refuses a `value` outside 0 to `last`. */
+quern_status quern_check_enum(const char *owner, const char *field, int value, int last);
+
 /* Refuses a `reserved` array of the struct called `owner` unless it is all zero. */
 quern_status quern_check_reserved(const char *owner, const uint64_t *reserved, size_t count);
 

@@ -195,6 +195,25 @@ typedef struct quern_resize_params {
     uint64_t reserved[8];
 } quern_resize_params;
 
+/* The output size is dst's. Where the two tensors' quantization differs, values are requantized. */
+quern_status quern_resize(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
+                          const quern_resize_params *params);
+
+/* `count` pairs of any sizes, balanced over the threads as one job. */
+quern_status quern_resize_batch(quern_context *context, size_t count, const quern_tensor *srcs,
+                                const quern_tensor *dsts, const quern_resize_params *params);
+
+/* The side that a framework makes of `size` for a scale factor: PyTorch and Quern round down, and
+ * OpenCV to even. The others take only sizes, and answer QUERN_UNSUPPORTED. */
+quern_status quern_scaled_size(quern_compat compat, int64_t size, double scale, int64_t *scaled);
+
+/* TensorFlow gives quantization as the reals that a dtype's lowest and highest levels stand for.
+ * The range must hold 0, which is moved to the nearest level. */
+quern_status quern_quantization_from_range(quern_dtype dtype, float min, float max, float *scale,
+                                           int32_t *zero_point);
+quern_status quern_quantization_to_range(quern_dtype dtype, float scale, int32_t zero_point,
+                                         float *min, float *max);
+
 /* ---- Unfold (im2col) ---- */
 
 typedef struct quern_unfold_params {
@@ -220,6 +239,9 @@ quern_status quern_unfold(quern_context *context, const quern_tensor *src, const
 /* Immutable once made. The tensors' data pointers are ignored; the context must outlive it. */
 typedef struct quern_plan quern_plan;
 
+quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
+                               const quern_tensor *dst, const quern_resize_params *params,
+                               quern_plan **plan);
 quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_unfold_params *params,
                                quern_plan **plan);
@@ -259,6 +281,12 @@ typedef struct quern_placement {
     int64_t top, left, h, w;
     uint64_t reserved[4];
 } quern_placement;
+
+/* images: `count` tensors with n = 1. batch: n = count, any layout, float or quantized.
+ * placements: `count` results, or NULL. */
+quern_status quern_preprocess(quern_context *context, size_t count, const quern_tensor *images,
+                              const quern_tensor *batch, const quern_preprocess_params *params,
+                              quern_placement *placements);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -2,12 +2,16 @@
 
 #include <pthread.h>
 
+#include "simd/scalar/install.h"
+
 static struct kernels tiers[TIER_COUNT];
 static pthread_once_t tiers_once = PTHREAD_ONCE_INIT;
 
 static void install_scalar(struct kernels *kernels)
 {
     kernels->vector_bytes = 1;
+    quern_install_convolution_scalar(kernels);
+    quern_install_rows_scalar(kernels);
     quern_install_unfold_scalar(&kernels->unfold);
 }
 

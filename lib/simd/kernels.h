@@ -4,13 +4,19 @@
 
 #include <quern/quern.h>
 
+#include "simd/convolution.h"
 #include "simd/cpu.h"
+#include "simd/rows.h"
+#include "simd/two_tap.h"
 #include "simd/unfold_kernels.h"
 
 struct kernels {
     const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
     quern_isa isa;
     int vector_bytes; /* 1 for the scalar tier */
+    struct two_tap_kernels two_tap;
+    struct convolution_kernels convolution;
+    struct row_kernels rows;
     struct unfold_kernels unfold;
 };
 

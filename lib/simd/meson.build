@@ -1,12 +1,27 @@
 library_sources += files(
   'cpu.c',
   'kernels.c',
+  'scalar/convolution.c',
+  'scalar/formats.c',
+  'scalar/rows.c',
+  'scalar/two_tap.c',
   'scalar/unfold.c',
 )
 
 # Compiled once per tier, against the headers in that tier's folder.
 lane_sources = files(
+  'lanes/bands.c',
+  'lanes/blend_corners.c',
+  'lanes/blend_float.c',
+  'lanes/blend_int16.c',
+  'lanes/blend_q10.c',
+  'lanes/blend_q6.c',
+  'lanes/blend_wide.c',
+  'lanes/convolution.c',
+  'lanes/gather.c',
   'lanes/install.c',
+  'lanes/nearest.c',
+  'lanes/rows.c',
   'lanes/unfold.c',
 )
 

@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "simd/widths.h"
+
 enum {
-    WIDEST_VECTOR = 64,
-    LANE_BYTES = 16,   /* the side of a transposed block */
     MAX_PICK_STEP = 4, /* in items; wider steps are transpositions */
     MASK_STRETCH = 4 * WIDEST_VECTOR
 };

@@ -1,9 +1,19 @@
 /* Overwrites a copy of the scalar table with one vector tier's kernels. */
-#include "simd/kernels.h"
-#include "vec.h"
+#include "simd/lanes/install.h"
 
 void TIERED(quern_install)(struct kernels *kernels)
 {
     kernels->vector_bytes = VEC_BYTES;
+    TIERED(quern_install_gather)(kernels);
+    TIERED(quern_install_nearest)(kernels);
+    TIERED(quern_install_blend_q6)(kernels);
+    TIERED(quern_install_blend_int16)(kernels);
+    TIERED(quern_install_blend_q10)(kernels);
+    TIERED(quern_install_blend_float)(kernels);
+    TIERED(quern_install_blend_corners)(kernels);
+    TIERED(quern_install_blend_wide)(kernels);
+    TIERED(quern_install_convolution)(kernels);
+    TIERED(quern_install_bands)(kernels);
+    TIERED(quern_install_rows)(kernels);
     TIERED(quern_install_unfold)(&kernels->unfold);
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "simd/widths.h"
 #include "util.h"
 
 /* A name of its own for each tier's copy of a function. The build defines TIER. */
@@ -22,6 +23,15 @@ typedef uint64_t vec_u64 __attribute__((vector_size(VEC_BYTES)));
 typedef float vec_f32 __attribute__((vector_size(VEC_BYTES)));
 typedef double vec_f64 __attribute__((vector_size(VEC_BYTES)));
 
+enum { VEC_LANES = VEC_BYTES / LANE_BYTES, VEC_FLOATS = VEC_BYTES / 4 };
+
+/* For a loop over an array of vectors, which stays in registers only if the loop is gone. */
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 /* No load or store needs alignment. */
 ALWAYS_INLINE vec vec_load(const void *from)
 {
@@ -33,6 +43,55 @@ ALWAYS_INLINE vec vec_load(const void *from)
 ALWAYS_INLINE void vec_store(void *to, vec v)
 {
     memcpy(to, &v, sizeof v);
+}
+
+/* Copies 1 to 31 bytes with two moves that may overlap, where memcpy would be a call. */
+ALWAYS_INLINE void copy_few_bytes(uint8_t *to, const uint8_t *from, int64_t bytes)
+{
+    UNROLLED
+    for (int power = 4; power >= 0; power--) {
+        size_t size = (size_t)1 << power;
+        if (bytes >> power) {
+            memcpy(to, from, size);
+            memcpy(to + bytes - size, from + bytes - size, size);
+            return;
+        }
+    }
+}
+
+/* For the tiers that have no masked byte moves. */
+ALWAYS_INLINE vec vec_load_first_by_pieces(const void *from, int64_t bytes)
+{
+    vec v = {0};
+    copy_few_bytes((uint8_t *)&v, from, bytes);
+    return v;
+}
+
+ALWAYS_INLINE void vec_store_first_by_pieces(void *to, vec v, int64_t bytes)
+{
+    copy_few_bytes(to, (const uint8_t *)&v, bytes);
+}
+
+ALWAYS_INLINE vec_i16 vec_splat_i16(int16_t value)
+{
+    return (vec_i16){0} + value;
+}
+
+ALWAYS_INLINE vec_i32 vec_splat_i32(int32_t value)
+{
+    return (vec_i32){0} + value;
+}
+
+/* Subtracting zero changes no float; adding it would lose the sign of -0. */
+ALWAYS_INLINE vec_f32 vec_splat_f32(float value)
+{
+    return value - (vec_f32){0};
+}
+
+/* Each bit from `yes` where `mask` has it set, else from `no`. */
+ALWAYS_INLINE vec vec_select(vec mask, vec yes, vec no)
+{
+    return (yes & mask) | (no & ~mask);
 }
 
 #endif

@@ -1,0 +1,1 @@
+library_sources += files('fit.c', 'pixel_sink.c', 'preprocess.c')

@@ -1,0 +1,126 @@
+#include "preprocess/pixel_sink.h"
+
+#include "resize/pixels.h"
+
+enum { CHUNK_FLOATS = CHUNK_PIXELS * MAX_CHANNELS + ROW_SLACK / 4 };
+
+static void write_chunk(const struct pixel_sink *sink, const struct normalizer *normalizer,
+                        uint8_t *to, const uint8_t *from, int64_t pixels)
+{
+    _Alignas(CACHE_LINE) float reals[CHUNK_FLOATS];
+    const struct view *batch = sink->batch;
+    int64_t pixel_bytes = normalizer->out_lanes * batch->item;
+    bool dense = batch->pixel_stride == pixel_bytes;
+    sink->kernels->normalize(normalizer, reals, from, pixels);
+    /* Narrowing in place is safe, as it never writes ahead of what it has read. */
+    if (batch->dtype != QUERN_F32)
+        sink->kernels->narrow(&sink->narrowing, dense ? (void *)to : reals, reals,
+                              pixels * normalizer->out_lanes);
+    if (!dense)
+        quern_copy_pixels(to, batch->pixel_stride, (const uint8_t *)reals, pixel_bytes, pixels,
+                          pixel_bytes);
+}
+
+static void write_segment(const struct sink *base, struct segment segment, const uint8_t *pixels)
+{
+    const struct pixel_sink *sink = (const struct pixel_sink *)base;
+    const struct view *batch = sink->batch;
+    uint8_t *row = sink_row(base, 0, segment.y) + segment.x * batch->pixel_stride;
+    for (const struct route *route = sink->routes; route < sink->routes + sink->route_count;
+         route++) {
+        const struct normalizer *normalizer = &route->normalizer;
+        if (route->source_plane != segment.plane)
+            continue;
+        if (batch->dtype == QUERN_F32 && batch->pixel_stride == 4 * normalizer->out_lanes) {
+            sink->kernels->normalize(normalizer, (float *)(row + route->offset), pixels,
+                                     segment.pixels);
+            continue;
+        }
+        int64_t in_bytes = normalizer->in_lanes * (normalizer->dtype == QUERN_U8 ? 1 : 4);
+        for (int64_t x = 0; x < segment.pixels; x += CHUNK_PIXELS)
+            write_chunk(sink, normalizer, row + route->offset + x * batch->pixel_stride,
+                        pixels + x * in_bytes, min64(segment.pixels - x, CHUNK_PIXELS));
+    }
+}
+
+static int64_t source_channel(const quern_preprocess_params *params, const struct view *image,
+                              int64_t channel)
+{
+    if (image->c == 1)
+        return 0;
+    return params->swap_red_blue && channel < 3 ? 2 - channel : channel;
+}
+
+/* The route to `lanes` channels of the batch from `first` on. */
+static void plan_route(const quern_preprocess_params *params, const struct view *image,
+                       const struct view *batch, int64_t first, int64_t lanes, struct route *route)
+{
+    bool planar = image->lanes == 1;
+    struct normalizer *normalizer = &route->normalizer;
+    route->source_plane = planar ? source_channel(params, image, first) : 0;
+    route->offset = first * (batch->layout == QUERN_NCHW ? batch->plane_stride : batch->item);
+    normalizer->dtype = image->dtype;
+    normalizer->in_lanes = image->lanes;
+    normalizer->out_lanes = lanes;
+    normalizer->scale = params->pixel_scale;
+    normalizer->in_order = true;
+    for (int64_t x = 0, i = 0; x < PERIOD_PIXELS; x++) {
+        for (int64_t channel = first; channel < first + lanes; channel++, i++) {
+            int64_t pick = x * image->lanes + (planar ? 0 : source_channel(params, image, channel));
+            normalizer->pick[i] = (int32_t)pick;
+            normalizer->in_order &= pick == i;
+            normalizer->mean[i] = params->mean[channel];
+            normalizer->std[i] = params->std[channel];
+        }
+    }
+}
+
+static void make_padding(struct pixel_sink *sink, const quern_preprocess_params *params)
+{
+    const struct view *batch = sink->batch;
+    for (int64_t plane = 0; plane < batch->planes; plane++) {
+        _Alignas(CACHE_LINE) float reals[CHUNK_FLOATS] = {0};
+        int64_t count = CHUNK_PIXELS * batch->lanes;
+        for (int64_t lane = 0; lane < batch->lanes; lane++) {
+            int64_t channel = plane + lane;
+            float value = (float)(params->pad_value[channel] * params->pixel_scale);
+            reals[lane] = (value - params->mean[channel]) / params->std[channel];
+        }
+        for (int64_t i = batch->lanes; i < count; i++)
+            reals[i] = reals[i - batch->lanes];
+        if (batch->dtype == QUERN_F32)
+            quern_copy_pixels(sink->padding[plane], 4, (const uint8_t *)reals, 4, count, 4);
+        else
+            sink->kernels->narrow(&sink->narrowing, sink->padding[plane], reals, count);
+    }
+}
+
+void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *kernels,
+                           const quern_preprocess_params *params, const struct view *image,
+                           const struct view *batch, uint8_t *corner)
+{
+    sink->sink = (struct sink){write_segment, corner, 0, batch->row_stride};
+    sink->kernels = kernels;
+    sink->batch = batch;
+    sink->narrowing =
+        (struct narrowing){batch->dtype, 0, batch->scale > 0 ? batch->scale : 1, batch->zero_point};
+    /* One route makes whole pixels, if one plane of the source has all their channels. */
+    int64_t lanes = image->planes == 1 ? batch->lanes : 1;
+    sink->route_count = batch->c / lanes;
+    for (int64_t i = 0; i < sink->route_count; i++)
+        plan_route(params, image, batch, i * lanes, lanes, &sink->routes[i]);
+    if (params->fit == QUERN_FIT_LETTERBOX)
+        make_padding(sink, params);
+}
+
+void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *start, int64_t pixels)
+{
+    const struct view *batch = sink->batch;
+    int64_t pixel_bytes = batch->lanes * batch->item;
+    for (int64_t plane = 0; plane < batch->planes; plane++) {
+        for (int64_t x = 0; x < pixels; x += CHUNK_PIXELS)
+            quern_copy_pixels(start + plane * batch->plane_stride + x * batch->pixel_stride,
+                              batch->pixel_stride, sink->padding[plane], pixel_bytes,
+                              min64(pixels - x, CHUNK_PIXELS), pixel_bytes);
+    }
+}

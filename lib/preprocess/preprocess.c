@@ -1,0 +1,245 @@
+/* quern_preprocess: each image is a resizer of the rectangle that is kept, with a pixel sink. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "batch.h"
+#include "context.h"
+#include "parallel/fp_mode.h"
+#include "preprocess/fit.h"
+#include "preprocess/pixel_sink.h"
+#include "simd/scalar/formats.h"
+#include "status.h"
+
+struct call {
+    quern_context *context;
+    const quern_tensor *images;
+    struct view batch;
+    uint8_t *data;
+    quern_preprocess_params params; /* with the defaults filled in */
+};
+
+/* What a thread keeps in scratch about the image that it is on; the tables follow. */
+struct image_job {
+    struct resizer resizer;
+    int64_t top, left; /* of the resized pixels in the output */
+    struct pixel_sink sink;
+};
+
+/* ---- Checking ---- */
+
+static quern_status check_finite(const char *field, const float *values, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        if (!isfinite(values[i]))
+            return FAIL(QUERN_INVALID_ARGUMENT, "params.%s[%" PRId64 "] is %g; it must be finite",
+                        field, i, (double)values[i]);
+    }
+    return QUERN_OK;
+}
+
+static quern_status settle_normalization(quern_preprocess_params *params, int64_t channels)
+{
+    if (!isfinite(params->pixel_scale) || params->pixel_scale < 0)
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "params.pixel_scale is %g; it must be finite and 0 or more",
+                    params->pixel_scale);
+    params->pixel_scale = params->pixel_scale > 0 ? params->pixel_scale : 1;
+    TRY(check_finite("mean", params->mean, channels));
+    TRY(check_finite("std", params->std, channels));
+    bool unset = params->std[0] == 0;
+    for (int64_t i = 0; i < channels; i++) {
+        if ((params->std[i] == 0) != unset)
+            return FAIL(QUERN_INVALID_ARGUMENT,
+                        "params.std[%" PRId64
+                        "] is 0; std must be 0 for every channel, or for none",
+                        unset ? 0 : i);
+        params->std[i] = unset ? 1 : params->std[i];
+    }
+    return QUERN_OK;
+}
+
+static quern_status check_params(const quern_preprocess_params *params)
+{
+    TRY(quern_check_resize_params(&params->resize, "params.resize"));
+    TRY(quern_check_enum("params", "fit", (int)params->fit, QUERN_FIT_CENTER_CROP_FLOOR));
+    TRY(quern_check_reserved("params", params->reserved, COUNT_OF(params->reserved)));
+    if (params->resize.scale_h > 0 || params->resize.scale_w > 0)
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "params.resize.scale_h is %g and scale_w is %g; both must be 0, as the fit "
+                    "gives the size",
+                    params->resize.scale_h, params->resize.scale_w);
+    if (params->fit >= QUERN_FIT_CENTER_CROP &&
+        (params->short_side < 0 || params->short_side > MAX_SIDE))
+        return FAIL(params->short_side < 0 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
+                    "params.short_side is %" PRId64 "; it must be from 0 to %d", params->short_side,
+                    MAX_SIDE);
+    return QUERN_OK;
+}
+
+static quern_status check_batch(const struct view *batch, size_t count)
+{
+    if ((uint64_t)batch->n != count)
+        return FAIL(QUERN_INVALID_ARGUMENT, "batch.n is %" PRId64 "; it must equal count, %zu",
+                    batch->n, count);
+    if (batch->c == 2 || batch->c > MAX_CHANNELS)
+        return FAIL(QUERN_UNSUPPORTED, "batch.c is %" PRId64 "; it must be 1, 3 or 4", batch->c);
+    if (batch->item > 1 && !holds_floats(batch->dtype))
+        return FAIL(QUERN_UNSUPPORTED, "batch.dtype is %s; it must be f32, f16, bf16, u8 or i8",
+                    quern_dtype_info(batch->dtype)->name);
+    if (batch->item > 1 && batch->scale > 0)
+        return FAIL(QUERN_UNSUPPORTED, "batch.scale is %g; it must be 0 for dtype %s",
+                    (double)batch->scale, quern_dtype_info(batch->dtype)->name);
+    return QUERN_OK;
+}
+
+static quern_status check_image(const struct view *image, const struct view *batch)
+{
+    if (image->n != 1)
+        return FAIL(QUERN_INVALID_ARGUMENT, "image.n is %" PRId64 "; it must be 1", image->n);
+    if (image->dtype != QUERN_U8 && image->dtype != QUERN_F32)
+        return FAIL(QUERN_UNSUPPORTED, "image.dtype is %s; it must be u8 or f32",
+                    quern_dtype_info(image->dtype)->name);
+    if (image->scale > 0)
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "image.scale is %g; it must be 0, as quantized images are not taken",
+                    (double)image->scale);
+    if (image->c != batch->c && !(batch->c == 3 && (image->c == 1 || image->c == 4)))
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "image.c is %" PRId64 "; it must equal batch.c, %" PRId64
+                    ", or be 1 or 4 for a batch of 3 channels",
+                    image->c, batch->c);
+    return QUERN_OK;
+}
+
+/* All of an image's job but the tables and the sink. */
+static quern_status describe(const struct call *call, size_t index, struct resizer *resizer,
+                             quern_placement *place)
+{
+    struct view image;
+    struct method method;
+    TRY(quern_view_of(&call->images[index], "image", SOURCE, &image));
+    TRY(check_image(&image, &call->batch));
+    TRY(quern_choose_method(&call->params.resize, &image, &image, &method));
+    TRY(quern_place_image(&call->params, &image, &call->batch, place));
+    struct rectangle kept = {max64(-place->top, 0), max64(-place->left, 0),
+                             min64(place->h, call->batch.h), min64(place->w, call->batch.w)};
+    return quern_resizer_init(resizer, quern_context_kernels(call->context), &method, &image,
+                              place->h, place->w, kept);
+}
+
+/* A plane of alpha that the batch drops is never resized. */
+static int64_t planes_used(const struct call *call, const struct view *image)
+{
+    return min64(image->planes, call->batch.c);
+}
+
+/* A row of work is a row of resized pixels in all channels, with its share of the padding. */
+static quern_status measure_image(const void *argument, size_t index, struct piece *piece)
+{
+    const struct call *call = argument;
+    const struct view *batch = &call->batch;
+    struct resizer resizer;
+    quern_placement place;
+    TRY(describe(call, index, &resizer, &place));
+    TRY(quern_check_data(&resizer.src, 1, call->images[index].data, batch, batch->n, call->data));
+    *piece = resizer.row;
+    piece->rows = resizer.y.count;
+    piece->row_elements = ceil_div(batch->c * batch->h * batch->w, piece->rows);
+    piece->row_cost = saturating_add(
+        saturating_mul(piece->row_cost, planes_used(call, &resizer.src)), piece->row_elements);
+    quern_resizer_add_tables(&resizer, sizeof(struct image_job), piece);
+    quern_resizer_log(&resizer, call->context, piece);
+    return QUERN_OK;
+}
+
+/* ---- Running ---- */
+
+static void start_image(const struct call *call, size_t index, struct image_job *job, uint8_t *dst)
+{
+    quern_placement place = {0};
+    (void)describe(call, index, &job->resizer, &place); /* it passed before */
+    quern_resizer_build(&job->resizer, job + 1);
+    job->top = max64(place.top, 0);
+    job->left = max64(place.left, 0);
+    quern_pixel_sink_init(
+        &job->sink, &job->resizer.kernels->rows, &call->params, &job->resizer.src, &call->batch,
+        dst + job->top * call->batch.row_stride + job->left * call->batch.pixel_stride);
+}
+
+/* Pads beside the share's rows, and the same fraction of the rows above and below the image. */
+static void pad(const struct view *batch, const struct image_job *job, const struct share *share,
+                uint8_t *dst)
+{
+    int64_t h = job->resizer.y.count;
+    int64_t right = job->left + job->resizer.x.count;
+    for (int64_t y = share->begin; y < share->end && job->resizer.x.count < batch->w; y++) {
+        uint8_t *row = dst + (job->top + y) * batch->row_stride;
+        quern_pixel_sink_pad(&job->sink, row, job->left);
+        quern_pixel_sink_pad(&job->sink, row + right * batch->pixel_stride, batch->w - right);
+    }
+    int64_t spare = batch->h - h;
+    for (int64_t i = spare * share->begin / h; i < spare * share->end / h; i++)
+        quern_pixel_sink_pad(&job->sink, dst + (i < job->top ? i : i + h) * batch->row_stride,
+                             batch->w);
+}
+
+static void run_image(const void *argument, const struct share *share)
+{
+    const struct call *call = argument;
+    struct image_job *job = share->scratch;
+    uint8_t *dst = call->data + (int64_t)share->piece * call->batch.image_stride;
+    if (!share->resumed)
+        start_image(call, share->piece, job, dst);
+    const uint8_t *image = call->images[share->piece].data;
+    struct stint stint = {.image = image,
+                          .readable_end = image + job->resizer.src.image_span,
+                          .planes = planes_used(call, &job->resizer.src),
+                          .begin = share->begin,
+                          .end = share->end,
+                          .sink = &job->sink.sink,
+                          .scratch = (uint8_t *)(job + 1) + job->resizer.table_bytes};
+    if (!share->resumed)
+        resizer_start(stint.scratch);
+    quern_resizer_run(&job->resizer, &stint);
+    pad(&call->batch, job, share, dst);
+}
+
+static void report_placements(const struct call *call, size_t count, quern_placement *placements)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct view image = {.h = call->images[i].h, .w = call->images[i].w};
+        (void)quern_place_image(&call->params, &image, &call->batch, &placements[i]);
+    }
+}
+
+static quern_status preprocess(struct call *call, size_t count, const quern_tensor *batch,
+                               quern_placement *placements)
+{
+    TRY(check_params(&call->params));
+    TRY(quern_view_of(batch, "batch", DESTINATION, &call->batch));
+    TRY(check_batch(&call->batch, count));
+    TRY(settle_normalization(&call->params, batch->c));
+    if (count && !call->images)
+        return FAIL(QUERN_INVALID_ARGUMENT, "images is NULL; it must point to %zu tensors", count);
+    TRY(quern_context_resolve(&call->context));
+    if (!batch->c)
+        return QUERN_OK;
+    call->data = batch->data;
+    TRY(quern_run_batch(call->context, count, "image", measure_image, run_image, call));
+    if (placements)
+        report_placements(call, count, placements);
+    return QUERN_OK;
+}
+
+quern_status quern_preprocess(quern_context *context, size_t count, const quern_tensor *images,
+                              const quern_tensor *batch, const quern_preprocess_params *params,
+                              quern_placement *placements)
+{
+    struct call call = {.context = context, .images = images};
+    if (params)
+        call.params = *params;
+    fp_mode mode = quern_fp_enter();
+    quern_status status = preprocess(&call, count, batch, placements);
+    quern_fp_leave(mode);
+    return status;
+}

@@ -1,0 +1,223 @@
+/* The public resize calls. A plan builds its tables once. A one-shot call has each thread build
+ * them in its scratch as it comes to an image, so memory does not grow with the batch. */
+#include <inttypes.h>
+
+#include "batch.h"
+#include "context.h"
+#include "parallel/fp_mode.h"
+#include "plan.h"
+#include "resize/pixels.h"
+#include "resize/resizer.h"
+#include "status.h"
+
+/* A resize from one tensor to another. */
+struct resize {
+    quern_plan plan;
+    struct resizer resizer;
+};
+
+/* Where the tables start after it. */
+#define RESIZE_BYTES round_up(sizeof(struct resize), CACHE_LINE)
+
+static const quern_resize_params default_params;
+
+/* ---- Running ---- */
+
+/* For a destination with gaps between its pixels. */
+struct spacing_sink {
+    struct sink sink;
+    const struct view *dst;
+};
+
+static void write_spaced(const struct sink *sink, struct segment segment, const uint8_t *pixels)
+{
+    const struct view *dst = ((const struct spacing_sink *)sink)->dst;
+    int64_t pixel_bytes = dst->lanes * dst->item;
+    quern_copy_pixels(sink_row(sink, segment.plane, segment.y) + segment.x * dst->pixel_stride,
+                      dst->pixel_stride, pixels, pixel_bytes, segment.pixels, pixel_bytes);
+}
+
+/* Cuts a share into stints: the rest of a plane, or whole planes of one image. */
+static void run_rows(const void *argument, const struct share *share)
+{
+    const struct plan_job *job = argument;
+    const struct resize *resize = (const struct resize *)job->plan;
+    const struct view *src = &job->plan->src;
+    const struct view *dst = &job->plan->dst;
+    bool dense = dst->pixel_stride == dst->lanes * dst->item;
+    struct spacing_sink sink = {
+        {dense ? NULL : write_spaced, NULL, dst->plane_stride, dst->row_stride}, dst};
+    struct stint stint = {.readable_end = job->src + view_span(src, job->n),
+                          .sink = &sink.sink,
+                          .scratch = share->scratch};
+    if (!share->resumed)
+        resizer_start(share->scratch);
+    for (int64_t row = share->begin; row < share->end;) {
+        int64_t image = row / job->plan->image.rows;
+        int64_t within = row - image * job->plan->image.rows;
+        int64_t left = min64(share->end - row, job->plan->image.rows - within);
+        stint.image = job->src + image * src->image_stride;
+        sink.sink.dst = job->dst + image * dst->image_stride;
+        stint.plane = within / dst->h;
+        stint.begin = within - stint.plane * dst->h;
+        stint.end = min64(stint.begin + left, dst->h);
+        stint.planes = stint.begin ? 1 : max64(left / dst->h, 1);
+        quern_resizer_run(&resize->resizer, &stint);
+        row += stint.planes * (stint.end - stint.begin);
+    }
+}
+
+/* ---- Checking ---- */
+
+static quern_status check_same(const char *field, int64_t in_src, int64_t in_dst)
+{
+    if (in_src != in_dst)
+        return FAIL(QUERN_INVALID_ARGUMENT, "dst.%s is %" PRId64 "; it must equal src.%s, %" PRId64,
+                    field, in_dst, field, in_src);
+    return QUERN_OK;
+}
+
+static quern_status check_pair(const struct view *src, const struct view *dst)
+{
+    TRY(check_same("n", src->n, dst->n));
+    TRY(check_same("c", src->c, dst->c));
+    TRY(check_same("layout", src->layout, dst->layout));
+    if (src->dtype != dst->dtype)
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "dst.dtype is %s; it must equal src.dtype, %s (quern_preprocess converts)",
+                    quern_dtype_info(dst->dtype)->name, quern_dtype_info(src->dtype)->name);
+    if ((src->scale > 0) != (dst->scale > 0))
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "src.scale is %g and dst.scale is %g; both must be 0, or neither",
+                    (double)src->scale, (double)dst->scale);
+    return QUERN_OK;
+}
+
+/* Everything but the tables, for checked parameters. */
+static quern_status describe(quern_context *context, const quern_tensor *src,
+                             const quern_tensor *dst, const quern_resize_params *params,
+                             struct resize *resize)
+{
+    quern_plan *plan = &resize->plan;
+    struct method method;
+    *plan = (quern_plan){.context = context, .run = run_rows};
+    TRY(quern_view_of(src, "src", SOURCE, &plan->src));
+    TRY(quern_view_of(dst, "dst", DESTINATION, &plan->dst));
+    TRY(check_pair(&plan->src, &plan->dst));
+    TRY(quern_choose_method(params, &plan->src, &plan->dst, &method));
+    if (!src->c) {
+        resize->resizer = (struct resizer){0};
+        plan->image = (struct piece){.row_elements = 1, .row_cost = 1};
+        return QUERN_OK;
+    }
+    TRY(quern_resizer_init(&resize->resizer, quern_context_kernels(context), &method, &plan->src,
+                           dst->h, dst->w, (struct rectangle){0, 0, dst->h, dst->w}));
+    plan->image = resize->resizer.row;
+    plan->image.rows = plan->dst.planes * dst->h;
+    return QUERN_OK;
+}
+
+/* ---- Plans ---- */
+
+static quern_status make_plan(quern_context *context, const quern_tensor *src,
+                              const quern_tensor *dst, const quern_resize_params *params,
+                              quern_plan **plan)
+{
+    struct resize described;
+    TRY(quern_check_resize_params(params, "params"));
+    TRY(quern_context_resolve(&context));
+    TRY(describe(context, src, dst, params, &described));
+    int64_t bytes = saturating_add(RESIZE_BYTES, described.resizer.table_bytes);
+    struct resize *resize = allocate_lines(bytes);
+    if (!resize)
+        return quern_out_of_memory("a plan", bytes);
+    *resize = described;
+    if (resize->plan.image.rows) {
+        struct piece piece = resize->plan.image;
+        piece.rows *= max64(dst->n, 1);
+        quern_resizer_build(&resize->resizer, (uint8_t *)resize + RESIZE_BYTES);
+        quern_resizer_log(&resize->resizer, context, &piece);
+    }
+    *plan = &resize->plan;
+    return QUERN_OK;
+}
+
+quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
+                               const quern_tensor *dst, const quern_resize_params *params,
+                               quern_plan **plan)
+{
+    if (!plan)
+        return FAIL(QUERN_INVALID_ARGUMENT, "plan is NULL; it must point to the result");
+    *plan = NULL;
+    fp_mode mode = quern_fp_enter();
+    quern_status status = make_plan(context, src, dst, params ? params : &default_params, plan);
+    quern_fp_leave(mode);
+    return status;
+}
+
+/* ---- One-shot calls ---- */
+
+struct batch {
+    quern_context *context;
+    const quern_tensor *srcs, *dsts;
+    const quern_resize_params *params;
+};
+
+static void run_pair(const void *argument, const struct share *share)
+{
+    const struct batch *batch = argument;
+    const quern_tensor *src = &batch->srcs[share->piece];
+    const quern_tensor *dst = &batch->dsts[share->piece];
+    struct resize *resize = share->scratch;
+    uint8_t *tables = (uint8_t *)share->scratch + RESIZE_BYTES;
+    if (!share->resumed) {
+        (void)describe(batch->context, src, dst, batch->params, resize); /* it passed before */
+        quern_resizer_build(&resize->resizer, tables);
+    }
+    struct share rest = *share;
+    rest.scratch = tables + resize->resizer.table_bytes;
+    run_rows(&(struct plan_job){&resize->plan, src->n, src->data, dst->data}, &rest);
+}
+
+static quern_status measure_pair(const void *argument, size_t index, struct piece *piece)
+{
+    const struct batch *batch = argument;
+    const quern_tensor *src = &batch->srcs[index];
+    const quern_tensor *dst = &batch->dsts[index];
+    struct resize resize;
+    TRY(describe(batch->context, src, dst, batch->params, &resize));
+    *piece = resize.plan.image;
+    piece->rows *= src->n;
+    if (!piece->rows)
+        return QUERN_OK;
+    quern_resizer_add_tables(&resize.resizer, RESIZE_BYTES, piece);
+    TRY(quern_check_data(&resize.plan.src, src->n, src->data, &resize.plan.dst, dst->n, dst->data));
+    quern_resizer_log(&resize.resizer, batch->context, piece);
+    return QUERN_OK;
+}
+
+static quern_status resize_pairs(struct batch batch, size_t count, const char *member)
+{
+    batch.params = batch.params ? batch.params : &default_params;
+    TRY(quern_check_resize_params(batch.params, "params"));
+    TRY(quern_context_resolve(&batch.context));
+    return quern_run_batch(batch.context, count, member, measure_pair, run_pair, &batch);
+}
+
+quern_status quern_resize(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
+                          const quern_resize_params *params)
+{
+    if (!src || !dst)
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to a tensor",
+                    src ? "dst" : "src");
+    return resize_pairs((struct batch){context, src, dst, params}, 1, NULL);
+}
+
+quern_status quern_resize_batch(quern_context *context, size_t count, const quern_tensor *srcs,
+                                const quern_tensor *dsts, const quern_resize_params *params)
+{
+    if (count && (!srcs || !dsts))
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to %zu tensors",
+                    srcs ? "dsts" : "srcs", count);
+    return resize_pairs((struct batch){context, srcs, dsts, params}, count, "pair");
+}

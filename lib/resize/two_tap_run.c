@@ -1,0 +1,143 @@
+/* Feeds a two-tap kernel. Usually it reads and writes the caller's memory, many planes at a call;
+ * scratch stands in for a source that needs a border or padding, and for a sink. */
+#include <string.h>
+
+#include "resize/pixels.h"
+#include "resize/resizer.h"
+#include "simd/scalar/formats.h"
+
+static void fill_border(const struct resizer *resizer, uint8_t *to, int64_t pixels)
+{
+    int64_t item = resizer->src.item;
+    int64_t bytes = pixels * resizer->src.lanes * item;
+    quern_store_element(resizer->src.dtype, to, resizer->method.params.border_value);
+    for (int64_t done = item; done < bytes; done *= 2)
+        memcpy(to + done, to, (size_t)min64(done, bytes - done));
+}
+
+static void stage_row(const struct resizer *resizer, const uint8_t *plane, int64_t y, uint8_t *to)
+{
+    const struct view *src = &resizer->src;
+    int64_t pixel_bytes = src->lanes * src->item;
+    if (!resizer->two_tap.bordered) {
+        memcpy(to, plane + y * src->row_stride, (size_t)resizer->two_tap.columns.row_span);
+    } else if (y < 0 || y >= src->h) {
+        fill_border(resizer, to, src->w + 2);
+    } else {
+        fill_border(resizer, to, 1);
+        quern_copy_pixels(to + pixel_bytes, pixel_bytes, plane + y * src->row_stride,
+                          src->pixel_stride, src->w, pixel_bytes);
+        fill_border(resizer, to + (src->w + 1) * pixel_bytes, 1);
+    }
+}
+
+/* Each band's two rows are copied to the slots of their parity. */
+static void sweep_staged(const struct resizer *resizer, struct sweep sweep, uint8_t *scratch)
+{
+    const struct two_tap_driver *driver = &resizer->two_tap;
+    const uint8_t *plane = sweep.src;
+    const struct tap *end = sweep.rows + sweep.row_count;
+    int64_t held[2] = {NO_ROW, NO_ROW};
+    sweep.src = scratch + driver->staged;
+    sweep.src_row_stride = driver->staged_stride;
+    sweep.row_mask = 1;
+    while (sweep.rows != end) {
+        for (int64_t y = sweep.rows->lo; y <= sweep.rows->hi; y++) {
+            if (held[y & 1] != y)
+                stage_row(resizer, plane, y,
+                          scratch + driver->staged + (y & 1) * driver->staged_stride);
+            held[y & 1] = y;
+        }
+        sweep.row_count = 1;
+        while (sweep.rows + sweep.row_count != end &&
+               same_taps(sweep.rows, sweep.rows + sweep.row_count))
+            sweep.row_count++;
+        driver->sweep(&sweep);
+        sweep.rows += sweep.row_count;
+        sweep.dst += sweep.row_count * sweep.dst_row_stride;
+    }
+}
+
+/* How many of the stint's planes the kernel may read where they lie. */
+static int64_t planes_in_place(const struct resizer *resizer, const struct stint *stint)
+{
+    const struct view *src = &resizer->src;
+    const struct two_tap_driver *driver = &resizer->two_tap;
+    int64_t window = resizer->kernels->two_tap.window_bytes;
+    if (driver->bordered)
+        return 0;
+    if (!driver->columns.gather || driver->columns.row_span >= window)
+        return stint->planes;
+    int64_t room = stint->readable_end - stint->image - (src->h - 1) * src->row_stride - window;
+    int64_t planes = stint->planes;
+    while (planes && (stint->plane + planes - 1) * src->plane_stride > room)
+        planes--;
+    return planes;
+}
+
+static struct sweep sweep_of(const struct resizer *resizer, const struct stint *stint,
+                             int64_t plane, int64_t planes)
+{
+    const struct two_tap_driver *driver = &resizer->two_tap;
+    const uint8_t *src = stint->image + plane * resizer->src.plane_stride;
+    struct carry *carry = (struct carry *)stint->scratch;
+    if (carry->plane != src)
+        carry->cache = (struct row_cache){stint->scratch + driver->cache, NO_ROW};
+    carry->plane = src + (planes - 1) * resizer->src.plane_stride;
+    return (struct sweep){
+        .columns = &driver->columns,
+        .constants = &driver->constants,
+        .dtype = driver->dtype,
+        .rows = driver->rows + stint->begin,
+        .row_count = stint->end - stint->begin,
+        .planes = planes,
+        .src = src,
+        .row_mask = -1,
+        .src_row_stride = resizer->src.row_stride,
+        .src_plane_stride = resizer->src.plane_stride,
+        .dst = stint->sink->write ? NULL : sink_row(stint->sink, plane, stint->begin),
+        .dst_row_stride = stint->sink->row_stride,
+        .dst_plane_stride = stint->sink->plane_stride,
+        .cache = &carry->cache,
+    };
+}
+
+static void sweep_plane(const struct resizer *resizer, const struct stint *stint, int64_t plane,
+                        bool in_place)
+{
+    const struct two_tap_driver *driver = &resizer->two_tap;
+    const struct sink *sink = stint->sink;
+    struct sweep sweep = sweep_of(resizer, stint, plane, 1);
+    /* Lanes are counted from this plane's channel. */
+    struct blend_constants constants = driver->constants;
+    constants.first_tail = max64(constants.first_tail - plane, 0);
+    sweep.constants = &constants;
+    for (int64_t y = stint->begin; y < stint->end; y += sweep.row_count) {
+        if (sink->write) {
+            sweep.rows = driver->rows + y;
+            sweep.row_count = min64(stint->end - y, driver->tile_rows);
+            sweep.dst = stint->scratch + driver->tile;
+            sweep.dst_row_stride = driver->tile_stride;
+        }
+        if (in_place)
+            driver->sweep(&sweep);
+        else
+            sweep_staged(resizer, sweep, stint->scratch);
+        for (int64_t i = 0; sink->write && i < sweep.row_count; i++)
+            sink->write(sink, (struct segment){plane, y + i, 0, resizer->x.count},
+                        sweep.dst + i * driver->tile_stride);
+    }
+}
+
+void quern_two_tap_run(const struct resizer *resizer, const struct stint *stint)
+{
+    int64_t in_place = planes_in_place(resizer, stint);
+    int64_t done = 0;
+    if (in_place && !stint->sink->write && resizer->two_tap.columns.blend != BLEND_CORNERS_ACL) {
+        struct sweep sweep = sweep_of(resizer, stint, stint->plane, in_place);
+        resizer->two_tap.sweep(&sweep);
+        done = in_place;
+    }
+    for (; done < stint->planes; done++)
+        sweep_plane(resizer, stint, stint->plane + done, done < in_place);
+}

@@ -1,0 +1,72 @@
+/* The kernels of the filters that have many taps.
+ *
+ * One kernel serves both axes, because it only ever sums runs of memory that lie a stride apart.
+ * Down a column those runs are rows. Across a row they are pixels; where a pixel is narrower than
+ * a vector, a band of rows is transposed first, so that a run is one pixel of every row. */
+#ifndef QUERN_SIMD_CONVOLUTION_H
+#define QUERN_SIMD_CONVOLUTION_H
+
+#include <quern/quern.h>
+
+enum sum {
+    SUM_FLOAT,   /* any dtype to f32; a float per tap */
+    SUM_FIXED16, /* u8 to u8; an int16 per tap */
+    SUM_FIXED22, /* u8 to u8; per two taps, the int16s W0 >> 11, W1 >> 11, W0 & 2047, W1 & 2047 */
+    SUM_COUNT
+};
+
+enum {
+    FIXED22_SPLIT = 11,
+    /* A longer float sum is made of runs of this many taps, added with Kahan's compensation. */
+    FLOAT_RUN = 32,
+    MAX_BAND_ROWS = 64,
+    /* Rows in scratch have this much room after them, which kernels may read and write. */
+    ROW_SLACK = 256
+};
+
+/* One output's taps. Neither `first` nor `first + count` ever falls from one output to the next. */
+struct window {
+    int32_t first, count;
+    uint32_t weights; /* where they start, in units of 4 bytes; an odd count is padded with a 0 */
+    float bias;       /* SUM_FLOAT starts from this: what the taps outside the image add up to */
+};
+
+/* Output i is `elements` sums, written at dst + i * dst_stride. Tap j of those is the run at
+ * src + (j - origin) * tap_stride. No byte outside the runs is touched. */
+struct convolution {
+    const struct window *windows;
+    int64_t count;
+    const void *weights;
+    int shift; /* the fraction bits of fixed-point weights */
+    quern_dtype dtype;
+    const uint8_t *src;
+    int64_t origin, tap_stride;
+    uint8_t *dst;
+    int64_t dst_stride, elements;
+};
+
+static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
+{
+    return job->src + (window.first - job->origin) * job->tap_stride;
+}
+
+/* Some rows, and the same elements stored column by column. */
+struct band {
+    int64_t item; /* 1 or 4 */
+    int64_t rows, elements;
+    uint8_t *columns;
+    int64_t column_bytes; /* whole vectors; those of missing rows hold anything */
+};
+
+typedef void convolve_fn(const struct convolution *job);
+
+struct convolution_kernels {
+    int band_rows;
+    convolve_fn *convolve[SUM_COUNT];
+    /* Reads `elements` from each of rows[i] + offset, and asks for the bytes after them. */
+    void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
+    /* May write all of band_rows, and their slack. Both need room for 16 more columns. */
+    void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
+};
+
+#endif

@@ -1,0 +1,42 @@
+/* What a family of blends gives to the loops in sweep.h. A family's file includes this, defines
+ * `struct mid` and the three functions below, then includes sweep.h and names its sweeps. */
+#ifndef QUERN_SIMD_LANES_BLEND_H
+#define QUERN_SIMD_LANES_BLEND_H
+
+#include "simd/lanes/formats.h"
+#include "simd/lanes/gather.h"
+#include "simd/lanes/install.h"
+
+/* Always a compile-time constant. */
+struct variant {
+    enum blend blend;
+    quern_dtype dtype;
+    bool common; /* worth loops of their own for the usual ratios */
+};
+
+/* What is known about one block of outputs. */
+struct block {
+    vec weights[MAX_WEIGHT_VECTORS]; /* across, in lane order */
+    int64_t x, lanes;                /* its first byte in the row; the lanes of a pixel */
+    const struct blend_constants *constants;
+};
+
+/* One source row's taps, blended across: at most four vectors. */
+struct mid;
+
+ALWAYS_INLINE bool wants_pairs(struct variant variant);
+ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps,
+                                const struct block *block);
+ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const struct mid *lower,
+                       const union weight *weight, const struct block *block);
+
+/* The left or right samples of one part, out of paired integers of 8 or 16 bits. */
+ALWAYS_INLINE vec_i32 paired_samples(quern_dtype dtype, struct taps taps, int part, bool right)
+{
+    int item = dtype_bytes(dtype);
+    int first = part * 8 * item;
+    return widen_integers(dtype, taps.v[first / LANE_BYTES], first % LANE_BYTES + right * item,
+                          2 * item);
+}
+
+#endif

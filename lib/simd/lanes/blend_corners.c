@@ -1,0 +1,121 @@
+/* The 8-bit blends that sum four float32 corners. Their rounding cannot be split between the axes,
+ * so a row's taps are carried down as they are. */
+#include "simd/lanes/blend.h"
+
+struct mid {
+    struct taps taps;
+};
+
+/* a b in the upper row and c d in the lower; t weighs the second sample of an axis, s the first. */
+struct corners {
+    vec_f32 a, b, c, d;
+    vec_f32 sx, tx;
+    float sy, ty;
+};
+
+ALWAYS_INLINE bool wants_pairs(struct variant variant)
+{
+    (void)variant;
+    return true;
+}
+
+ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const struct block *block)
+{
+    (void)variant, (void)block;
+    return (struct mid){taps};
+}
+
+ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct mid *row, int part, bool right,
+                             const struct blend_constants *k)
+{
+    vec_i32 stored = paired_samples(variant.dtype, row->taps, part, right);
+    if (variant.blend != BLEND_CORNERS_ACL)
+        return to_floats(stored);
+    return to_floats(stored - k->from.zero_point) * k->from.scale;
+}
+
+ALWAYS_INLINE vec_f32 plain_sum(const struct corners *q)
+{
+    return q->a * (q->sy * q->sx) + q->b * (q->sy * q->tx) + q->c * (q->ty * q->sx) +
+           q->d * (q->ty * q->tx);
+}
+
+ALWAYS_INLINE vec_f32 fused_sum(const struct corners *q)
+{
+    vec_f32 sum = vec_fma(q->a, q->sy * q->sx, q->b * (q->sy * q->tx));
+    return vec_fma(q->d, q->ty * q->tx, vec_fma(q->c, q->ty * q->sx, sum));
+}
+
+/* Adding the float just below one half rounds ties away, and carries nothing that is below one. */
+ALWAYS_INLINE vec_i32 round_away(vec_f32 value, bool truncate)
+{
+    vec_f32 bounded = vec_clamp(value, -1024, 1024);
+    vec_i32 nudge = (vec_i32)vec_splat_f32(truncate ? 0 : 0x1.FFFFFEp-2F);
+    return truncated(bounded + (vec_f32)(nudge | ((vec_i32)bounded & INT32_MIN)));
+}
+
+ALWAYS_INLINE vec_i32 level_of(enum blend blend, bool tail, const struct corners *q,
+                               const struct blend_constants *k)
+{
+    if (blend == BLEND_CORNERS_TFLITE)
+        return truncated(q->a * q->sy * q->sx + q->c * q->ty * q->sx + q->b * q->sy * q->tx +
+                         q->d * q->ty * q->tx + 0.5F);
+    if (blend == BLEND_CORNERS_ONE)
+        return truncated(plain_sum(q));
+    if (tail)
+        return round_away(fused_sum(q) / k->to.scale, k->truncate) + k->to.zero_point;
+    return round_away(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point, false);
+}
+
+ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *upper,
+                          const struct mid *lower, const union weight *weight,
+                          const struct block *block)
+{
+    const struct blend_constants *k = block->constants;
+    vec_i32 levels[MAX_PARTS];
+    UNROLLED
+    for (int i = 0; i < MAX_PARTS; i++) {
+        struct corners q = {
+            .a = sample(variant, upper, i, false, k),
+            .b = sample(variant, upper, i, true, k),
+            .c = sample(variant, lower, i, false, k),
+            .d = sample(variant, lower, i, true, k),
+            .sx = 1.0F - (vec_f32)block->weights[i],
+            .tx = (vec_f32)block->weights[i],
+            .sy = weight->f32[1],
+            .ty = weight->f32[0],
+        };
+        levels[i] = level_of(variant.blend, tail, &q, k);
+    }
+    return pack_integers(variant.dtype, levels);
+}
+
+ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const struct mid *lower,
+                       const union weight *weight, const struct block *block)
+{
+    const struct blend_constants *k = block->constants;
+    bool is_acl = variant.blend == BLEND_CORNERS_ACL;
+    vec result = {0};
+    if (!is_acl || k->first_tail > 0)
+        result = by_rule(variant, false, upper, lower, weight, block);
+    if (is_acl && k->first_tail < block->lanes) {
+        vec mask = k->first_tail ? vec_load(k->tail_mask + block->x % block->lanes) : ~(vec){0};
+        result = vec_select(mask, by_rule(variant, true, upper, lower, weight, block), result);
+    }
+    return result;
+}
+
+#include "simd/lanes/sweep.h"
+
+DEFINE_SWEEP(sweep_tflite, BLEND_CORNERS_TFLITE, QUERN_U8, true)
+DEFINE_SWEEP(sweep_one, BLEND_CORNERS_ONE, QUERN_U8, true)
+DEFINE_SWEEP(sweep_acl_u8, BLEND_CORNERS_ACL, QUERN_U8, false)
+DEFINE_SWEEP(sweep_acl_i8, BLEND_CORNERS_ACL, QUERN_I8, false)
+
+void TIERED(quern_install_blend_corners)(struct kernels *kernels)
+{
+    kernels->two_tap.sweep[BLEND_CORNERS_TFLITE][QUERN_U8] = sweep_tflite;
+    kernels->two_tap.sweep[BLEND_CORNERS_ONE][QUERN_U8] = sweep_one;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_U8] = sweep_acl_u8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_I8] = sweep_acl_i8;
+}

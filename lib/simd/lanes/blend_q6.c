@@ -1,0 +1,95 @@
+/* 8-bit samples with 6 fraction bits, so that a difference fits int16 and one rounding multiply
+ * blends two of them. */
+#include "simd/lanes/blend.h"
+
+struct mid {
+    vec_i16 half[2];
+};
+
+ALWAYS_INLINE bool wants_pairs(struct variant variant)
+{
+    (void)variant;
+    return true;
+}
+
+ALWAYS_INLINE vec_i16 dot_samples(quern_dtype dtype, vec pairs, vec weights)
+{
+    return dtype == QUERN_I8 ? vec_dot_bytes(weights, pairs) : vec_dot_bytes(pairs, weights);
+}
+
+ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const struct block *block)
+{
+    const vec take_left = (vec)vec_splat_i16(64);
+    const vec left_minus_right = (vec)vec_splat_i16(64 - 64 * 256);
+    struct mid mid;
+    UNROLLED
+    for (int i = 0; i < 2; i++) {
+        if (variant.blend != BLEND_Q6) {
+            mid.half[i] = dot_samples(variant.dtype, taps.v[i], block->weights[i]);
+            continue;
+        }
+        vec as_unsigned = variant.dtype == QUERN_I8 ? taps.v[i] ^ 0x80 : taps.v[i];
+        mid.half[i] =
+            dot_samples(variant.dtype, taps.v[i], take_left) +
+            vec_mul_q15(vec_dot_bytes(as_unsigned, left_minus_right), (vec_i16)block->weights[i]);
+    }
+    return mid;
+}
+
+ALWAYS_INLINE vec_i16 blend_and_round(enum blend blend, vec_i16 upper, vec_i16 lower,
+                                      vec_i16 weight, int16_t zero_point)
+{
+    /* What depends on `upper` alone is computed once for a band. */
+    vec_i16 step = vec_mul_q15(upper - lower, weight);
+    switch (blend) {
+    case BLEND_DYADIC_DOWN: return (upper + step) >> 6;
+    case BLEND_DYADIC_EVEN: {
+        /* Adding 31 cannot carry out of a tie, which is the only sum whose parity counts. */
+        vec_i16 sum = upper + 31 + step;
+        return (sum + (((sum >> 6) ^ zero_point) & 1)) >> 6;
+    }
+    case BLEND_DYADIC_AWAY: {
+        vec_i16 sum = upper + 31 + step;
+        return (sum - (sum > 0)) >> 6;
+    }
+    default: return (upper + 32 + step) >> 6;
+    }
+}
+
+ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const struct mid *lower,
+                       const union weight *weight, const struct block *block)
+{
+    vec_i16 levels[2];
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        levels[i] = blend_and_round(variant.blend, upper->half[i], lower->half[i],
+                                    vec_splat_i16(weight->i16[0]),
+                                    (int16_t)block->constants->to.zero_point);
+    return variant.dtype == QUERN_I8 ? vec_pack_i8(levels[0], levels[1])
+                                     : vec_pack_u8(levels[0], levels[1]);
+}
+
+#include "simd/lanes/sweep.h"
+
+DEFINE_SWEEP(sweep_q6_u8, BLEND_Q6, QUERN_U8, true)
+DEFINE_SWEEP(sweep_q6_i8, BLEND_Q6, QUERN_I8, true)
+DEFINE_SWEEP(sweep_up_u8, BLEND_DYADIC_UP, QUERN_U8, true)
+DEFINE_SWEEP(sweep_up_i8, BLEND_DYADIC_UP, QUERN_I8, true)
+DEFINE_SWEEP(sweep_down_u8, BLEND_DYADIC_DOWN, QUERN_U8, false)
+DEFINE_SWEEP(sweep_even_u8, BLEND_DYADIC_EVEN, QUERN_U8, true)
+DEFINE_SWEEP(sweep_even_i8, BLEND_DYADIC_EVEN, QUERN_I8, false)
+DEFINE_SWEEP(sweep_away_i8, BLEND_DYADIC_AWAY, QUERN_I8, false)
+
+void TIERED(quern_install_blend_q6)(struct kernels *kernels)
+{
+    struct two_tap_kernels *table = &kernels->two_tap;
+    table->sweep[BLEND_Q6][QUERN_U8] = sweep_q6_u8;
+    table->sweep[BLEND_Q6][QUERN_I8] = sweep_q6_i8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_U8] = sweep_up_u8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_I8] = sweep_up_i8;
+    table->sweep[BLEND_DYADIC_DOWN][QUERN_U8] = sweep_down_u8;
+    table->sweep[BLEND_DYADIC_EVEN][QUERN_U8] = sweep_even_u8;
+    table->sweep[BLEND_DYADIC_EVEN][QUERN_I8] = sweep_even_i8;
+    table->sweep[BLEND_DYADIC_AWAY][QUERN_U8] = sweep_up_u8; /* no u8 is negative */
+    table->sweep[BLEND_DYADIC_AWAY][QUERN_I8] = sweep_away_i8;
+}

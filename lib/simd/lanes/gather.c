@@ -1,0 +1,177 @@
+/* Builds the records that gather.h reads. */
+#include "simd/lanes/gather.h"
+
+#include "simd/lanes/install.h"
+
+#define TAKEN UINT32_MAX
+
+/* For each byte of one block, where its left and its right tap lie in the source row. */
+struct block {
+    uint32_t source[2][VEC_BYTES];
+    union weight weights[VEC_BYTES]; /* per element */
+};
+
+static int64_t row_bytes(const struct tap_columns *columns)
+{
+    return columns->count * columns->lanes * columns->item;
+}
+
+static bool is_deep(const struct tap_columns *columns)
+{
+    return columns->lanes * columns->item >= VEC_BYTES;
+}
+
+/* A row narrower than a vector repeats its last pixel. */
+ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, int item,
+                                struct block *block)
+{
+    const uint32_t pixel_bytes = (uint32_t)(columns->lanes * item);
+    const uint32_t stride = (uint32_t)columns->pixel_stride;
+    const struct tap *last = columns->taps + columns->count - 1;
+    const struct tap *tap = columns->taps + x / pixel_bytes;
+    uint32_t within = x % pixel_bytes;
+    for (int e = 0; e < VEC_BYTES / item; e++) {
+        for (int i = 0; i < item; i++) {
+            block->source[0][e * item + i] = (uint32_t)tap->lo * stride + within + (uint32_t)i;
+            block->source[1][e * item + i] = (uint32_t)tap->hi * stride + within + (uint32_t)i;
+        }
+        block->weights[e] = tap->weight;
+        within += (uint32_t)item;
+        if (within == pixel_bytes) {
+            within = 0;
+            tap += tap != last;
+        }
+    }
+}
+
+/* The same order as vec_zip() gives. */
+ALWAYS_INLINE void pair_sources(const struct block *block, int item, int vector, uint32_t *paired)
+{
+    for (int lane = 0; lane < VEC_BYTES; lane += LANE_BYTES) {
+        UNROLLED
+        for (int i = 0; i < LANE_BYTES; i++) {
+            int from = lane + vector * LANE_BYTES / 2 + i / (2 * item) * item + i % item;
+            paired[lane + i] = block->source[i / item % 2][from];
+        }
+    }
+}
+
+/* Opens a window at the first byte that is still wanted, and takes all that it shows. */
+ALWAYS_INLINE uint32_t cut_window(uint32_t *restrict wanted, uint32_t last_start,
+                                  uint8_t *restrict control)
+{
+    uint32_t start = last_start;
+    for (int i = 0; i < PICK_GROUP_BYTES; i++)
+        start = wanted[i] < start ? wanted[i] : start;
+    for (int i = 0; i < PICK_GROUP_BYTES; i++) {
+        uint32_t at = wanted[i] - start;
+        control[i] = (uint8_t)(at < PICK_WINDOW_BYTES ? at : 0x80);
+        wanted[i] = at < PICK_WINDOW_BYTES ? TAKEN : wanted[i];
+    }
+    return start;
+}
+
+/* False if the layout has too few windows. */
+static bool cut_vector(uint32_t *wanted, uint32_t last_start, struct record_layout layout,
+                       int vector, uint8_t *record)
+{
+    uint32_t *offsets = (uint32_t *)record_offsets(record, layout, vector);
+    uint8_t *control = record + (ptrdiff_t)vector * layout.windows * VEC_BYTES;
+    for (int k = 0; k < layout.windows; k++) {
+        for (int at = 0; at < VEC_BYTES; at += PICK_GROUP_BYTES, control += PICK_GROUP_BYTES)
+            *offsets++ = cut_window(wanted + at, last_start, control);
+    }
+    uint32_t left = TAKEN;
+    for (int i = 0; i < VEC_BYTES; i++)
+        left &= wanted[i];
+    return left == TAKEN;
+}
+
+/* In lane order, as the samples will be once they are as wide as their weights. */
+ALWAYS_INLINE void spread_weights(const struct block *block, int item, int size, uint8_t *to)
+{
+    for (int part = 0; part < size / item; part++) {
+        for (int lane = 0; lane < VEC_LANES; lane++) {
+            const union weight *from =
+                block->weights + lane * LANE_BYTES / item + part * LANE_BYTES / size;
+            for (int i = 0; i < LANE_BYTES / size; i++, to += size)
+                memcpy(to, from + i, (size_t)size);
+        }
+    }
+}
+
+ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int item, int64_t x,
+                                struct record_layout layout, uint8_t *record)
+{
+    struct block block;
+    locate_block(columns, (uint32_t)x, item, &block);
+    uint32_t last_start = (uint32_t)max64(columns->row_span - PICK_WINDOW_BYTES, 0);
+    for (int vector = 0; vector < layout.vectors; vector++) {
+        uint32_t paired[VEC_BYTES];
+        if (columns->paired)
+            pair_sources(&block, item, vector, paired);
+        if (!cut_vector(columns->paired ? paired : block.source[vector], last_start, layout, vector,
+                        record))
+            return false;
+    }
+    switch (column_weight_bytes(columns->blend)) {
+    case 2: spread_weights(&block, item, 2, record + layout.weights); break;
+    case 4: spread_weights(&block, item, 4, record + layout.weights); break;
+    case 8: spread_weights(&block, item, 8, record + layout.weights); break;
+    default: break;
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool build_records(const struct tap_columns *columns, int item, uint8_t *record)
+{
+    struct record_layout layout = record_layout(columns->blend, item, columns->windows);
+    int64_t bytes = row_bytes(columns);
+    for (int64_t x = 0; x < bytes; x += VEC_BYTES, record += layout.bytes) {
+        if (!build_record(columns, item, min64(x, last_block(bytes)), layout, record))
+            return false;
+    }
+    return true;
+}
+
+static bool try_layout(struct tap_columns *columns, bool paired, uint8_t *table)
+{
+    columns->paired = paired;
+    switch (columns->item) {
+    case 1: return build_records(columns, 1, table);
+    case 2: return build_records(columns, 2, table);
+    default: return build_records(columns, 4, table);
+    }
+}
+
+/* Takes the fewest windows that serve every block. Too few usually fail in the first block. */
+static void prepare(struct tap_columns *columns, void *table)
+{
+    columns->gather = is_deep(columns) ? NULL : table;
+    if (!columns->gather)
+        return;
+    bool has_pairs = columns->blend != BLEND_NEAREST;
+    columns->windows = 1;
+    while (!(has_pairs && try_layout(columns, true, table)) && !try_layout(columns, false, table))
+        columns->windows++;
+}
+
+static int64_t table_bytes(const struct tap_columns *columns)
+{
+    if (is_deep(columns))
+        return 0;
+    if (columns->row_span > INT32_MAX)
+        return -1;
+    /* Split taps never need more than a window for each pixel that a group touches. */
+    int64_t elements = PICK_GROUP_BYTES / columns->item;
+    int64_t windows = (elements + columns->lanes - 2) / columns->lanes + 1;
+    return ceil_div(row_bytes(columns), VEC_BYTES) *
+           record_layout(columns->blend, (int)columns->item, (int)windows).bytes;
+}
+
+void TIERED(quern_install_gather)(struct kernels *kernels)
+{
+    kernels->two_tap.window_bytes = PICK_WINDOW_BYTES;
+    kernels->two_tap.table_bytes = table_bytes;
+    kernels->two_tap.prepare = prepare;
+}

@@ -1,0 +1,87 @@
+/* Fetches the taps of one block of outputs, a vector's worth, from a source row.
+ *
+ * Where a pixel is narrower than a vector, each vector of taps is picked out of a few small windows
+ * on the row. gather.c cuts the row into windows once, and keeps one record per block: a control
+ * vector for each window, the block's weights, and the windows' offsets. That serves any channel
+ * count, pixel stride and ratio, and never reads outside the row. */
+#ifndef QUERN_SIMD_LANES_GATHER_H
+#define QUERN_SIMD_LANES_GATHER_H
+
+#include "simd/two_tap.h"
+#include "vec.h"
+
+enum { PICK_GROUPS = VEC_BYTES / PICK_GROUP_BYTES, MAX_WEIGHT_VECTORS = 4 };
+
+/* Split: v[0] holds the left taps and v[1] the right ones. Paired: the two are zipped. */
+struct taps {
+    vec v[2];
+};
+
+struct record_layout {
+    int windows; /* per vector of taps */
+    int vectors; /* of taps: 1 for nearest, else 2 */
+    int64_t weights, offsets, bytes;
+};
+
+ALWAYS_INLINE int weight_vectors(enum blend blend, int item)
+{
+    return column_weight_bytes(blend) / item;
+}
+
+ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int item, int windows)
+{
+    struct record_layout layout = {.windows = windows, .vectors = blend == BLEND_NEAREST ? 1 : 2};
+    int64_t picks = (int64_t)layout.vectors * windows;
+    layout.weights = picks * VEC_BYTES;
+    layout.offsets = layout.weights + (int64_t)weight_vectors(blend, item) * VEC_BYTES;
+    layout.bytes = layout.offsets + ((picks * PICK_GROUPS * 4 + VEC_BYTES - 1) & -VEC_BYTES);
+    return layout;
+}
+
+/* Blocks start a vector apart, but the last is pulled back to end with the row. */
+ALWAYS_INLINE int64_t last_block(int64_t row_bytes)
+{
+    return max64(row_bytes - VEC_BYTES, 0);
+}
+
+ALWAYS_INLINE const uint32_t *record_offsets(const uint8_t *record, struct record_layout layout,
+                                             int vector)
+{
+    return (const uint32_t *)(record + layout.offsets) +
+           (ptrdiff_t)vector * layout.windows * PICK_GROUPS;
+}
+
+ALWAYS_INLINE struct taps gather_taps(const uint8_t *row, const uint8_t *record,
+                                      struct record_layout layout)
+{
+    struct taps taps = {0};
+    for (ptrdiff_t k = 0; k < layout.windows; k++) {
+        UNROLLED
+        for (int i = 0; i < layout.vectors; i++) {
+            vec control = vec_load(record + ((ptrdiff_t)i * layout.windows + k) * VEC_BYTES);
+            taps.v[i] |=
+                vec_pick(row, record_offsets(record, layout, i) + k * PICK_GROUPS, control);
+        }
+    }
+    return taps;
+}
+
+ALWAYS_INLINE struct taps pair_taps(struct taps split, int item)
+{
+    return (struct taps){{vec_zip(split.v[0], split.v[1], item, false),
+                          vec_zip(split.v[0], split.v[1], item, true)}};
+}
+
+/* For items of 2 or 4 bytes. */
+ALWAYS_INLINE struct taps split_taps(struct taps paired, int item)
+{
+    if (item == 4)
+        return (struct taps){{vec_unzip32(paired.v[0], paired.v[1], false),
+                              vec_unzip32(paired.v[0], paired.v[1], true)}};
+    vec_u32 low = (vec_u32)paired.v[0];
+    vec_u32 high = (vec_u32)paired.v[1];
+    return (struct taps){{(vec)vec_pack_u16((vec_i32)(low & 0xFFFF), (vec_i32)(high & 0xFFFF)),
+                          (vec)vec_pack_u16((vec_i32)(low >> 16), (vec_i32)(high >> 16))}};
+}
+
+#endif

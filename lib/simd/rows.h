@@ -1,0 +1,35 @@
+/* The kernels that turn a finished row into what the caller's tensor holds. */
+#ifndef QUERN_SIMD_ROWS_H
+#define QUERN_SIMD_ROWS_H
+
+#include <quern/quern.h>
+#include <stdbool.h>
+
+/* f32 to f16 or bf16, ties to even; or to u8 or i8 as rint((x - from) / step) + to, saturated. */
+struct narrowing {
+    quern_dtype dtype;
+    float from, step;
+    int32_t to;
+};
+
+/* The pixels after which every tier's vectors line up with the channels again. */
+enum { PERIOD_PIXELS = 16, MAX_CHANNELS = 4, MAX_PERIOD = PERIOD_PIXELS * MAX_CHANNELS };
+
+/* Pixels of `in_lanes` u8 or f32 to pixels of `out_lanes` f32: ((float)(x * scale) - mean) / std.
+ * The arrays describe each output of one period. */
+struct normalizer {
+    quern_dtype dtype;
+    int64_t in_lanes, out_lanes;
+    double scale;
+    bool in_order; /* pick[i] is i */
+    int32_t pick[MAX_PERIOD];
+    float mean[MAX_PERIOD], std[MAX_PERIOD];
+};
+
+/* Sources are rows in scratch, with ROW_SLACK bytes after them. */
+struct row_kernels {
+    void (*narrow)(const struct narrowing *how, void *dst, const float *src, int64_t count);
+    void (*normalize)(const struct normalizer *how, float *dst, const void *src, int64_t pixels);
+};
+
+#endif
