@@ -1,6 +1,9 @@
 # Each file adds its own cases; see shim.h.
 bench_cases = files(
   'copy.c',
+  'growth.c',
+  'preprocess.c',
+  'resize.c',
   'unfold.c',
 )
 
