@@ -9,6 +9,7 @@ test_support_dep = declare_dependency(
   dependencies: [dependency('criterion'), quern_internal_dep])
 
 subdir('api')
+subdir('examples')
 subdir('threads')
 subdir('unfold')
 

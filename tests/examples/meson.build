@@ -1,0 +1,20 @@
+# The programs of docs/examples, built as a user's would be: against the public header alone.
+examples = meson.project_source_root() / 'docs/examples'
+
+# The expected outputs come from models of the arithmetic in numpy, never from Quern.
+foreach name : ['first_resize', 'server', 'own_pool', 'tflite_operator']
+  example = executable(name, examples / name + '.c',
+    dependencies: [quern_dep, dependency('threads')])
+  test(name, find_program('prints.sh'), args: [files(name + '.txt'), example], suite: 'examples')
+endforeach
+
+mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if mpi_dep.found()
+  mpi_resize = executable('mpi_resize', examples / 'mpi_resize.c',
+    dependencies: [quern_dep, mpi_dep])
+  if have_command
+    test('mpi_resize', find_program('mpi.sh'),
+      args: [mpi_resize, quern_command, meson.project_source_root() / 'photos'],
+      suite: 'mpi', timeout: 120)
+  endif
+endif
