@@ -18,11 +18,12 @@ benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject
 
 subdir('lib')
 
-format_deps = []
+format_libraries = []
 foreach name : ['libpng', 'libjpeg', 'libexif']
-  format_deps += dependency(name, required: tools_option, include_type: 'system')
+  format_libraries += dependency(name, required: tools_option, include_type: 'system')
 endforeach
-have_command = format_deps[0].found() and format_deps[1].found() and format_deps[2].found()
+have_command = (format_libraries[0].found() and format_libraries[1].found()
+                and format_libraries[2].found())
 if have_command
   subdir('tools/quern')
 endif

@@ -83,3 +83,11 @@ build_main() {
     configure build -Dtests=enabled -Dtools=enabled "$@"
     ninja -C build
 }
+
+# build_command: the same build, but only as far as build/tools/quern/quern.
+build_command() {
+    need_build_packages
+    configure build -Dtools=enabled
+    say "building"
+    quietly ninja -C build tools/quern/quern
+}

@@ -2,6 +2,8 @@
 #ifndef QUERN_TOOL_COMMANDS_H
 #define QUERN_TOOL_COMMANDS_H
 
+int preprocess_command(int argc, char **argv);
+int resize_command(int argc, char **argv);
 int unfold_command(int argc, char **argv);
 
 #endif

@@ -12,6 +12,8 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"resize", resize_command, "resize pictures or a .npy tensor"},
+    {"preprocess", preprocess_command, "turn pictures into a normalized batch for a model"},
     {"unfold", unfold_command, "turn the windows of a .npy tensor into pixels (im2col)"},
     {0},
 };

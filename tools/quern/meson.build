@@ -1,5 +1,3 @@
-command_include = include_directories('.')
-
 format_sources = files(
   'formats/jpeg.c',
   'formats/npy_data.c',
@@ -9,6 +7,10 @@ format_sources = files(
   'formats/png.c',
   'formats/problem.c',
 )
+
+formats_dep = declare_dependency(sources: format_sources,
+  include_directories: [public_include, include_directories('.')],
+  dependencies: format_libraries)
 
 command_sources = files(
   'cli/flags.c',
@@ -25,10 +27,13 @@ command_sources = files(
   'job/workers.c',
 
   'main.c',
+  'preprocess.c',
+  'resize.c',
+  'resize_flags.c',
   'unfold.c',
 )
 
-quern_command = executable('quern', command_sources, format_sources,
-  dependencies: [quern_dep, format_deps, dependency('threads'), libm],
+quern_command = executable('quern', command_sources,
+  dependencies: [quern_dep, formats_dep, dependency('threads'), libm],
   install_rpath: installed_rpath,
   install: true)
