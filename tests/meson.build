@@ -16,3 +16,4 @@ subdir('unfold')
 if have_command and not meson.is_cross_build()
   subdir('command')
 endif
+subdir('fuzz')

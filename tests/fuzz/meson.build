@@ -1,0 +1,12 @@
+# `./dev fuzz` builds these with Clang. Target NAME is NAME.c, and this gives its dependencies.
+fuzzers = {}
+if have_command
+  fuzzers += {'readers': formats_dep}
+endif
+
+foreach name, deps : fuzzers
+  executable('fuzz_' + name, name + '.c',
+    dependencies: deps,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false)
+endforeach
