@@ -7,5 +7,14 @@ bench_cases = files(
   'unfold.c',
 )
 
+bench_args = []
+if have_command
+  bench_cases += files('command.c')
+  bench_args += ['-DQUERN_COMMAND="@0@"'.format(quern_command.full_path()),
+                 '-DPHOTO="@0@"'.format(meson.project_source_root() / 'photos/rocket.jpg')]
+endif
+
 executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
+  c_args: bench_args,
+  link_depends: have_command ? quern_command : [],
   dependencies: [quern_dep, benchmark_dep])
