@@ -10,7 +10,8 @@
 
 enum {
     MAX_PICK_STEP = 4, /* in items; wider steps are transpositions */
-    MASK_STRETCH = 4 * WIDEST_VECTOR
+    MASK_STRETCH = 4 * WIDEST_VECTOR,
+    NO_PICK = 0x80
 };
 
 /* One loop around a move. */
@@ -39,11 +40,12 @@ struct runs {
 };
 
 /* At each place of two nested loops, packs `count` items that lie `step` items apart, for a step
- * from 2 to MAX_PICK_STEP. The output may be rounded up to whole vectors, and `step` times as
- * much is then read. */
+ * from 2 to MAX_PICK_STEP. It reads `step` times as much as it writes, and at least `step` vectors.
+ */
 struct picks {
     struct repeat outer, inner;
     int64_t count, step, item;
+    bool may_spill; /* less than a vector may be written as a whole one */
 };
 
 /* Item `i` of output row `j` is item `j` of the input row at `offsets[i]`. Input rows are read for
@@ -53,21 +55,36 @@ struct transposition {
     int64_t count;         /* input rows */
     int64_t columns, item; /* of an input row */
     int64_t to_step;
+ bool input_order; /* finish input rows first, and not output rows */
+};
+
+/* Byte `i` of a vector is byte `picks[i]` of the lane at `offset`, or 0 for NO_PICK. */
+struct strand {
+    int64_t offset;
+    uint8_t picks[WIDEST_VECTOR];
+};
+
+/* At each of `places`, ORs `count` strands into one vector, and writes its first `bytes`. */
+struct weave {
+    struct repeat places;
+    const struct strand *strands;
+    int64_t count, bytes;
 };
 
 struct shift {
     int64_t from, to;
     const uint8_t *mask; /* NULL keeps every byte */
+ int64_t keep_begin, keep_end; /* the part of each row that the mask keeps */
 };
 
-/* At each place of two nested loops, makes `count` copies of `bytes`, with padding wherever the
- * copy's mask is 0 and not 0xFF. A mask's period is at least MASK_STRETCH, it goes on for that
- * much more, and it ends where the copy does. At least a vector is read. */
+/* At each place of a loop, makes `count` copies of `bytes`, with padding wherever the copy's mask
+ * is 0 and not 0xFF. A mask's period is at least MASK_STRETCH, it goes on for that much more, and
+ * it also ends where the copy does. Up to a vector past the end may be read. */
 struct shifts {
-    struct repeat outer, inner;
+    struct repeat places;
     const struct shift *each;
     int64_t count, bytes;
-    int64_t mask_period;
+    int64_t row_bytes, mask_period;
     uint64_t padding;
     bool stream; /* write past the caches; other threads see it all once the kernel returns */
 };
@@ -79,15 +96,13 @@ struct unfold_kernels {
     void (*pick)(uint8_t *to, const uint8_t *from, const struct picks *picks);
     void (*transpose)(uint8_t *to, const uint8_t *from, const struct transposition *shape);
     void (*copy_shifted)(uint8_t *to, const uint8_t *from, const struct shifts *shifts);
+    /* NULL for the scalar tier, which has no vector to fill. */
+    void (*weave)(uint8_t *to, const uint8_t *from, const struct weave *weave);
 };
 
 /* Packs `count` pieces of `bytes` that lie `step` apart, and touches nothing else. */
 void quern_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t step, int64_t bytes);
 
 void quern_install_unfold_scalar(struct unfold_kernels *kernels);
-void quern_install_unfold_avx2(struct unfold_kernels *kernels);
-void quern_install_unfold_avx512(struct unfold_kernels *kernels);
-void quern_install_unfold_avx512_vbmi(struct unfold_kernels *kernels);
-void quern_install_unfold_neon(struct unfold_kernels *kernels);
 
 #endif

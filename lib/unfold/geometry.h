@@ -40,6 +40,11 @@ static inline int64_t window_span(const struct window_axis *axis, int64_t count)
     return (count - 1) * axis->stride + (axis->kernel - 1) * axis->dilation + 1;
 }
 
+static inline bool stays_inside(const struct window_axis *axis)
+{
+    return !axis->pad && window_span(axis, axis->windows) <= axis->size;
+}
+
 static inline int64_t common_divisor(int64_t a, int64_t b)
 {
     while (b) {

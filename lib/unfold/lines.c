@@ -1,5 +1,4 @@
 /* Writes the output line by line, straight from the source: padding, pixels, padding. */
-#include <string.h>
 
 #include "status.h"
 #include "unfold/unfold.h"
@@ -36,14 +35,17 @@ static void copy_pieces(const struct unfold_plan *plan, const struct line *line,
     int64_t count = line->inside.end - line->inside.begin;
     int64_t item = plan->base.src.item;
     if (line->step == line->bytes) {
-        memcpy(to, from, (size_t)(count * line->bytes));
+        static const int64_t start = 0;
+        if (count)
+            plan->kernels->copy_runs(to, from,
+                                     &(struct runs){ONCE, ONCE, &start, 1, count * line->bytes});
         return;
     }
     int64_t done = 0;
     if (line->bytes == item && line->step <= MAX_PICK_STEP * item && count > WIDEST_VECTOR) {
-        /* Whole vectors that stop short of the last piece touch nothing beyond the line. */
-        done = (count - 1) / WIDEST_VECTOR * WIDEST_VECTOR;
-        plan->kernels->pick(to, from, &(struct picks){ONCE, ONCE, done, line->step / item, item});
+        done = count - 1; /* a pick would read on past the last piece */
+        plan->kernels->pick(to, from,
+                            &(struct picks){ONCE, ONCE, done, line->step / item, item, false});
     }
     quern_gather(to + done * line->bytes, from + done * line->step, count - done, line->step,
                  line->bytes);
@@ -87,7 +89,7 @@ static void run_to_planes(const void *context, const struct share *share)
     }
 }
 
-static void write_window(const struct unfold_plan *plan, uint8_t *to, const uint8_t *image,
+void quern_unfold_window(const struct unfold_plan *plan, uint8_t *to, const uint8_t *image,
                          int64_t oy, int64_t ox)
 {
     const struct view *src = &plan->base.src;
@@ -112,8 +114,8 @@ static void run_to_pixels(const void *context, const struct share *share)
         int64_t oy = row % dst->h;
         uint8_t *to = job->dst + image * dst->image_stride + oy * dst->row_stride;
         for (int64_t ox = 0; ox < dst->w; ox++)
-            write_window(plan, to + ox * dst->pixel_stride,
-                         job->src + image * plan->base.src.image_stride, oy, ox);
+            quern_unfold_window(plan, to + ox * dst->pixel_stride,
+                                job->src + image * plan->base.src.image_stride, oy, ox);
     }
 }
 

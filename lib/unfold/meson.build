@@ -1,7 +1,8 @@
 library_sources += files(
   'geometry.c',
   'lines.c',
-  'pixels.c',
+  'pixels_plan.c',
+  'pixels_run.c',
   'planes_plan.c',
   'planes_run.c',
   'unfold.c',

@@ -28,12 +28,13 @@ struct planes_plan {
     int64_t tile_channels, tile_rows;
     int64_t sheet_step, channel_step; /* bytes, in a tile */
     int64_t sheets;                   /* per channel */
+    bool sheets_are_planes; /* as for patches, so that they can be packed into the output */
 
     int64_t src_channel_step, dst_channel_step, dst_tap_step; /* bytes */
 
     int64_t group_count;
     struct sheet_group *groups;
-    struct shift *shifts; /* one per kernel column */
+    struct shift *shifts; /* one per tap of the first phase; other phases use its start */
     int64_t mask_period;
     int64_t *offsets; /* of a sheet's items in the source, when transposing */
 };

@@ -7,7 +7,9 @@
 enum {
     MAX_KERNEL_W = 512,
     TILE_BYTES = 16 << 10,    /* half of a small L1 cache */
-    MIN_BAND_BYTES = 2 << 10, /* shorter bursts defeat the hardware's prefetching of stores */
+    MIN_BAND_BYTES = 4 << 10, /* shorter bursts defeat the hardware's prefetching of stores */
+    ALIASING_STRIDE = 1024,
+ SHORT_PERIOD = 1024,
     TILE_COST = 200
 };
 
@@ -78,13 +80,21 @@ static void choose_steps(struct planes_plan *plan)
     plan->src_channel_step = planar ? src->plane_stride : src->item;
     plan->dst_channel_step = saturating_mul(planar ? y->kernel * x->kernel : 1, dst->plane_stride);
     plan->dst_tap_step = saturating_mul(src->lanes, dst->plane_stride);
-    plan->mask_period = round_up(MASK_STRETCH, plan->row_bytes);
+    /* A period of whole cache lines, if one is short, keeps a mask's loads from crossing them. */
+ int64_t aligned = plan->row_bytes * (CACHE_LINE / common_divisor(plan->row_bytes, CACHE_LINE));
+ plan->mask_period = round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : plan->row_bytes);
+}
+
+/* Kernel rows in the first phase, which has the most. */
+static int64_t phase_taps(const struct planes_plan *plan)
+{
+    return ceil_div(plan->common.windows.y.kernel, plan->phases);
 }
 
 /* Rows that a sheet holds beyond its band's. */
 static int64_t extra_rows(const struct planes_plan *plan)
 {
-    return (plan->common.windows.y.kernel - 1) / plan->phases * plan->phase_shift;
+    return (phase_taps(plan) - 1) * plan->phase_shift;
 }
 
 /* Returns the tile's bytes, which are too many if not even one row fits. */
@@ -130,11 +140,17 @@ static void list_groups(struct planes_plan *plan, const struct columns *columns)
     }
 }
 
+static int64_t mask_size(const struct planes_plan *plan)
+{
+    return round_up(plan->mask_period + MASK_STRETCH, CACHE_LINE);
+}
+
 static void list_shifts(struct planes_plan *plan, const struct columns *columns, uint8_t *mask)
 {
     const struct window_axis *x = &plan->common.windows.x;
     int64_t item = plan->common.base.src.item;
-    int64_t mask_bytes = plan->mask_period + MASK_STRETCH;
+    int64_t mask_bytes = mask_size(plan);
+ mask += -(uintptr_t)mask % CACHE_LINE;
     for (int64_t kx = 0; kx < x->kernel; kx++) {
         struct range inside = windows_inside(x, kx);
         struct shift *shift = &plan->shifts[kx];
@@ -146,11 +162,18 @@ static void list_shifts(struct planes_plan *plan, const struct columns *columns,
         }
         if (inside.end - inside.begin == x->windows)
             continue;
-        memset(mask + inside.begin * item, 0xFF, (size_t)((inside.end - inside.begin) * item));
+        shift->keep_begin = inside.begin * item;
+ shift->keep_end = inside.end * item;
+ memset(mask + shift->keep_begin, 0xFF, (size_t)(shift->keep_end - shift->keep_begin));
         for (int64_t done = plan->row_bytes; done < mask_bytes; done *= 2)
             memcpy(mask + done, mask, (size_t)min64(done, mask_bytes - done));
         shift->mask = mask;
         mask += mask_bytes;
+    }
+    for (int64_t i = x->kernel; i < phase_taps(plan) * x->kernel; i++) {
+        plan->shifts[i] = plan->shifts[i - x->kernel];
+        plan->shifts[i].from += plan->phase_shift * plan->row_bytes;
+        plan->shifts[i].to += plan->phases * x->kernel * plan->dst_tap_step;
     }
 }
 
@@ -164,6 +187,16 @@ static void list_offsets(struct planes_plan *plan, int64_t rows)
         for (int64_t i = 0; i < windows->x.windows; i++)
             *offset++ = row * windows->y.stride * src->row_stride + min64(i, last) * plan->step;
     }
+}
+
+/* Planes that share cache sets would evict each other's half-written lines in a transposition. */
+static bool sheets_are_planes(const struct planes_plan *plan)
+{
+    const struct view *dst = &plan->common.base.dst;
+    const struct windows *windows = &plan->common.windows;
+    return stays_inside(&windows->y) && stays_inside(&windows->x) && phase_taps(plan) == 1 &&
+           plan->sheets == windows->x.kernel && dst->row_stride == plan->row_bytes &&
+           (plan->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
 }
 
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
@@ -188,8 +221,9 @@ quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct un
     struct planes_plan sized = {.common = *draft, .sheets = max64(columns.count, 1)};
     choose_steps(&sized);
     int64_t tile_bytes = choose_tile(&sized);
-    int64_t mask_bytes = masks * (sized.mask_period + MASK_STRETCH);
-    if (tile_bytes == INT64_MAX || mask_bytes > MAX_TILE_BYTES)
+    int64_t mask_bytes = masks * mask_size(&sized) + CACHE_LINE;
+    int64_t shifts = phase_taps(&sized) * windows->x.kernel;
+    if (tile_bytes == INT64_MAX || shifts > MAX_TABLE_ENTRIES || mask_bytes > MAX_TILE_BYTES)
         return QUERN_OK;
     int64_t offset_rows = 0;
     if (sized.packing == PACK_TRANSPOSE)
@@ -197,7 +231,7 @@ quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct un
             min64(sized.tile_rows + extra_rows(&sized), ceil_div(src->h, windows->y.stride));
     int64_t offsets = offset_rows * dst->w;
     int64_t table_bytes = columns.count * (int64_t)sizeof(struct sheet_group) +
-                          windows->x.kernel * (int64_t)sizeof(struct shift) +
+                          shifts * (int64_t)sizeof(struct shift) +
                           offsets * (int64_t)sizeof(int64_t) + mask_bytes;
     TRY(quern_unfold_allocate(draft, (int64_t)sizeof sized + table_bytes, plan));
 
@@ -206,10 +240,12 @@ quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct un
 
     made->groups = (struct sheet_group *)(made + 1);
     made->shifts = (struct shift *)(made->groups + columns.count);
-    made->offsets = (int64_t *)(made->shifts + windows->x.kernel);
+    made->offsets = (int64_t *)(made->shifts + shifts);
     list_groups(made, &columns);
     list_shifts(made, &columns, (uint8_t *)(made->offsets + offsets));
     list_offsets(made, offset_rows);
+    
+ made->sheets_are_planes = sheets_are_planes(made);
 
     static const char *const names[] = {"unfold planes, copied", "unfold planes, picked",
                                         "unfold planes, transposed"};

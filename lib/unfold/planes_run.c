@@ -4,10 +4,12 @@
 struct tile {
     const struct planes_plan *plan;
     uint8_t *sheets;
+    int64_t sheet_step, channel_step;
     const uint8_t *src, *src_end; /* the first channel's image, and the whole source's end */
     uint8_t *dst;                 /* the first channel's first output plane */
     int64_t channels, top, rows;
-    bool stream;
+    bool stream, in_place; /* in place, the sheets are the output planes */
+    bool padded;           /* scratch holds the rows of padding that a whole plane needs */
 };
 
 /* Rows of one group's sheets that lie in the image. */
@@ -16,6 +18,8 @@ struct block {
     const uint8_t *from;
     struct repeat channels, rows;
     const struct sheet_group *group;
+    int64_t sheet_step;
+    bool may_spill;
 };
 
 /* Items of a sheet's row that lie in the image. */
@@ -40,8 +44,8 @@ static void pack_by_copying(const struct planes_plan *plan, const struct block *
 static void pack_by_picking(const struct planes_plan *plan, const struct block *block)
 {
     int64_t item = plan->common.base.src.item;
-    struct picks picks = {block->channels, block->rows, items_inside(plan, block->group->column),
-                          plan->step / item, item};
+    struct picks picks = {block->channels,   block->rows, items_inside(plan, block->group->column),
+                          plan->step / item, item,        block->may_spill};
     if (picks.count * plan->step == picks.inner.from_step &&
         picks.count * item == plan->row_bytes) {
         picks.count *= picks.inner.count;
@@ -59,7 +63,8 @@ static void pack_by_transposing(const struct planes_plan *plan, const struct blo
                                   .columns =
                                       block->group->count * (planar ? 1 : block->channels.count),
                                   .item = src->item,
-                                  .to_step = planar ? plan->sheet_step : plan->channel_step};
+ .input_order = !planar,
+                                  .to_step = planar ? block->sheet_step : block->channels.to_step};
     struct repeat planes = planar ? block->channels : ONCE;
     for (int64_t i = 0; i < planes.count; i++)
         plan->common.kernels->transpose(block->to + i * planes.to_step,
@@ -72,7 +77,7 @@ static void pack_exactly(const struct planes_plan *plan, const struct block *blo
 {
     const struct view *src = &plan->common.base.src;
     for (int64_t i = 0; i < block->group->count; i++) {
-        uint8_t *to = block->to + i * plan->sheet_step;
+        uint8_t *to = block->to + i * block->sheet_step;
         const uint8_t *from = block->from + i * src->pixel_stride;
         int64_t count = items_inside(plan, block->group->column + i);
         for (int64_t row = first; row < block->rows.count; row++)
@@ -91,7 +96,7 @@ static int64_t safe_rows(const struct tile *tile, const struct block *block, int
 
     if (plan->packing == PACK_PICK) {
         int64_t items = items_inside(plan, block->group->column);
-        room -= items * plan->step + (int64_t)MAX_PICK_STEP * WIDEST_VECTOR;
+        room -= max64(items, WIDEST_VECTOR / src->item) * plan->step;
     } else {
         int64_t lanes = src->layout == QUERN_NCHW ? 1 : block->channels.count;
         room -= (items_inside(plan, 0) - 1) * plan->step +
@@ -147,7 +152,7 @@ static void pad_rows(const struct tile *tile, int64_t begin, int64_t end)
             plan->common.padding);
 }
 
-static void pack_sheets(const struct tile *tile, int64_t phase, int64_t rows)
+static void pack_sheets(struct tile *tile, int64_t phase, int64_t rows)
 {
     const struct planes_plan *plan = tile->plan;
     const struct view *src = &plan->common.base.src;
@@ -160,41 +165,52 @@ static void pack_sheets(const struct tile *tile, int64_t phase, int64_t rows)
             tile,
             (struct block){
                 .to =
-                    tile->sheets + group->first * plan->sheet_step + inside.begin * plan->row_bytes,
+                    tile->sheets + group->first * tile->sheet_step + inside.begin * plan->row_bytes,
                 .from = tile->src + (first + inside.begin * y->stride) * src->row_stride +
                         group->column * src->pixel_stride,
-                .channels = {tile->channels, plan->src_channel_step, plan->channel_step},
+                .channels = {tile->channels, plan->src_channel_step, tile->channel_step},
                 .rows = {inside.end - inside.begin, y->stride * src->row_stride, plan->row_bytes},
-                .group = group});
+                .group = group,
+                .sheet_step = tile->sheet_step,
+                .may_spill = !tile->in_place});
     }
-    /* Last, because picks spill into the next row. */
+    /* Last, because picks spill into the next row. Small planes are all padded alike. */
+    bool whole = tile->rows == plan->common.base.dst.h;
+    if (tile->padded && whole)
+        return;
     pad_rows(tile, 0, inside.begin);
     pad_rows(tile, inside.end, rows);
+    tile->padded = whole && plan->phases == 1 && plan->packing != PACK_PICK;
 }
 
-static void unfold_phase(const struct tile *tile, int64_t phase)
+static void copy_taps(const struct tile *tile, uint8_t *to, int64_t taps)
 {
     const struct planes_plan *plan = tile->plan;
-    const struct view *dst = &plan->common.base.dst;
-    const struct windows *windows = &plan->common.windows;
-    int64_t taps = ceil_div(windows->y.kernel - phase, plan->phases);
-    pack_sheets(tile, phase, tile->rows + (taps - 1) * plan->phase_shift);
-
-    int64_t kernel_row_step = saturating_mul(windows->x.kernel, plan->dst_tap_step);
-    int64_t rows_at_once = dst->row_stride == plan->row_bytes ? tile->rows : 1;
-    struct shifts shifts = {.outer = {tile->channels, plan->channel_step, plan->dst_channel_step},
-                            .inner = {taps, plan->phase_shift * plan->row_bytes,
-                                      saturating_mul(plan->phases, kernel_row_step)},
+    int64_t row_stride = plan->common.base.dst.row_stride;
+    int64_t rows_at_once = row_stride == plan->row_bytes ? tile->rows : 1;
+    struct shifts shifts = {.places = {tile->channels, plan->channel_step, plan->dst_channel_step},
                             .each = plan->shifts,
-                            .count = windows->x.kernel,
+                            .count = taps,
                             .bytes = rows_at_once * plan->row_bytes,
+                            .row_bytes = plan->row_bytes,
                             .mask_period = plan->mask_period,
                             .padding = plan->common.padding,
                             .stream = tile->stream};
     for (int64_t row = 0; row < tile->rows; row += rows_at_once)
-        plan->common.kernels->copy_shifted(tile->dst + phase * kernel_row_step +
-                                               (tile->top + row) * dst->row_stride,
-                                           tile->sheets + row * plan->row_bytes, &shifts);
+        plan->common.kernels->copy_shifted(to + row * row_stride, tile->sheets + row * plan->row_bytes, &shifts);
+}
+
+static void unfold_phase(struct tile *tile, int64_t phase)
+{
+    const struct planes_plan *plan = tile->plan;
+    const struct windows *windows = &plan->common.windows;
+    int64_t kernel_rows = ceil_div(windows->y.kernel - phase, plan->phases);
+    uint8_t *to = tile->dst + phase * windows->x.kernel * plan->dst_tap_step + tile->top * plan->common.base.dst.row_stride;
+    if (tile->in_place)
+        tile->sheets = to;
+    pack_sheets(tile, phase, tile->rows + (kernel_rows - 1) * plan->phase_shift);
+    if (!tile->in_place)
+        copy_taps(tile, to, kernel_rows * windows->x.kernel);
 }
 
 void quern_unfold_run_planes(const void *context, const struct share *share)
@@ -207,6 +223,9 @@ void quern_unfold_run_planes(const void *context, const struct share *share)
                         .sheets = (uint8_t *)share->scratch + tile_margin(plan),
                         .src_end = job->src + view_span(src, job->n),
                         .stream = should_stream(job)};
+    tile.in_place = plan->sheets_are_planes && !tile.stream;
+    tile.sheet_step = tile.in_place ? plan->dst_tap_step : plan->sheet_step;
+    tile.channel_step = tile.in_place ? plan->dst_channel_step : plan->channel_step;
     for (int64_t row = share->begin; row < share->end; row += tile.rows) {
         int64_t image = row / job->plan->image.rows;
         int64_t channel = row % job->plan->image.rows / dst->h * plan->tile_channels;
@@ -215,7 +234,7 @@ void quern_unfold_run_planes(const void *context, const struct share *share)
         tile.channels = min64(plan->tile_channels, src->c - channel);
         tile.top = row % dst->h;
         tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, share->end - row));
-        for (int64_t phase = 0; phase < plan->phases; phase++)
-            unfold_phase(&tile, phase);
+ for (int64_t phase = 0; phase < plan->phases; phase++)
+ unfold_phase(&tile, phase);
     }
 }

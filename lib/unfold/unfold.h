@@ -7,7 +7,8 @@
 #include "unfold/geometry.h"
 
 /* No tile or table is larger; geometry that would need more goes line by line. */
-enum { MAX_TILE_BYTES = 1 << 20 };
+enum { MAX_TILE_BYTES = 1 << 20, MAX_TABLE_ENTRIES = 1 << 14 };
+/* Larger outputs would push their own start out of the last cache before anyone could read it. */
 enum { STREAM_FROM_BYTES = 24 << 20 };
 
 #define ONCE ((struct repeat){.count = 1})
@@ -31,6 +32,10 @@ quern_status quern_unfold_plan_pixels(const struct unfold_plan *draft, struct un
 /* Needs no table and no scratch, so it never declines. */
 quern_status quern_unfold_plan_lines(const struct unfold_plan *draft, struct unfold_plan **plan);
 
+/* One output pixel of an NHWC destination, clipped against the image. */
+void quern_unfold_window(const struct unfold_plan *plan, uint8_t *to, const uint8_t *image,
+                         int64_t oy, int64_t ox);
+
 /* Cycles, at the speed of the last cache. */
 static inline int64_t write_cost(const struct view *dst, int64_t elements)
 {
@@ -39,7 +44,7 @@ static inline int64_t write_cost(const struct view *dst, int64_t elements)
 
 static inline bool should_stream(const struct plan_job *job)
 {
-    return job->n * job->plan->dst.image_span > STREAM_FROM_BYTES;
+    return job->n * job->plan->dst.c * job->plan->dst.h * job->plan->dst.w * job->plan->dst.item > STREAM_FROM_BYTES;
 }
 
 #endif

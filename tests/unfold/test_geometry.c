@@ -90,9 +90,9 @@ static const struct typical typical_work[] = {
     {"pixels, runs", QUERN_NCHW, QUERN_NHWC, 3, 64, 96, 16, 16, 1, 0},
     {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 3, 30, 40, 7, 2, 1, 3},
     {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 8, 2, 800, 3, 2, 1, 1},
-    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 2, 2, 2},
+    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 1, 2, 2},
     {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 300, 3, 70, 1, 1, 1, 0},
-    {"lines", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
+    {"pixels, runs", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
 };
 
 Test(unfold_geometry, typical_work_takes_its_driver)

@@ -13,6 +13,13 @@ ALWAYS_INLINE vec move_load_lanes(const uint8_t *base, const int64_t *offsets, i
                                     (const void *)(base + offsets[0]));
 }
 
+/* Byte `picks[i]` of the 16 at `from`, or 0 where that is 0x80. */
+ALWAYS_INLINE vec move_spread_lane(const uint8_t *from, vec picks)
+{
+    __m256i lane = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
+    return (vec)_mm256_shuffle_epi8(lane, (__m256i)picks);
+}
+
 /* Within each lane, the items of the low halves of `a` and `b` in turns. */
 ALWAYS_INLINE vec move_zip_low(vec a, vec b, int64_t item)
 {
@@ -60,11 +67,14 @@ ALWAYS_INLINE vec lane_thirds(vec v, int part, int64_t item)
 /* Every `step`th item of the `step` vectors at `from`, for a constant step of 2, 3 or 4. */
 ALWAYS_INLINE vec move_pick(const uint8_t *from, int64_t step, int64_t item)
 {
+    if (step == 2) {
+        vec evens = lane_evens(vec_load(from), vec_load(from + 32), item);
+        return (vec)_mm256_permute4x64_epi64((__m256i)evens, 0xD8);
+    }
     const int64_t halves[] = {0, 16 * step};
     vec a = move_load_lanes(from, halves, 1);
     vec b = move_load_lanes(from + 16, halves, 1);
-    if (step == 2)
-        return lane_evens(a, b, item);
+
     vec c = move_load_lanes(from + 32, halves, 1);
     if (step == 3)
         return lane_thirds(a, 0, item) | lane_thirds(b, 1, item) | lane_thirds(c, 2, item);

@@ -106,17 +106,15 @@ static void copy_one_shift(uint8_t *to, const uint8_t *from, const uint8_t *mask
 
 static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *shifts)
 {
-    for (int64_t a = 0; a < shifts->outer.count; a++) {
-        for (int64_t b = 0; b < shifts->inner.count; b++) {
-            uint8_t *out = to + to_offset(&shifts->outer, a, &shifts->inner, b);
-            const uint8_t *in = from + from_offset(&shifts->outer, a, &shifts->inner, b);
-            for (const struct shift *s = shifts->each; s < shifts->each + shifts->count; s++)
-                copy_one_shift(out + s->to, in + s->from, s->mask, shifts);
-        }
+    for (int64_t i = 0; i < shifts->places.count; i++) {
+        uint8_t *out = to + i * shifts->places.to_step;
+        const uint8_t *in = from + i * shifts->places.from_step;
+        for (const struct shift *s = shifts->each; s < shifts->each + shifts->count; s++)
+            copy_one_shift(out + s->to, in + s->from, s->mask, shifts);
     }
 }
 
 void quern_install_unfold_scalar(struct unfold_kernels *kernels)
 {
-    *kernels = (struct unfold_kernels){fill, copy_runs, pick, transpose, copy_shifted};
+    *kernels = (struct unfold_kernels){fill, copy_runs, pick, transpose, copy_shifted, NULL};
 }
