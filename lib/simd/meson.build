@@ -22,7 +22,8 @@ lane_sources = files(
   'lanes/install.c',
   'lanes/nearest.c',
   'lanes/rows.c',
-  'lanes/unfold.c',
+  'lanes/unfold_copies.c',
+  'lanes/unfold_shuffles.c',
 )
 
 tiers = []

@@ -55,7 +55,7 @@ struct transposition {
     int64_t count;         /* input rows */
     int64_t columns, item; /* of an input row */
     int64_t to_step;
- bool input_order; /* finish input rows first, and not output rows */
+    bool input_order; /* finish input rows first, and not output rows */
 };
 
 /* Byte `i` of a vector is byte `picks[i]` of the lane at `offset`, or 0 for NO_PICK. */
@@ -73,8 +73,8 @@ struct weave {
 
 struct shift {
     int64_t from, to;
-    const uint8_t *mask; /* NULL keeps every byte */
- int64_t keep_begin, keep_end; /* the part of each row that the mask keeps */
+    const uint8_t *mask;          /* NULL keeps every byte */
+    int64_t keep_begin, keep_end; /* the part of each row that the mask keeps */
 };
 
 /* At each place of a loop, makes `count` copies of `bytes`, with padding wherever the copy's mask
@@ -90,6 +90,7 @@ struct shifts {
 };
 
 struct unfold_kernels {
+    bool streams; /* whether `shifts.stream` makes a difference */
     /* `rows` rows of `bytes`, `step` apart. */
     void (*fill)(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding);
     void (*copy_runs)(uint8_t *to, const uint8_t *from, const struct runs *runs);

@@ -115,8 +115,8 @@ static void write_windows(const struct tile *tile, uint8_t *to, const uint8_t *f
     const struct pixels_plan *plan = tile->plan;
     int64_t to_step = plan->common.base.dst.pixel_stride;
     if (plan->method == BY_TRANSPOSING) {
-        struct transposition shape = {plan->offsets, tile->planes * plan->plane_pieces, count,
-                                      plan->piece, to_step, false};
+        struct transposition shape = {
+            plan->offsets, tile->planes * plan->plane_pieces, count, plan->piece, to_step, false};
         plan->common.kernels->transpose(to, from, &shape);
         return;
     }

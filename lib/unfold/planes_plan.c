@@ -9,7 +9,7 @@ enum {
     TILE_BYTES = 16 << 10,    /* half of a small L1 cache */
     MIN_BAND_BYTES = 4 << 10, /* shorter bursts defeat the hardware's prefetching of stores */
     ALIASING_STRIDE = 1024,
- SHORT_PERIOD = 1024,
+    SHORT_PERIOD = 1024,
     TILE_COST = 200
 };
 
@@ -81,8 +81,8 @@ static void choose_steps(struct planes_plan *plan)
     plan->dst_channel_step = saturating_mul(planar ? y->kernel * x->kernel : 1, dst->plane_stride);
     plan->dst_tap_step = saturating_mul(src->lanes, dst->plane_stride);
     /* A period of whole cache lines, if one is short, keeps a mask's loads from crossing them. */
- int64_t aligned = plan->row_bytes * (CACHE_LINE / common_divisor(plan->row_bytes, CACHE_LINE));
- plan->mask_period = round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : plan->row_bytes);
+    int64_t aligned = plan->row_bytes * (CACHE_LINE / common_divisor(plan->row_bytes, CACHE_LINE));
+    plan->mask_period = round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : plan->row_bytes);
 }
 
 /* Kernel rows in the first phase, which has the most. */
@@ -150,7 +150,7 @@ static void list_shifts(struct planes_plan *plan, const struct columns *columns,
     const struct window_axis *x = &plan->common.windows.x;
     int64_t item = plan->common.base.src.item;
     int64_t mask_bytes = mask_size(plan);
- mask += -(uintptr_t)mask % CACHE_LINE;
+    mask += -(uintptr_t)mask % CACHE_LINE;
     for (int64_t kx = 0; kx < x->kernel; kx++) {
         struct range inside = windows_inside(x, kx);
         struct shift *shift = &plan->shifts[kx];
@@ -163,8 +163,8 @@ static void list_shifts(struct planes_plan *plan, const struct columns *columns,
         if (inside.end - inside.begin == x->windows)
             continue;
         shift->keep_begin = inside.begin * item;
- shift->keep_end = inside.end * item;
- memset(mask + shift->keep_begin, 0xFF, (size_t)(shift->keep_end - shift->keep_begin));
+        shift->keep_end = inside.end * item;
+        memset(mask + shift->keep_begin, 0xFF, (size_t)(shift->keep_end - shift->keep_begin));
         for (int64_t done = plan->row_bytes; done < mask_bytes; done *= 2)
             memcpy(mask + done, mask, (size_t)min64(done, mask_bytes - done));
         shift->mask = mask;
@@ -244,8 +244,8 @@ quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct un
     list_groups(made, &columns);
     list_shifts(made, &columns, (uint8_t *)(made->offsets + offsets));
     list_offsets(made, offset_rows);
-    
- made->sheets_are_planes = sheets_are_planes(made);
+
+    made->sheets_are_planes = sheets_are_planes(made);
 
     static const char *const names[] = {"unfold planes, copied", "unfold planes, picked",
                                         "unfold planes, transposed"};

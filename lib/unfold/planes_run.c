@@ -63,7 +63,7 @@ static void pack_by_transposing(const struct planes_plan *plan, const struct blo
                                   .columns =
                                       block->group->count * (planar ? 1 : block->channels.count),
                                   .item = src->item,
- .input_order = !planar,
+                                  .input_order = !planar,
                                   .to_step = planar ? block->sheet_step : block->channels.to_step};
     struct repeat planes = planar ? block->channels : ONCE;
     for (int64_t i = 0; i < planes.count; i++)
@@ -197,7 +197,8 @@ static void copy_taps(const struct tile *tile, uint8_t *to, int64_t taps)
                             .padding = plan->common.padding,
                             .stream = tile->stream};
     for (int64_t row = 0; row < tile->rows; row += rows_at_once)
-        plan->common.kernels->copy_shifted(to + row * row_stride, tile->sheets + row * plan->row_bytes, &shifts);
+        plan->common.kernels->copy_shifted(to + row * row_stride,
+                                           tile->sheets + row * plan->row_bytes, &shifts);
 }
 
 static void unfold_phase(struct tile *tile, int64_t phase)
@@ -205,7 +206,8 @@ static void unfold_phase(struct tile *tile, int64_t phase)
     const struct planes_plan *plan = tile->plan;
     const struct windows *windows = &plan->common.windows;
     int64_t kernel_rows = ceil_div(windows->y.kernel - phase, plan->phases);
-    uint8_t *to = tile->dst + phase * windows->x.kernel * plan->dst_tap_step + tile->top * plan->common.base.dst.row_stride;
+    uint8_t *to = tile->dst + phase * windows->x.kernel * plan->dst_tap_step +
+                  tile->top * plan->common.base.dst.row_stride;
     if (tile->in_place)
         tile->sheets = to;
     pack_sheets(tile, phase, tile->rows + (kernel_rows - 1) * plan->phase_shift);
@@ -234,7 +236,7 @@ void quern_unfold_run_planes(const void *context, const struct share *share)
         tile.channels = min64(plan->tile_channels, src->c - channel);
         tile.top = row % dst->h;
         tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, share->end - row));
- for (int64_t phase = 0; phase < plan->phases; phase++)
- unfold_phase(&tile, phase);
+        for (int64_t phase = 0; phase < plan->phases; phase++)
+            unfold_phase(&tile, phase);
     }
 }

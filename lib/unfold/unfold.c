@@ -4,6 +4,9 @@
 #include "context.h"
 #include "status.h"
 
+/* A larger output pushes its own start out of a core's last cache before anyone can read it. */
+enum { CACHED_BYTES = 24 << 20 };
+
 quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_params *params,
                                 quern_tensor *dst)
 {
@@ -64,6 +67,8 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
     draft.base.context = context;
     draft.padding = quern_unfold_padding(&draft.base.src);
     draft.kernels = &quern_context_kernels(context)->unfold;
+    int64_t image_bytes = max64(dst->c * dst->h * dst->w * draft.base.dst.item, 1);
+    draft.cached_images = draft.kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
     struct unfold_plan *made = NULL;
     TRY(choose_driver(&draft, &made));
     *plan = &made->base;

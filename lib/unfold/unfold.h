@@ -8,8 +8,6 @@
 
 /* No tile or table is larger; geometry that would need more goes line by line. */
 enum { MAX_TILE_BYTES = 1 << 20, MAX_TABLE_ENTRIES = 1 << 14 };
-/* Larger outputs would push their own start out of the last cache before anyone could read it. */
-enum { STREAM_FROM_BYTES = 24 << 20 };
 
 #define ONCE ((struct repeat){.count = 1})
 
@@ -20,6 +18,7 @@ struct unfold_plan {
     const struct unfold_kernels *kernels;
     struct windows windows;
     uint64_t padding;
+    int64_t cached_images; /* a larger batch is written past the caches */
 };
 
 /* Makes `bytes` of zeroed memory that start with a copy of `draft`. */
@@ -44,7 +43,7 @@ static inline int64_t write_cost(const struct view *dst, int64_t elements)
 
 static inline bool should_stream(const struct plan_job *job)
 {
-    return job->n * job->plan->dst.c * job->plan->dst.h * job->plan->dst.w * job->plan->dst.item > STREAM_FROM_BYTES;
+    return job->n > ((const struct unfold_plan *)job->plan)->cached_images;
 }
 
 #endif

@@ -93,10 +93,20 @@ static const char *describe(const struct unfold_case *c)
 }
 
 /* Later parts go first, so that one that spills into the next is caught. */
-static void run_in_parts(const quern_plan *plan, const quern_tensor *src, void *dst, int64_t parts)
+static void run_in_parts(const struct plan_job *job, int64_t parts)
 {
     for (int64_t part = parts - 1; part >= 0; part--)
-        ASSERT_OK(quern_plan_run_part(plan, src->n, src->data, dst, part, parts));
+        ASSERT_OK(quern_plan_run_part(job->plan, job->n, job->src, job->dst, part, parts));
+}
+
+/* The context lends more scratch than was asked for, which would hide an overrun. */
+static void run_in_guarded_scratch(const struct plan_job *job, bool flush_with_end)
+{
+    const struct piece *image = &job->plan->image;
+    struct guarded scratch = guarded_alloc((size_t)image->scratch_bytes, flush_with_end);
+    memset(scratch.data, ~UNTOUCHED, (size_t)image->scratch_bytes);
+    job->plan->run(job, &(struct share){.end = job->n * image->rows, .scratch = scratch.data});
+    guarded_free(&scratch);
 }
 
 const char *check_unfold(struct checker *checker, const struct unfold_case *c)
@@ -121,12 +131,17 @@ const char *check_unfold(struct checker *checker, const struct unfold_case *c)
     for (int i = 0; i < checker->count; i++) {
         quern_plan *plan = NULL;
         ASSERT_OK(quern_plan_unfold(checker->contexts[i], &src, &dst, &c->params, &plan));
-        driver = ((const struct unfold_plan *)plan)->driver;
+        struct unfold_plan *inside = (struct unfold_plan *)plan;
+        driver = inside->driver;
+        if (c->stream)
+            inside->cached_images = 0;
         memset(output.data, UNTOUCHED, dst_bytes);
-        if (random_bits(random) % 2)
-            ASSERT_OK(quern_plan_run(plan, src.n, src.data, output.data));
-        else
-            run_in_parts(plan, &src, output.data, random_between(random, 2, 7));
+        struct plan_job job = {plan, src.n, src.data, output.data};
+        switch (random_bits(random) % 4) {
+        case 0: ASSERT_OK(quern_plan_run(plan, job.n, job.src, job.dst)); break;
+        case 1: run_in_parts(&job, random_between(random, 2, 7)); break;
+        default: run_in_guarded_scratch(&job, random_bits(random) % 2); break;
+        }
         cr_assert(!memcmp(output.data, expected.data, dst_bytes), "context %d, %s: %s", i, driver,
                   describe(c));
         quern_plan_destroy(plan);

@@ -15,6 +15,7 @@ struct unfold_case {
     quern_unfold_params params; /* with no 0 that stands for 1 */
     quern_layout dst_layout;
     enum spacing src_spacing, dst_spacing;
+    bool stream; /* as if the output were too large for the caches */
 };
 
 struct checker {
@@ -27,7 +28,7 @@ struct checker checker_create(uint64_t seed);
 void checker_destroy(struct checker *checker);
 
 /* Asserts that every context writes the oracle's bytes and no others, whether it runs the plan
- * whole or in parts. Returns the name of the driver. */
+ * whole or in parts. Returns the name of the last context's driver. */
 const char *check_unfold(struct checker *checker, const struct unfold_case *c);
 
 /* The same geometry on both axes. */

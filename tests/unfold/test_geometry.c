@@ -61,6 +61,7 @@ Test(unfold_geometry, random_cases_equal_the_plain_loop)
         c.dst_layout = (quern_layout)random_between(random, QUERN_NCHW, QUERN_NHWC);
         c.src_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
         c.dst_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
+        c.stream = random_bits(random) % 5 == 0;
         quern_tensor dst;
         if (quern_unfold_shape(&c.src, &c.params, &dst) != QUERN_OK ||
             dst.n * dst.c * dst.h * dst.w > most_elements)
@@ -80,6 +81,7 @@ struct typical {
 /* Large enough for several tiles, in each direction that the driver cuts. */
 static const struct typical typical_work[] = {
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 2, 70, 90, 3, 1, 1, 1},
+    {"planes, copied", QUERN_NCHW, QUERN_NCHW, 1, 12, 401, 4, 1, 3, 5},
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 130, 7, 7, 3, 1, 1, 1},
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 3, 14, 14, 3, 1, 6, 6},
     {"planes, picked", QUERN_NCHW, QUERN_NCHW, 1, 90, 120, 5, 2, 1, 2},
@@ -110,10 +112,30 @@ Test(unfold_geometry, typical_work_takes_its_driver)
                                             .zero_point = 77},
                                     .params =
                                         square_params(t->kernel, t->stride, t->dilation, t->pad),
-                                    .dst_layout = t->to};
+                                    .dst_layout = t->to,
+                                    .stream = (i + size) % 2};
             const char *driver = check_unfold(&checker, &c);
             cr_expect(strstr(driver, t->driver), "row %zu, size %zu took %s", i, size, driver);
         }
+    }
+    checker_destroy(&checker);
+}
+
+Test(unfold_geometry, small_windows_are_woven_by_vector_tiers)
+{
+    struct checker checker = checker_create(9);
+    for (int64_t w = 1; w <= 70; w++) {
+        struct unfold_case c = {.src = {.dtype = QUERN_U8,
+                                        .layout = QUERN_NCHW,
+                                        .n = 1,
+                                        .c = 1,
+                                        .h = 3,
+                                        .w = w,
+                                        .zero_point = 200},
+                                .params = square_params(3, 1 + w % 2, 1, 1),
+                                .dst_layout = QUERN_NHWC};
+        const char *driver = check_unfold(&checker, &c);
+        cr_expect_eq(strstr(driver, "woven") != NULL, checker.count > 1, "took %s", driver);
     }
     checker_destroy(&checker);
 }
@@ -129,8 +151,8 @@ Test(unfold_geometry, vector_tiers_replace_every_kernel)
         const struct unfold_kernels *used = ((const struct unfold_plan *)plan)->kernels;
         int replaced = (used->fill != plain->fill) + (used->copy_runs != plain->copy_runs) +
                        (used->pick != plain->pick) + (used->transpose != plain->transpose) +
-                       (used->copy_shifted != plain->copy_shifted);
-        cr_expect_eq(replaced, i ? 5 : 0, "context %d replaced %d", i, replaced);
+                       (used->copy_shifted != plain->copy_shifted) + (used->weave != plain->weave);
+        cr_expect_eq(replaced, i ? 6 : 0, "context %d replaced %d", i, replaced);
         quern_plan_destroy(plan);
     }
     checker_destroy(&checker);

@@ -1,4 +1,4 @@
-/* AVX2's ways to rearrange items, for ../lanes/unfold_*.c. Every `item` is a constant. */
+/* AVX2's ways to rearrange items; ../lanes/unfold.h says what each does. */
 #ifndef QUERN_SIMD_AVX2_MOVES_H
 #define QUERN_SIMD_AVX2_MOVES_H
 
@@ -6,21 +6,20 @@
 
 #include "simd/lanes/part_moves.h"
 
-/* Each 16-byte lane `i` from `base + offsets[i * step]`. */
+enum { MOVE_STREAMS = 1 };
+
 ALWAYS_INLINE vec move_load_lanes(const uint8_t *base, const int64_t *offsets, int64_t step)
 {
     return (vec)_mm256_loadu2_m128i((const void *)(base + offsets[step]),
                                     (const void *)(base + offsets[0]));
 }
 
-/* Byte `picks[i]` of the 16 at `from`, or 0 where that is 0x80. */
 ALWAYS_INLINE vec move_spread_lane(const uint8_t *from, vec picks)
 {
     __m256i lane = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
     return (vec)_mm256_shuffle_epi8(lane, (__m256i)picks);
 }
 
-/* Within each lane, the items of the low halves of `a` and `b` in turns. */
 ALWAYS_INLINE vec move_zip_low(vec a, vec b, int64_t item)
 {
     switch (item) {
@@ -64,7 +63,6 @@ ALWAYS_INLINE vec lane_thirds(vec v, int part, int64_t item)
     return (vec)_mm256_shuffle_epi8((__m256i)v, (__m256i)(index | (vec)(index > 15)));
 }
 
-/* Every `step`th item of the `step` vectors at `from`, for a constant step of 2, 3 or 4. */
 ALWAYS_INLINE vec move_pick(const uint8_t *from, int64_t step, int64_t item)
 {
     if (step == 2) {
@@ -82,7 +80,7 @@ ALWAYS_INLINE vec move_pick(const uint8_t *from, int64_t step, int64_t item)
     return lane_evens(lane_evens(a, b, item), lane_evens(c, d, item), item);
 }
 
-/* The first `bytes` of `v`, fewer than all. vpmaskmov is slow on Zen, and has no byte form. */
+/* vpmaskmov is slow on Zen, and has no byte form. */
 ALWAYS_INLINE void move_store_first(uint8_t *to, vec v, int64_t bytes)
 {
     __m128i rest = _mm256_castsi256_si128((__m256i)v);
@@ -93,7 +91,6 @@ ALWAYS_INLINE void move_store_first(uint8_t *to, vec v, int64_t bytes)
     store_first_of_lane(to + (bytes & 16), (vec_lane)rest, bytes & 15);
 }
 
-/* A store past the caches, to an aligned address. */
 ALWAYS_INLINE void move_stream(uint8_t *to, vec v)
 {
     _mm256_stream_si256((void *)to, (__m256i)v);

@@ -1,5 +1,6 @@
 /* Overwrites a copy of the scalar table with one vector tier's kernels. */
 #include "simd/lanes/install.h"
+#include "simd/lanes/unfold.h"
 
 void TIERED(quern_install)(struct kernels *kernels)
 {
@@ -15,5 +16,6 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_convolution)(kernels);
     TIERED(quern_install_bands)(kernels);
     TIERED(quern_install_rows)(kernels);
-    TIERED(quern_install_unfold)(&kernels->unfold);
+    TIERED(quern_install_unfold_copies)(&kernels->unfold);
+    TIERED(quern_install_unfold_shuffles)(&kernels->unfold);
 }

@@ -26,7 +26,8 @@ ALWAYS_INLINE int64_t to_boundary(const uint8_t *address, int64_t boundary)
 }
 
 /* Rows of at least `width` bytes, and under twice that. */
-ALWAYS_INLINE void fill_narrow(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, vec padding, int64_t width)
+ALWAYS_INLINE void fill_narrow(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, vec padding,
+                               int64_t width)
 {
     for (int64_t row = 0; row < rows; row++)
         memcpy(to + row * step, &padding, (size_t)width);
@@ -237,8 +238,8 @@ ALWAYS_INLINE void copy_one(struct masked copy, const struct shifts *shifts, enu
     if (length == UNDER_A_VECTOR) {
         move_store_first(copy.to, load_masked(&copy, 0, 0), shifts->bytes);
     } else if (length == ALIGNED) {
- copy_aligned(&copy, shifts);
- } else if (length == STREAMED) {
+        copy_aligned(&copy, shifts);
+    } else if (length == STREAMED) {
         copy_streamed(&copy, shifts);
     } else {
         copy_vector(&copy, 0, 0);
@@ -257,24 +258,27 @@ ALWAYS_INLINE void copy_each(uint8_t *to, const uint8_t *from, struct shifts shi
         const uint8_t *in = from + i * shifts.places.from_step;
         for (const struct shift *s = shifts.each; s < shifts.each + shifts.count; s++) {
             if (s->mask)
-                copy_one((struct masked){out + s->to, in + s->from, s->mask, padding}, &shifts, length);
+                copy_one((struct masked){out + s->to, in + s->from, s->mask, padding}, &shifts,
+                         length);
             else
-                copy_one((struct masked){out + s->to, in + s->from, NULL, padding}, &shifts, length);
+                copy_one((struct masked){out + s->to, in + s->from, NULL, padding}, &shifts,
+                         length);
         }
     }
 }
 
 /* Long copies take turns, since one stream of writes leaves some of the caches' bandwidth idle.
  * Their rows are wide, so padding the edges afterwards costs less than loading masks. */
-ALWAYS_INLINE void copy_abreast(uint8_t *to, const uint8_t *from, const struct shift *each, int count,
-                                const struct shifts *shifts)
+ALWAYS_INLINE void copy_abreast(uint8_t *to, const uint8_t *from, const struct shift *each,
+                                int count, const struct shifts *shifts)
 {
     struct masked copies[ABREAST];
     int64_t last = shifts->bytes - V;
 #pragma GCC unroll 3
     for (int i = 0; i < count; i++) {
         int64_t head = to_boundary(to + each[i].to, V);
-        copies[i] = (struct masked){.to = to + each[i].to + head, .from = from + each[i].from + head};
+        copies[i] =
+            (struct masked){.to = to + each[i].to + head, .from = from + each[i].from + head};
         copy_vector(&copies[i], -head, 0);
     }
     int64_t at = 0;
@@ -330,6 +334,7 @@ static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *
 
 void TIERED(quern_install_unfold_copies)(struct unfold_kernels *kernels)
 {
+    kernels->streams = MOVE_STREAMS;
     kernels->fill = fill;
     kernels->copy_runs = copy_runs;
     kernels->copy_shifted = copy_shifted;

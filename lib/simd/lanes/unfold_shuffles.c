@@ -14,7 +14,8 @@ ALWAYS_INLINE void pick_rows(uint8_t *to, const uint8_t *from, const struct pick
     int64_t last = max64(bytes - V, 0);
     if (bytes < V && !picks->may_spill) {
         for (int64_t row = 0; row < rows.count; row++)
-            move_store_first(to + row * rows.to_step, move_pick(from + row * rows.from_step, step, item), bytes);
+            move_store_first(to + row * rows.to_step,
+                             move_pick(from + row * rows.from_step, step, item), bytes);
         return;
     }
     for (int64_t row = 0; row < rows.count; row++, to += rows.to_step, from += rows.from_step) {
@@ -30,7 +31,8 @@ ALWAYS_INLINE void pick_stepped(uint8_t *to, const uint8_t *from, struct picks p
                                 int64_t item)
 {
     for (int64_t i = 0; i < picks.outer.count; i++)
-        pick_rows(to + i * picks.outer.to_step, from + i * picks.outer.from_step, &picks, step, item);
+        pick_rows(to + i * picks.outer.to_step, from + i * picks.outer.from_step, &picks, step,
+                  item);
 }
 
 ALWAYS_INLINE void pick_sized(uint8_t *to, const uint8_t *from, const struct picks *picks,
@@ -99,7 +101,8 @@ ALWAYS_INLINE void transpose_block(uint8_t *to, int64_t to_step, const uint8_t *
         for (int64_t t = 0; t < teams; t++, to += to_step) {
             if (i * teams + t == width)
                 return;
-if (bytes == V) vec_store(to, columns[t]);
+            if (bytes == V)
+                vec_store(to, columns[t]);
             else
                 move_store_first(to, columns[t], bytes);
         }
@@ -155,7 +158,8 @@ static void transpose(uint8_t *to, const uint8_t *from, const struct transpositi
 /* ---- Weaves ---- */
 
 /* Neighbouring places share the loads of each strand. */
-ALWAYS_INLINE void weave_places(vec *woven, const uint8_t *from, const struct weave *shape, int places)
+ALWAYS_INLINE void weave_places(vec *woven, const uint8_t *from, const struct weave *shape,
+                                int places)
 {
 #pragma GCC unroll 4
     for (int i = 0; i < places; i++)
@@ -163,7 +167,8 @@ ALWAYS_INLINE void weave_places(vec *woven, const uint8_t *from, const struct we
     for (const struct strand *s = shape->strands; s < shape->strands + shape->count; s++) {
 #pragma GCC unroll 4
         for (int i = 0; i < places; i++)
-            woven[i] |= move_spread_lane(from + i * shape->places.from_step + s->offset, vec_load(s->picks));
+            woven[i] |= move_spread_lane(from + i * shape->places.from_step + s->offset,
+                                         vec_load(s->picks));
     }
 }
 

@@ -116,5 +116,9 @@ static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *
 
 void quern_install_unfold_scalar(struct unfold_kernels *kernels)
 {
-    *kernels = (struct unfold_kernels){fill, copy_runs, pick, transpose, copy_shifted, NULL};
+    *kernels = (struct unfold_kernels){.fill = fill,
+                                       .copy_runs = copy_runs,
+                                       .pick = pick,
+                                       .transpose = transpose,
+                                       .copy_shifted = copy_shifted};
 }
