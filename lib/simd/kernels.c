@@ -31,6 +31,8 @@ static void add_tiers(void)
     add_tier(TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
 #if defined(__x86_64__)
     add_tier(TIER_AVX2, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
+#elif defined(__AARCH64EL__)
+    add_tier(TIER_NEON, "neon", QUERN_ISA_NEON, quern_install_neon);
 #endif
 }
 

@@ -30,6 +30,8 @@ tiers = []
 if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mfma', '-mf16c']
   tiers += {'name': 'avx2', 'folder': 'avx2', 'flags': avx2_flags}
+elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+  tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif
 
 tier_objects = []

@@ -51,7 +51,7 @@ ALWAYS_INLINE void copy_few_bytes(uint8_t *to, const uint8_t *from, int64_t byte
     UNROLLED
     for (int power = 4; power >= 0; power--) {
         size_t size = (size_t)1 << power;
-        if (bytes >> power) {
+        if (bytes >= (int64_t)size) {
             memcpy(to, from, size);
             memcpy(to + bytes - size, from + bytes - size, size);
             return;
