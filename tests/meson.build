@@ -10,6 +10,7 @@ test_support_dep = declare_dependency(
 
 subdir('api')
 subdir('examples')
+subdir('resize')
 subdir('threads')
 subdir('unfold')
 

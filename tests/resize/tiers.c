@@ -1,0 +1,115 @@
+#include "resize/tiers.h"
+
+#include "context_state.h"
+
+bool is_emulated(void)
+{
+    const char *value = getenv("QUERN_TEST_EMULATED");
+    return value && strcmp(value, "1") == 0;
+}
+
+const struct kernels *next_tier(const struct kernels *tier)
+{
+    if (is_emulated())
+        return tier ? NULL : quern_kernels_for(QUERN_ISA_AUTO);
+    bool passed = !tier;
+    for (enum tier each = TIER_SCALAR; each < TIER_COUNT; each++) {
+        const struct kernels *kernels = quern_kernels_of_tier(each);
+        if (kernels && passed)
+            return kernels;
+        passed |= kernels == tier;
+    }
+    return NULL;
+}
+
+const struct kernels *next_vector_tier(const struct kernels *tier)
+{
+    tier = next_tier(tier);
+    return tier && tier->isa == QUERN_ISA_SCALAR ? next_tier(tier) : tier;
+}
+
+quern_context *context_of(const struct kernels *kernels)
+{
+    quern_context *context = NULL;
+    ASSERT_OK(quern_context_create(&(quern_config){.threads = 1, .isa = kernels->isa}, &context));
+    context->kernels = kernels;
+    return context;
+}
+
+/* ---- Counting ---- */
+
+static const struct kernels *counted;
+static struct calls *counts;
+
+static void count(int64_t *calls)
+{
+    ++*calls;
+    counts->total++;
+}
+
+static void count_sweep(const struct sweep *sweep)
+{
+    count(&counts->sweep[sweep->columns->blend][sweep->dtype]);
+    counted->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
+}
+
+#define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
+    static void name(const struct convolution *job)                                                \
+    {                                                                                              \
+        count(&counts->convolve[sum][job->dtype]);                                                 \
+        counted->convolution.convolve[sum](job);                                                   \
+    }
+
+DEFINE_COUNT_CONVOLVE(count_float, SUM_FLOAT)
+DEFINE_COUNT_CONVOLVE(count_fixed16, SUM_FIXED16)
+DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
+
+static void count_to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
+{
+    count(&counts->to_columns);
+    counted->convolution.to_columns(band, rows, offset);
+}
+
+static void count_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
+{
+    count(&counts->to_rows);
+    counted->convolution.to_rows(band, dst, dst_stride);
+}
+
+static void count_narrow(const struct narrowing *how, void *dst, const float *src, int64_t elements)
+{
+    count(&counts->narrow[how->dtype]);
+    counted->rows.narrow(how, dst, src, elements);
+}
+
+static void count_normalize(const struct normalizer *how, float *dst, const void *src,
+                            int64_t pixels)
+{
+    count(&counts->normalize[how->dtype]);
+    counted->rows.normalize(how, dst, src, pixels);
+}
+
+/* An entry that the tier left in plain C is not counted, and so shows as never reached. */
+#define COUNT_IF_VECTOR(entry, counter)                                                            \
+    (counting.entry = kernels->entry == scalar->entry ? kernels->entry : (counter))
+
+quern_context *counting_context_of(const struct kernels *kernels, struct calls *calls)
+{
+    static struct kernels counting;
+    const struct kernels *scalar = quern_kernels_of_tier(TIER_SCALAR);
+    counted = kernels;
+    counting = *kernels;
+    counts = memset(calls, 0, sizeof *calls);
+    for (int blend = 0; blend < BLEND_COUNT; blend++) {
+        for (int dtype = 0; dtype <= QUERN_I64; dtype++)
+            COUNT_IF_VECTOR(two_tap.sweep[blend][dtype], count_sweep);
+    }
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);
+    COUNT_IF_VECTOR(convolution.to_columns, count_to_columns);
+    COUNT_IF_VECTOR(convolution.to_rows, count_to_rows);
+    COUNT_IF_VECTOR(rows.narrow, count_narrow);
+    COUNT_IF_VECTOR(rows.normalize, count_normalize);
+    return context_of(&counting);
+}

@@ -1,0 +1,30 @@
+/* Contexts that run one tier of kernels, and a count of the kernels that they call. */
+#ifndef QUERN_TESTS_RESIZE_TIERS_H
+#define QUERN_TESTS_RESIZE_TIERS_H
+
+#include "simd/kernels.h"
+#include "support/support.h"
+
+bool is_emulated(void);
+
+/* The tier after `tier`, or the first for NULL; NULL at the end. Natively these are all that the
+ * CPU has. An emulator is slow, and is there for its best tier alone. */
+const struct kernels *next_tier(const struct kernels *tier);
+/* The same without scalar. */
+const struct kernels *next_vector_tier(const struct kernels *tier);
+
+/* A one-thread context, which unlike a public one may run a lesser tier of an instruction set. */
+quern_context *context_of(const struct kernels *kernels);
+
+struct calls {
+    int64_t total;
+    int64_t sweep[BLEND_COUNT][QUERN_I64 + 1];
+    int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
+    int64_t to_columns, to_rows;
+    int64_t narrow[QUERN_I64 + 1], normalize[QUERN_I64 + 1];
+};
+
+/* A context of a vector tier that counts in `calls`, from 0. Only the latest one may be used. */
+quern_context *counting_context_of(const struct kernels *kernels, struct calls *calls);
+
+#endif
