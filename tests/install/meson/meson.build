@@ -1,0 +1,3 @@
+project('consumer', 'c')
+
+executable('first_resize', 'first_resize.c', dependencies: dependency('quern'))
