@@ -23,6 +23,8 @@ unpack_sysroot() {
     for package in "$archive"/archives/{lib,zlib,linux-libc}*.deb; do
         [[ ! -f $package ]] || dpkg -x "$package" "$archive/root"
     done
+    # Absolute links would lead out of the sysroot.
+    find "$archive/root" -lname '/*' -printf "$archive/root%l\0%p\0" | xargs -0 -r -n 2 ln -sfrT
     mv "$archive/root" "$1"
     rm -r "$archive"
 }
