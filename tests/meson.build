@@ -8,6 +8,9 @@ test_support_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [dependency('criterion'), quern_internal_dep])
 
+# The suite "large" needs gigabytes, so it runs only when `--suite large` asks for it.
+add_test_setup('quick', exclude_suites: 'large', is_default: true)
+
 subdir('api')
 subdir('examples')
 subdir('resize')

@@ -80,17 +80,18 @@ def plot(suites: dict[str, list[Result]], threads: int, path: Path) -> None:
     axes = figure.subplots()
     for suite, members in suites.items():
         # Bars start at 1, so that a loss points to the left.
-        bars = axes.barh(
+        axes.barh(
             [member.case.name for member in members],
             [member.speedup - 1 for member in members],
             left=1,
             label=f"{suite}: {mean_speedup(members):.2f}x",
         )
-        labels = [f"{member.speedup:.1f}x {member.fastest_peer}" for member in members]
-        axes.bar_label(bars, labels, padding=3, fontsize=8)
+    for row, result in enumerate(results):
+        label = f" {result.speedup:.2f}x {result.fastest_peer}"
+        axes.text(max(1, result.speedup), row, label, va="center", fontsize=8)
     speedups = [result.speedup for result in results]
     axes.set_xscale("log", base=2)
-    axes.set_xlim(1 if min(speedups) >= 1 else min(speedups) / 2, 2 * max(1, *speedups))
+    axes.set_xlim(min(1, 0.9 * min(speedups)), 2 * max(1, *speedups))
     axes.set_ylim(len(results) - 0.3, -0.7)
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.set_xlabel(f"Quern's speed over the fastest peer's (threads: {threads})")
