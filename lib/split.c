@@ -7,7 +7,7 @@ enum {
     /* Handing work to a thread that is awake pays from about here. */
     LEAST_GRAIN = 16000,
     /* Waking a thread pays from about here. */
-    WORTH_WAKING = 250000,
+    WORTH_WAKING = 128000,
     /* A grain holds this many times what it costs to start on it. */
     STARTS_PER_GRAIN = 4,
     /* By default no share is a smaller part of a home range: each share has its own overhead. */

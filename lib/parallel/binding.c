@@ -12,8 +12,9 @@ struct resident {
 struct binding {
     const struct territory *territory;
     int members;
-    atomic_int cleared_cpu; /* where the last caller that made room was running */
-    atomic_bool busy;       /* guards what follows; a caller never waits for it */
+    bool has_cpu_each;
+    atomic_int caller_cpu; /* where the last caller that made room was running */
+    atomic_bool busy;      /* guards what follows; a caller never waits for it */
     const struct cpu *vacant;
     struct resident residents[];
 };
@@ -25,6 +26,7 @@ struct binding *quern_binding_create(const struct territory *territory, int memb
     if (binding) {
         binding->territory = territory;
         binding->members = members;
+        binding->has_cpu_each = members < quern_cpus_count(&territory->allowed);
     }
     return binding;
 }
@@ -36,10 +38,10 @@ static bool pins(const struct binding *binding)
 
 void quern_binding_reset(struct binding *binding)
 {
+    atomic_store(&binding->caller_cpu, -1);
+    atomic_store(&binding->busy, false);
     if (!pins(binding))
         return;
-    atomic_store(&binding->cleared_cpu, -1);
-    atomic_store(&binding->busy, false);
     binding->vacant = binding->territory->places;
     for (int member = 0; member < binding->members; member++)
         binding->residents[member] = (struct resident){.place = binding->vacant + 1 + member};
@@ -72,18 +74,18 @@ void quern_binding_settle(struct binding *binding, int member)
     if (binding->territory->openmp_binds && keep_openmp_place(binding->territory))
         return;
     quern_binding_confine(binding);
-    if (!pins(binding))
-        return;
     while (atomic_exchange(&binding->busy, true))
         sched_yield();
     binding->residents[member].thread = gettid();
-    pin(&binding->residents[member]);
+    if (pins(binding))
+        pin(&binding->residents[member]);
     atomic_store(&binding->busy, false);
 }
 
 /* The member on this very CPU, else one on its core unless the vacant place is there too. */
-static struct resident *in_the_way(struct binding *binding, const struct cpu *cpu)
+static struct resident *in_the_way(struct binding *binding, int number)
 {
+    const struct cpu *cpu = quern_topology_find(binding->territory->topology, number);
     if (!cpu || binding->vacant->number == cpu->number)
         return NULL;
     struct resident *sibling = NULL;
@@ -99,13 +101,10 @@ static struct resident *in_the_way(struct binding *binding, const struct cpu *cp
 
 void quern_binding_make_room(struct binding *binding)
 {
-    if (!pins(binding))
-        return;
     int cpu = sched_getcpu();
-    if (cpu == atomic_load(&binding->cleared_cpu) || atomic_exchange(&binding->busy, true))
+    if (cpu == atomic_load(&binding->caller_cpu) || atomic_exchange(&binding->busy, true))
         return;
-    struct resident *resident =
-        in_the_way(binding, quern_topology_find(binding->territory->topology, cpu));
+    struct resident *resident = pins(binding) ? in_the_way(binding, cpu) : NULL;
     if (resident) {
         const struct cpu *left = resident->place;
         resident->place = binding->vacant;
@@ -113,6 +112,29 @@ void quern_binding_make_room(struct binding *binding)
         if (resident->thread)
             pin(resident);
     }
-    atomic_store(&binding->cleared_cpu, cpu);
+    atomic_store(&binding->caller_cpu, cpu);
     atomic_store(&binding->busy, false);
+}
+
+static bool steers(const struct binding *binding)
+{
+    const struct territory *territory = binding->territory;
+    return !territory->places && !territory->openmp_binds && !territory->topology->pretend &&
+           binding->has_cpu_each;
+}
+
+void quern_binding_steer(const struct binding *binding, int member)
+{
+    if (!steers(binding))
+        return;
+    struct cpu_set others = binding->territory->allowed;
+    quern_cpus_remove(&others, sched_getcpu());
+    quern_cpus_remove(&others, atomic_load(&binding->caller_cpu));
+    quern_affinity_set(binding->residents[member].thread, &others);
+}
+
+void quern_binding_unsteer(const struct binding *binding)
+{
+    if (steers(binding))
+        quern_binding_confine(binding);
 }

@@ -30,4 +30,10 @@ void quern_binding_settle(struct binding *binding, int member);
  * for it lies idle. That member then moves there. */
 void quern_binding_make_room(struct binding *binding);
 
+/* The kernel often wakes an unpinned thread on its waker's CPU, where it waits for milliseconds. So
+ * the waker bars a sleeping member from that CPU and the caller's, and once awake the member lifts
+ * the bar. */
+void quern_binding_steer(const struct binding *binding, int member);
+void quern_binding_unsteer(const struct binding *binding);
+
 #endif

@@ -9,6 +9,11 @@ void quern_cpus_add(struct cpu_set *set, int cpu)
     CPU_SET_S((size_t)cpu, sizeof *set, set->bits);
 }
 
+void quern_cpus_remove(struct cpu_set *set, int cpu)
+{
+    CPU_CLR_S((size_t)cpu, sizeof *set, set->bits);
+}
+
 bool quern_cpus_have(const struct cpu_set *set, int cpu)
 {
     return CPU_ISSET_S((size_t)cpu, sizeof *set, set->bits);

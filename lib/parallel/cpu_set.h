@@ -14,6 +14,7 @@ struct cpu_set {
 
 /* Numbers outside [0, MAX_CPUS) are in no set. */
 void quern_cpus_add(struct cpu_set *set, int cpu);
+void quern_cpus_remove(struct cpu_set *set, int cpu);
 bool quern_cpus_have(const struct cpu_set *set, int cpu);
 int quern_cpus_count(const struct cpu_set *set);
 void quern_cpus_intersect(struct cpu_set *set, const struct cpu_set *other);

@@ -29,12 +29,14 @@ struct job {
     struct {
         alignas(APART) struct loop loop;
         struct seating seating;
-        atomic_int next_to_wake;
         struct home *homes;
     };
     struct {
         alignas(APART) atomic_uint users; /* the slot can be filled anew only at 0 */
         atomic_uint unfinished;           /* steps, and CALLER_ASLEEP */
+    };
+    struct {
+        alignas(APART) atomic_int next_to_wake;
     };
 };
 
@@ -106,6 +108,7 @@ static void work(struct pool *pool, struct job *job, int seat, void *scratch)
 {
     struct worker worker = {.scratch = scratch};
     int seats = PEEK(&job->seating.seats);
+    __builtin_prefetch(job->loop.argument);
     for (int turn = 0; turn < seats && PEEK(&job->unfinished) & ~CALLER_ASLEEP; turn++) {
         int owner = seat + turn < seats ? seat + turn : seat + turn - seats;
         empty_home(pool, job, &job->homes[owner], owner == seat, &worker);
@@ -118,8 +121,12 @@ static bool visit(struct pool *pool, int slot, int member)
 {
     struct job *job = &pool->jobs[slot];
     /* Only a hint, as the slot may be changing hands; it keeps bystanders off the counter. */
-    if (!seat_of_member(&job->seating, member))
+    int likely_seat = seat_of_member(&job->seating, member);
+    if (!likely_seat)
         return false;
+    /* Each of these lines comes from the caller's core, and they may as well travel together. */
+    __builtin_prefetch(&job->homes[likely_seat], 1);
+    __builtin_prefetch(&job->next_to_wake);
     atomic_fetch_add(&job->users, 1);
     int seat = atomic_load(&pool->open) >> slot & 1 ? seat_of_member(&job->seating, member) : 0;
     void *scratch =

@@ -11,6 +11,9 @@
 #include "parallel/wait.h"
 #include "util.h"
 
+/* While a member is WAKING, its waker has it to itself. */
+enum state { AWAKE, ASLEEP, WAKING };
+
 struct team {
     struct team_spec spec;
     duty_fn *duty;
@@ -23,7 +26,7 @@ struct team {
     struct {
         alignas(APART) atomic_uint count;
     } announcements;
-    atomic_uint asleep[];
+    atomic_uint states[];
 };
 
 /* What a thread had before it became a member. libomp hands it on to the host afterwards. */
@@ -67,10 +70,15 @@ static void discharge(const struct civilian *before)
  * so one of them always sees the other. */
 static void sleep_until_woken(struct team *team, int member, unsigned heard)
 {
-    atomic_store(&team->asleep[member], true);
-    if (atomic_load(&team->announcements.count) == heard)
-        quern_sleep_while(&team->asleep[member], true);
-    atomic_store(&team->asleep[member], false);
+    atomic_uint *state = &team->states[member];
+    atomic_store(state, ASLEEP);
+    unsigned unclaimed = ASLEEP;
+    if (atomic_load(&team->announcements.count) != heard &&
+        atomic_compare_exchange_strong(state, &unclaimed, AWAKE))
+        return;
+    quern_sleep_while(state, ASLEEP);
+    quern_sleep_while(state, WAKING);
+    quern_binding_unsteer(team->binding);
 }
 
 static void serve(struct team *team, int member)
@@ -146,7 +154,7 @@ void quern_team_start(struct team *team)
 {
     int members = team->spec.threads - 1;
     for (int member = 0; member < members; member++)
-        atomic_store(&team->asleep[member], false);
+        atomic_store(&team->states[member], AWAKE);
     atomic_store(&team->members, members);
     quern_binding_reset(team->binding);
 
@@ -192,13 +200,17 @@ void quern_team_announce(struct team *team)
 
 bool quern_team_is_asleep(const struct team *team, int member)
 {
-    return atomic_load(&team->asleep[member]);
+    return atomic_load(&team->states[member]) == ASLEEP;
 }
 
 bool quern_team_wake(struct team *team, int member)
 {
-    if (!quern_team_is_asleep(team, member) || !atomic_exchange(&team->asleep[member], false))
+    atomic_uint *state = &team->states[member];
+    unsigned unclaimed = ASLEEP;
+    if (atomic_load(state) != ASLEEP || !atomic_compare_exchange_strong(state, &unclaimed, WAKING))
         return false;
-    quern_wake_all(&team->asleep[member]);
+    quern_binding_steer(team->binding, member);
+    atomic_store(state, AWAKE);
+    quern_wake_all(state);
     return true;
 }
