@@ -34,10 +34,7 @@ quern_status quern_schedule(quern_context *context, struct piece *pieces, size_t
     if (threads == 1) {
         run_serially(&split, scratch);
     } else {
-        struct loop loop = quern_split_loop(config, &totals, threads, pieces, count);
-        loop.body = quern_split_run;
-        loop.argument = &split;
-        split.steps = loop.steps;
+        struct loop loop = quern_split_loop(&split, config, &totals, threads);
         quern_parallel_for(context->pool, &loop, scratch);
     }
     quern_fp_leave(mode);

@@ -8,17 +8,15 @@ enum {
     LEAST_GRAIN = 16000,
     /* Waking a thread pays from about here. */
     WORTH_WAKING = 128000,
-    /* A grain holds this many times what it costs to start on it. */
-    STARTS_PER_GRAIN = 4,
     /* By default no share is a smaller part of a home range: each share has its own overhead. */
     FINEST_SHARE = 16,
     /* Each piece takes a step more than its cost, for which half of the steps are kept. */
     MOST_PIECES = MAX_STEPS / 2
 };
 
-static int64_t cost_of(const struct piece *piece)
+static int64_t cost_of_rows(const struct piece *piece)
 {
-    return saturating_add(saturating_mul(piece->rows, piece->row_cost), piece->start_cost);
+    return saturating_mul(piece->rows, piece->row_cost);
 }
 
 struct totals quern_split_totals(const struct piece *pieces, size_t count)
@@ -28,7 +26,7 @@ struct totals quern_split_totals(const struct piece *pieces, size_t count)
     for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
         if (!piece->rows)
             continue;
-        int64_t cost = cost_of(piece);
+        int64_t cost = saturating_add(cost_of_rows(piece), piece->start_cost);
         totals.rows = saturating_add(totals.rows, piece->rows);
         totals.elements =
             saturating_add(totals.elements, saturating_mul(piece->rows, piece->row_elements));
@@ -39,12 +37,16 @@ struct totals quern_split_totals(const struct piece *pieces, size_t count)
             totals.start_cost = piece->start_cost;
         }
     }
+    if (totals.cost < INT64_MAX)
+        totals.cost -= totals.start_cost;
     return totals;
 }
 
+/* A grain's rows cost as much as starting on them, so a thread spends half of its time or more on
+ * rows. A larger one would waste less, and leave a many-core host waiting on a few threads. */
 int64_t quern_split_default_grain(const struct totals *totals)
 {
-    return max64(LEAST_GRAIN, saturating_mul(totals->start_cost, STARTS_PER_GRAIN));
+    return max64(LEAST_GRAIN, totals->start_cost);
 }
 
 int quern_split_threads(const quern_config *config, const struct totals *totals, size_t count)
@@ -60,51 +62,32 @@ int quern_split_threads(const quern_config *config, const struct totals *totals,
     return (int)threads;
 }
 
-/* How far costs must be shifted down to count steps. The exact sum may pass 64 bits. */
-static int cost_shift(const struct piece *pieces, size_t count)
+/* ---- Steps ---- */
+
+static int64_t steps_of_start(const struct split *split, const struct piece *piece)
 {
-    unsigned __int128 sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += pieces[i].rows ? (uint64_t)cost_of(&pieces[i]) : 0;
-    int shift = 0;
-    while (sum >> shift > MAX_STEPS - MOST_PIECES)
-        shift++;
-    return shift;
+    /* Every thread starts a lone piece once, so its start has no bearing on the balance. */
+    return split->count > 1 ? piece->start_cost >> split->shift : 0;
 }
 
-static int64_t lay_out(struct piece *pieces, size_t count)
+static void lay_out(struct split *split)
 {
-    int shift = (int)min64(cost_shift(pieces, count), 63);
-    int64_t steps = 0;
-    for (size_t i = 0; i < count; i++) {
-        pieces[i].position = steps;
-        if (pieces[i].rows)
-            steps += max64(cost_of(&pieces[i]) >> shift, 1);
+    struct piece *end = split->pieces + split->count;
+    unsigned __int128 cycles = 0;
+    for (const struct piece *piece = split->pieces; piece < end; piece++) {
+        if (piece->rows)
+            cycles += (uint64_t)cost_of_rows(piece) + (uint64_t)piece->start_cost;
     }
-    return steps;
-}
-
-/* `value * part / whole`, to the nearest. */
-static int64_t scale(int64_t value, int64_t part, int64_t whole)
-{
-    return (int64_t)(((unsigned __int128)value * (uint64_t)part + (uint64_t)whole / 2) /
-                     (uint64_t)whole);
-}
-
-struct loop quern_split_loop(const quern_config *config, const struct totals *totals, int threads,
-                             struct piece *pieces, size_t count)
-{
-    int64_t steps = lay_out(pieces, count);
-    /* The last two shares of a default grain are its halves. */
-    int64_t least = config->grain_size
-                        ? scale(steps, config->grain_size, totals->elements)
-                        : max64(scale(steps, quern_split_default_grain(totals) / 2, totals->cost),
-                                steps / threads / FINEST_SHARE);
-    return (struct loop){.steps = steps,
-                         .least = max64(least, ceil_div(steps, totals->rows)),
-                         .scratch_bytes = totals->scratch_bytes,
-                         .threads = threads,
-                         .brief = !config->grain_size && totals->cost < WORTH_WAKING};
+    split->shift = 0;
+    while (split->shift < 63 && cycles >> split->shift > MAX_STEPS - MOST_PIECES)
+        split->shift++;
+    split->steps = 0;
+    for (struct piece *piece = split->pieces; piece < end; piece++) {
+        piece->position = split->steps;
+        if (piece->rows)
+            split->steps +=
+                steps_of_start(split, piece) + max64(cost_of_rows(piece) >> split->shift, 1);
+    }
 }
 
 /* The last piece that starts at or before `step`, which therefore has rows. */
@@ -122,20 +105,26 @@ static size_t piece_at(const struct split *split, int64_t step)
     return low;
 }
 
+/* `value * part / whole`, to the nearest. */
+static int64_t scale(int64_t value, int64_t part, int64_t whole)
+{
+    return (int64_t)(((unsigned __int128)value * (uint64_t)part + (uint64_t)whole / 2) /
+                     (uint64_t)whole);
+}
+
 /* The edge between rows of piece `index` that is nearest to `step`. */
 static int64_t row_at(const struct split *split, size_t index, int64_t step)
 {
     const struct piece *piece = &split->pieces[index];
+    int64_t begin = piece->position + steps_of_start(split, piece);
     int64_t end = index + 1 < split->count ? piece[1].position : split->steps;
-    if (step <= piece->position)
-        return 0;
     if (step >= end)
         return piece->rows;
-    return scale(piece->rows, step - piece->position, end - piece->position);
+    return step <= begin ? 0 : scale(piece->rows, step - begin, end - begin);
 }
 
 /* The worker's note is one more than the piece of its last share. */
-void quern_split_run(const void *argument, struct steps range, struct worker *worker)
+static void run_shares(const void *argument, struct steps range, struct worker *worker)
 {
     const struct split *split = argument;
     for (size_t i = piece_at(split, range.begin);
@@ -150,4 +139,69 @@ void quern_split_run(const void *argument, struct steps range, struct worker *wo
         split->run(split->job, &share);
         worker->note = (int64_t)i + 1;
     }
+}
+
+/* ---- Home ranges of a batch ---- */
+
+/* A range that begins within a piece has to start that piece again, and is that much shorter. */
+static int64_t home_end(const void *argument, int64_t begin)
+{
+    const struct split *split = argument;
+    const struct piece *piece = &split->pieces[piece_at(split, begin)];
+    int64_t repeated = min64(begin - piece->position, steps_of_start(split, piece));
+    return min64(begin + max64(split->budget - repeated, 0), split->steps);
+}
+
+static bool homes_cover(const struct split *split, int threads)
+{
+    int64_t step = 0;
+    for (int seat = 0; seat < threads && step < split->steps; seat++)
+        step = home_end(split, step);
+    return step == split->steps;
+}
+
+/* The smallest with which the threads' homes cover the job, so nearly that the last thread is
+ * left no more than a quarter short. */
+static void choose_budget(struct split *split, int threads)
+{
+    int64_t longest_start = 0;
+    for (const struct piece *piece = split->pieces; piece < split->pieces + split->count; piece++)
+        longest_start = max64(longest_start, piece->rows ? steps_of_start(split, piece) : 0);
+    int64_t low = ceil_div(split->steps, threads);
+    int64_t enough = low + longest_start;
+    while (enough - low > 1 + low / threads / 4) {
+        split->budget = low + (enough - low) / 2;
+        if (homes_cover(split, threads))
+            enough = split->budget;
+        else
+            low = split->budget;
+    }
+    split->budget = enough;
+}
+
+/* The steps that are worth a share of their own. */
+static int64_t least_share(const struct split *split, const quern_config *config,
+                           const struct totals *totals, int threads)
+{
+    int64_t least = config->grain_size
+                        ? scale(split->steps, config->grain_size, totals->elements)
+                        : max64(max64(LEAST_GRAIN / 2, totals->start_cost) >> split->shift,
+                                split->steps / threads / FINEST_SHARE);
+    return clamp64(least, ceil_div(split->steps, totals->rows), split->steps);
+}
+
+struct loop quern_split_loop(struct split *split, const quern_config *config,
+                             const struct totals *totals, int threads)
+{
+    lay_out(split);
+    if (split->count > 1)
+        choose_budget(split, threads);
+    return (struct loop){.body = run_shares,
+                         .home_end = split->count > 1 ? home_end : NULL,
+                         .argument = split,
+                         .steps = split->steps,
+                         .least = least_share(split, config, totals, threads),
+                         .scratch_bytes = totals->scratch_bytes,
+                         .threads = threads,
+                         .brief = !config->grain_size && totals->cost < WORTH_WAKING};
 }

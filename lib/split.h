@@ -8,7 +8,7 @@
 /* What a job comes to. Each sum saturates. */
 struct totals {
     int64_t rows, elements;
-    int64_t cost;       /* of the rows, and of starting each piece once */
+    int64_t cost;       /* of the rows and the starts, less start_cost: what can be divided */
     int64_t start_cost; /* of the costliest piece, which is the likeliest to be divided */
     int64_t scratch_bytes;
 };
@@ -21,20 +21,20 @@ int64_t quern_split_default_grain(const struct totals *totals);
 /* How many of `config`'s threads the job is worth. One that is worth 1 takes no division. */
 int quern_split_threads(const quern_config *config, const struct totals *totals, size_t count);
 
-/* Sets each piece's position, and gives the loop but for its body and argument. */
-struct loop quern_split_loop(const quern_config *config, const struct totals *totals, int threads,
-                             struct piece *pieces, size_t count);
-
-/* The job of a loop whose body is quern_split_run. */
+/* The pieces lie one after another, each as steps for its start and then steps for its rows. */
 struct split {
-    const struct piece *pieces;
+    struct piece *pieces;
     size_t count;
-    int64_t steps;
     share_fn *run;
     const void *job;
+    /* Set by quern_split_loop. */
+    int shift; /* a step is 2^shift cycles */
+    int64_t steps;
+    int64_t budget; /* the steps of a home range, with the start that it has to repeat */
 };
 
-/* Runs the shares that a range of steps stands for. `argument` is a struct split. */
-void quern_split_run(const void *argument, struct steps range, struct worker *worker);
+/* The loop that runs the shares of `split`, which must outlive it. Sets each piece's position. */
+struct loop quern_split_loop(struct split *split, const quern_config *config,
+                             const struct totals *totals, int threads);
 
 #endif

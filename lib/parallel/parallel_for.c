@@ -203,8 +203,11 @@ static void fill_job(struct job *job, const struct loop *loop, int slot, int mem
     POKE(&job->seating.seats, seats);
     POKE(&job->next_to_wake, 1);
     POKE(&job->unfinished, (unsigned)loop->steps);
-    for (int seat = 0; seat < seats; seat++)
-        quern_home_fill(&job->homes[seat], home_range(loop->steps, seat, seats));
+    struct steps home = {0};
+    for (int seat = 0; seat < seats; seat++) {
+        home = (struct steps){home.end, end_of_home(loop, seat, seats, home.end)};
+        quern_home_fill(&job->homes[seat], home);
+    }
 }
 
 static void await_finish(const struct pool *pool, struct job *job)

@@ -13,6 +13,8 @@ struct worker {
 
 struct loop {
     void (*body)(const void *argument, struct steps range, struct worker *worker);
+    /* Optional: where a home range that begins at a step ends, for `threads` threads. */
+    int64_t (*home_end)(const void *argument, int64_t begin);
     const void *argument;
     int64_t steps; /* from 1 to MAX_STEPS, all of one cost */
     int64_t least; /* steps that are worth a call of their own; at least 1 */
@@ -20,6 +22,15 @@ struct loop {
     int threads; /* at most this many take part */
     bool brief;  /* over before a sleeping thread could wake */
 };
+
+/* The end of a seat's home range, given its beginning. The same on every run of the same loop, so
+ * that caches and first-touch pages stay local. */
+static inline int64_t end_of_home(const struct loop *loop, int seat, int seats, int64_t begin)
+{
+    if (loop->home_end && seats == loop->threads && seat + 1 < seats && begin < loop->steps)
+        return loop->home_end(loop->argument, begin);
+    return begin < loop->steps ? loop->steps * (seat + 1) / seats : begin;
+}
 
 struct pool;
 

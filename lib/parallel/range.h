@@ -19,12 +19,6 @@ struct home {
     alignas(APART) _Atomic uint64_t word;
 };
 
-/* The same for the same loop on every run, so that caches and first-touch pages stay local. */
-static inline struct steps home_range(int64_t steps, int seat, int seats)
-{
-    return (struct steps){steps * seat / seats, steps * (seat + 1) / seats};
-}
-
 void quern_home_fill(struct home *home, struct steps range);
 
 /* Takes half of what is left, but no fewer than `least` steps unless that is all. False if nothing

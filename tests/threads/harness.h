@@ -5,17 +5,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "environment.h"
 #include "parallel/cpu_set.h"
 #include "schedule.h"
 #include "support/support.h"
 
 enum { TEAM = 8, PATIENCE_SECONDS = 60 };
-
-/* Two packages, each a NUMA node of 8 caches; 128 cores with 256 CPUs. */
-#define BIG_HOST "pack:2 [numa] l3:8(size=32MiB) l2:8(size=1MiB) l1d:1(size=32KiB) core:1 pu:2"
-
-/* Drops the variables that a context reads, so that the tester's own cannot matter. */
-void clear_environment(void);
 
 quern_context *make_context(quern_config config);
 

@@ -4,8 +4,10 @@ if get_option('b_sanitize') == 'thread'
     include_directories: include_directories('tsan', '..'), dependencies: quern_internal_dep)
 endif
 
+harness = files('environment.c', 'harness.c')
+
 threads_tests = executable('test_threads',
-  'harness.c',
+  harness,
   'real_job.c',
   'test_guest.c',
   'test_inheritance.c',
@@ -20,9 +22,13 @@ wraps = []
 foreach name : ['aligned_alloc', 'calloc', 'pthread_create', 'sched_setaffinity']
   wraps += '-Wl,--wrap=' + name
 endforeach
-shortage_tests = executable('test_shortage', 'harness.c', 'test_shortage.c',
+shortage_tests = executable('test_shortage', harness, 'test_shortage.c',
   link_args: wraps, dependencies: runner_dep)
 test('shortage', shortage_tests, suite: 'threads', timeout: 300)
+
+balance_tests = executable('test_balance', harness, 'test_balance.c',
+  link_args: '-Wl,--wrap=quern_schedule', dependencies: runner_dep)
+test('balance', balance_tests, suite: 'threads')
 
 host_process = executable('host_process', 'host_process.c', 'real_job.c',
   dependencies: [quern_dep, dependency('openmp'), dependency('threads')])

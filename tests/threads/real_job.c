@@ -4,20 +4,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIDE = 48, CHANNELS = 3, ELEMENTS = SIDE * SIDE * CHANNELS, OUTPUTS = ELEMENTS * 9 };
+enum { SIDE = 48, CHANNELS = 3, ELEMENTS = SIDE * SIDE * CHANNELS, LARGER = 75, SMALLER = 31 };
+
+/* A ragged batch, by both kinds of resize, and an unfold. */
+struct outputs {
+    float bilinear[2][LARGER * LARGER * CHANNELS];
+    float lanczos[LARGER * SMALLER * CHANNELS];
+    float unfolded[ELEMENTS];
+};
 
 static float source[ELEMENTS];
-static _Alignas(float) uint8_t expected[OUTPUTS * sizeof(float)];
+static struct outputs expected;
 static atomic_bool stopped;
 static atomic_int repeats;
 
-static bool run(quern_context *context, void *output)
+static quern_tensor image(float *data, int64_t c, int64_t h, int64_t w)
 {
-    quern_tensor src = {source, QUERN_F32, QUERN_NCHW, .n = 1, CHANNELS, SIDE, SIDE};
-    quern_tensor dst = {output, QUERN_F32, QUERN_NCHW, .n = 1, CHANNELS * 9, SIDE, SIDE};
-    quern_unfold_params p = {
-        .kernel_h = 3, .kernel_w = 3, .pad_top = 1, .pad_left = 1, .pad_bottom = 1, .pad_right = 1};
-    return quern_unfold(context, &src, &dst, &p) == QUERN_OK;
+    return (quern_tensor){data, QUERN_F32, QUERN_NCHW, .n = 1, .c = c, .h = h, .w = w};
+}
+
+static bool run(quern_context *context, struct outputs *outputs)
+{
+    quern_tensor src = image(source, CHANNELS, SIDE, SIDE);
+    quern_tensor pair[] = {image(outputs->bilinear[0], CHANNELS, LARGER, LARGER),
+                           image(outputs->bilinear[1], CHANNELS, SMALLER, SMALLER)};
+    quern_tensor narrow = image(outputs->lanczos, CHANNELS, LARGER, SMALLER);
+    quern_tensor unfolded = image(outputs->unfolded, CHANNELS * 4, SIDE / 2, SIDE / 2);
+    quern_unfold_params window = {.kernel_h = 2, .kernel_w = 2, .stride_h = 2, .stride_w = 2};
+    return !quern_resize_batch(context, 2, (quern_tensor[]){src, src}, pair, NULL) &&
+           !quern_resize(context, &src, &narrow,
+                         &(quern_resize_params){.filter = QUERN_LANCZOS3}) &&
+           !quern_unfold(context, &src, &unfolded, &window);
 }
 
 bool prepare_real_job(void)
@@ -27,7 +44,7 @@ bool prepare_real_job(void)
         source[i] = (float)(i * 7919 % 1000) * 0x1p-140F;
     quern_context *alone = NULL;
     bool done = quern_context_create(&(quern_config){.threads = 1}, &alone) == QUERN_OK &&
-                run(alone, expected);
+                run(alone, &expected);
     quern_context_destroy(alone);
     return done;
 }
@@ -35,7 +52,8 @@ bool prepare_real_job(void)
 bool real_job_is_right(quern_context *context)
 {
     void *output = calloc(1, sizeof expected);
-    bool right = output && run(context, output) && !memcmp(output, expected, sizeof expected);
+    bool right =
+        output && run(context, output) && !memcmp(output, (const void *)&expected, sizeof expected);
     free(output);
     return right;
 }

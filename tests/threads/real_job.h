@@ -1,4 +1,4 @@
-/* A real operation on the public API, checked against its result on one thread. */
+/* Real operations on the public API, checked against their results on one thread. */
 #ifndef QUERN_TESTS_THREADS_REAL_JOB_H
 #define QUERN_TESTS_THREADS_REAL_JOB_H
 

@@ -118,6 +118,19 @@ Test(inheritance, pinned_members_have_a_cpu_each_and_leave_the_callers_free)
     quern_context_destroy(context);
 }
 
+/* A member is woken away from the caller's CPU, which must not last. */
+Test(inheritance, an_unpinned_member_has_every_cpu_after_a_sleep)
+{
+    quern_context *context = make_context((quern_config){.threads = 2, .pinning = QUERN_PIN_NONE});
+    for (int turn = 0; turn < 10; turn++) {
+        struct state states[2];
+        cr_assert(gather(context, 2, note_state, states));
+        cr_expect(same_cpus(states[1].affinity, affinity_of(0)));
+        usleep(2000);
+    }
+    quern_context_destroy(context);
+}
+
 static void expect_host_team_untouched(struct cpu_set all)
 {
     struct state states[TEAM];

@@ -113,12 +113,12 @@ Test(schedule, a_given_grain_counts_elements_whatever_they_cost)
     cr_expect_eq(threads_for(TEAM, 0, dear), TEAM);
 }
 
-Test(schedule, the_default_grain_outweighs_the_cost_of_starting)
+Test(schedule, the_default_grain_grows_with_the_cost_of_starting)
 {
     struct piece piece = {.rows = 1000, .row_elements = 10, .row_cost = 10000};
     cr_expect_eq(threads_for(100, 0, piece), 100);
     piece.start_cost = 1000000;
-    cr_expect_eq(threads_for(100, 0, piece), 3);
+    cr_expect_eq(threads_for(100, 0, piece), 10);
 }
 
 Test(schedule, no_more_threads_take_part_than_there_are_grains)
