@@ -18,3 +18,7 @@ executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
   c_args: bench_args,
   link_depends: have_command ? quern_command : [],
   dependencies: [quern_dep, benchmark_dep])
+
+executable('quern_scaling', 'shim.cc', 'support.c',
+  'scaling/crew.c', 'scaling/overhead.c', 'scaling/sweep.c',
+  dependencies: [quern_dep, benchmark_dep, dependency('threads')])

@@ -1,0 +1,176 @@
+/* What the scheduler costs, as ratios. The two sides of each take turns within one case, so that
+ * both meet the same load, and the `ratio` column is the median over the turns. */
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "crew.h"
+
+enum { TURNS = 41 };
+
+/* As a grain size: half of the job, so that it is always split, and only once. */
+enum { HALF = -1 };
+
+static const double TURN_SECONDS = 0.005;
+
+/* A planned bilinear resize of one square RGB image to 7/8 of its side. */
+struct job {
+    quern_context *context;
+    quern_plan *plan;
+    quern_tensor src, dst;
+};
+
+static struct job make_job(int side, quern_config config)
+{
+    struct job job = {.src = bench_tensor(QUERN_U8, QUERN_NHWC, 1, 3, side, side),
+                      .dst = bench_tensor(QUERN_U8, QUERN_NHWC, 1, 3, side * 7 / 8, side * 7 / 8)};
+    if (config.grain_size == HALF)
+        config.grain_size = bench_elements(&job.dst) / 2;
+    bench_check(quern_context_create(&config, &job.context));
+    bench_check(quern_plan_resize(job.context, &job.src, &job.dst, NULL, &job.plan));
+    return job;
+}
+
+static void end_job(struct job *job)
+{
+    quern_plan_destroy(job->plan);
+    quern_context_destroy(job->context);
+    free(job->src.data);
+    free(job->dst.data);
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static double seconds_of_runs(const struct job *job, int runs)
+{
+    double began = now();
+    for (int i = 0; i < runs; i++)
+        bench_check(quern_plan_run(job->plan, 1, job->src.data, job->dst.data));
+    return now() - began;
+}
+
+/* Runs a second, back to back. */
+static double busy_rate(const struct job *job)
+{
+    enum { RUNS = 8 };
+    seconds_of_runs(job, RUNS);
+    double seconds = 0;
+    int runs = 0;
+    for (; seconds < TURN_SECONDS; runs += RUNS)
+        seconds += seconds_of_runs(job, RUNS);
+    return runs / seconds;
+}
+
+/* The same, for a lone run that finds the team asleep. */
+static double idle_rate(const struct job *job)
+{
+    seconds_of_runs(job, 1);
+    usleep(2000);
+    return 1 / seconds_of_runs(job, 1);
+}
+
+static int compare(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+static double median(double values[TURNS])
+{
+    qsort(values, TURNS, sizeof *values, compare);
+    return values[TURNS / 2];
+}
+
+struct contest {
+    const char *name;
+    quern_config config;
+    double (*rate)(const struct job *job);
+    bool against_two_jobs; /* side by side, and not against one */
+    int sides[8];
+};
+
+struct entry {
+    const struct contest *contest;
+    int side;
+};
+
+struct rivals {
+    struct job jobs[2];
+    double rates[2];
+};
+
+static void run_rival(void *argument, int thread)
+{
+    struct rivals *rivals = argument;
+    rivals->rates[thread] = busy_rate(&rivals->jobs[thread]);
+}
+
+static void run_contest(bench_state *state, const void *argument)
+{
+    const struct entry *entry = argument;
+    const struct contest *contest = entry->contest;
+    const quern_config alone = {.threads = 1};
+    struct job job = make_job(entry->side, contest->config);
+    struct rivals rivals = {.jobs = {make_job(entry->side, alone), make_job(entry->side, alone)}};
+    struct crew *crew = contest->against_two_jobs ? crew_start(job.context) : NULL;
+    /* On the very same bytes, since where a small tensor lies can change its time by a tenth. */
+    struct job rival = {.plan = rivals.jobs[0].plan, .src = job.src, .dst = job.dst};
+    double ratios[TURNS] = {0};
+    double microseconds[TURNS] = {0};
+    while (bench_running(state)) {
+        for (int turn = 0; turn < TURNS; turn++) {
+            if (crew)
+                crew_run(crew, run_rival, &rivals);
+            else
+                rivals.rates[0] = contest->rate(&rival);
+            ratios[turn] = contest->rate(&job) / (rivals.rates[0] + rivals.rates[1]);
+            microseconds[turn] = 1e6 / rivals.rates[0];
+        }
+    }
+    bench_report(state, "ratio", median(ratios));
+    bench_report(state, "one_thread_us", median(microseconds));
+    if (crew)
+        crew_end(crew);
+    end_job(&job);
+    end_job(&rivals.jobs[0]);
+    end_job(&rivals.jobs[1]);
+}
+
+BENCH_CASES(overhead)
+{
+    static const struct contest contests[] = {
+        {"two-threads-over-two-jobs",
+         {.threads = 2, .pinning = QUERN_PIN_COMPACT},
+         busy_rate,
+         true,
+         {256, 512, 1024}},
+        {"below-a-grain-on-64-threads", {.threads = 64}, busy_rate, false, {8, 32}},
+        {"two-threads-busy", {.threads = 2}, busy_rate, false, {32, 64, 96, 128, 192, 256, 512}},
+        {"two-threads-idle", {.threads = 2}, idle_rate, false, {64, 128, 256, 384, 512, 1024}},
+        {"always-split-busy",
+         {.threads = 2, .grain_size = HALF},
+         busy_rate,
+         false,
+         {32, 64, 96, 128, 192}},
+        {"always-split-idle",
+         {.threads = 2, .grain_size = HALF},
+         idle_rate,
+         false,
+         {64, 128, 256, 384, 512}},
+    };
+    static struct entry entries[COUNT_OF(contests)][COUNT_OF(contests[0].sides)];
+    quern_host host;
+    bench_check(quern_context_host(NULL, &host));
+    for (size_t i = 0; i < COUNT_OF(contests) && host.cores > 1; i++) {
+        for (int j = 0; contests[i].sides[j]; j++) {
+            entries[i][j] = (struct entry){&contests[i], contests[i].sides[j]};
+            bench_add(run_contest, &entries[i][j], "overhead/%s/%d", contests[i].name,
+                      contests[i].sides[j]);
+        }
+    }
+}
