@@ -52,3 +52,13 @@ if get_option('default_library') != 'static'
     dependencies: dependency('dl'))
   test('dlclose', unload, args: shared_quern, suite: 'threads')
 endif
+
+if have_command and not meson.is_cross_build()
+  tools_tests = executable('test_tools', 'environment.c', 'test_tools.c',
+    '../command/harness.c', '../../tools/quern/tune/trial.c',
+    c_args: ['-DQUERN_COMMAND="@0@"'.format(quern_command.full_path()),
+             '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())],
+    include_directories: include_directories('../../tools/quern'),
+    dependencies: [test_support_dep, dependency('zlib')])
+  test('info and tune', tools_tests, depends: quern_command, suite: 'threads', timeout: 120)
+endif

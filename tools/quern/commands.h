@@ -2,8 +2,10 @@
 #ifndef QUERN_TOOL_COMMANDS_H
 #define QUERN_TOOL_COMMANDS_H
 
+int info_command(int argc, char **argv);
 int preprocess_command(int argc, char **argv);
 int resize_command(int argc, char **argv);
+int tune_command(int argc, char **argv);
 int unfold_command(int argc, char **argv);
 
 #endif

@@ -26,6 +26,11 @@ command_sources = files(
   'job/staging.c',
   'job/workers.c',
 
+  'tune/trial.c',
+  'tune/tune.c',
+  'tune/workload.c',
+
+  'info.c',
   'main.c',
   'preprocess.c',
   'resize.c',
