@@ -34,11 +34,16 @@ elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif
 
+# The kernels are specialized by inlining. Unoptimized, every copy keeps all of its dead branches,
+# which takes minutes to compile, so a debug build (a parent project's, say) optimizes them too.
+tier_options = get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []
+
 tier_objects = []
 foreach tier : tiers
   tier_objects += static_library('quern_' + tier['name'], lane_sources,
     c_args: tier['flags'] + ['-DTIER=' + tier['name']],
     include_directories: [public_include, private_include, include_directories(tier['folder'])],
+    override_options: tier_options,
     gnu_symbol_visibility: 'hidden',
     pic: true).extract_all_objects(recursive: false)
 endforeach
