@@ -8,6 +8,7 @@
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
     TILE_BYTES = 12 << 10,   /* and transposed columns in the first */
+    DEEP_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
     SPARE_COLUMNS = 16
 };
 
@@ -30,7 +31,8 @@ static void choose_passes(struct resizer *resizer)
     int64_t pixel_bytes = src->lanes * src->item;
     driver->item = method->arithmetic->sum == SUM_FLOAT ? 4 : 1;
     driver->across_first = goes_across_first(resizer);
-    driver->transposes = src->lanes * driver->item < max64(resizer->kernels->vector_bytes, 2);
+    driver->transposes =
+        src->lanes * driver->item < clamp64(resizer->kernels->vector_bytes, 2, DEEP_PIXEL_BYTES);
     /* Small gaps between pixels are carried along as if they were channels. */
     driver->sparse = src->pixel_stride / 4 > pixel_bytes;
     driver->pitch = driver->sparse ? src->lanes : src->pixel_stride / src->item;

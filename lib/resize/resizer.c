@@ -83,7 +83,9 @@ static const char *path_name(const struct resizer *resizer)
     if (resizer->convolves)
         return resizer->convolution.across_first ? "convolution across, then down"
                                                  : "convolution down, then across";
-    return resizer->two_tap.vectorized ? "two taps" : "two taps in plain C";
+    if (!resizer->two_tap.vectorized)
+        return "two taps in plain C";
+    return resizer->two_tap.kernels == resizer->kernels ? "two taps" : "two taps at half width";
 }
 
 void quern_resizer_log(const struct resizer *resizer, const quern_context *context,

@@ -35,6 +35,7 @@ struct stint {
 };
 
 struct two_tap_driver {
+    const struct kernels *kernels; /* the resizer's, or narrower ones */
     place_fn *place;
     enum blend dyadic;
     quern_dtype dtype; /* as the kernel sees it */

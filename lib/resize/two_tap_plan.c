@@ -4,10 +4,12 @@
 
 #include "resize/resizer.h"
 #include "resize/weights.h"
+#include "simd/scalar/formats.h"
 
 enum {
     TILE_BYTES = 16 << 10, /* rows on their way to a sink stay in the first cache */
     MIN_TILE_ROWS = 4,
+    MANY_PLANES = 16,
     ACL_BLOCK = 16 /* channels beyond the last whole block take ACL's tail rule */
 };
 
@@ -56,13 +58,21 @@ static enum blend choose_blend(struct resizer *resizer, bool copies)
     return blend;
 }
 
-/* Nearest moves bytes, whatever they mean. */
+/* Nearest moves bytes, whatever they mean, in the largest items that the tier has a kernel for. */
+static quern_dtype moved_dtype(const struct resizer *resizer)
+{
+    sweep_fn *const *sweeps = resizer->two_tap.kernels->two_tap.sweep[BLEND_NEAREST];
+    int64_t sizes = resizer->src.lanes * resizer->src.item | resizer->src.pixel_stride;
+    if (sizes % 4 == 0 && sweeps[QUERN_I32])
+        return QUERN_I32;
+    return sizes % 2 == 0 && sweeps[QUERN_U16] ? QUERN_U16 : QUERN_U8;
+}
+
 static void describe_columns(struct resizer *resizer, enum blend blend, int64_t pixels,
                              int64_t pixel_stride)
 {
     const struct view *src = &resizer->src;
-    int64_t item = blend == BLEND_NEAREST ? 1 : src->item;
-    resizer->two_tap.dtype = blend == BLEND_NEAREST ? QUERN_U8 : src->dtype;
+    int64_t item = dtype_bytes(resizer->two_tap.dtype);
     resizer->two_tap.columns = (struct tap_columns){
         .taps = resizer->two_tap.column_taps,
         .count = resizer->x.count,
@@ -73,6 +83,36 @@ static void describe_columns(struct resizer *resizer, enum blend blend, int64_t 
         .row_span =
             saturating_add(saturating_mul(pixels - 1, pixel_stride), src->lanes * src->item),
     };
+}
+
+static void use_kernels(struct resizer *resizer, const struct kernels *kernels, enum blend blend)
+{
+    resizer->two_tap.kernels = kernels;
+    resizer->two_tap.dtype = blend == BLEND_NEAREST ? moved_dtype(resizer) : resizer->src.dtype;
+    describe_columns(resizer, blend, resizer->src.w, resizer->src.pixel_stride);
+}
+
+/* Whether vectors of half the width would be the faster. */
+static bool suits_narrower(const struct resizer *resizer)
+{
+    const struct kernels *kernels = resizer->two_tap.kernels;
+    const struct tap_columns *columns = &resizer->two_tap.columns;
+    int64_t pixel_bytes = columns->lanes * columns->item;
+    if (!kernels->narrower || pixel_bytes >= kernels->vector_bytes ||
+        columns->item > MAX_PICKED_ITEM)
+        return false;
+    /* They hold a whole row too, or load a pixel as it lies where these would have to pick it. */
+    int64_t half = kernels->narrower->vector_bytes;
+    if (columns->count * pixel_bytes <= half || pixel_bytes >= half)
+        return true;
+    int64_t window = kernels->two_tap.window_bytes[columns->item];
+    if (window <= half)
+        return false;
+    /* A wide window must serve two pixels to pay for its load. Where it is wider than a row, a
+     * tensor's last plane has to be copied first. */
+    double step = (double)columns->pixel_stride * (double)resizer->x.n / (double)resizer->x.m;
+    return 2 * step > (double)window ||
+           (columns->row_span < window && resizer->src.planes < MANY_PLANES);
 }
 
 static void lay_out_scratch(struct resizer *resizer)
@@ -110,16 +150,18 @@ static void estimate_cost(struct resizer *resizer)
 
 void quern_two_tap_choose(struct resizer *resizer, bool copies)
 {
-    describe_columns(resizer, choose_blend(resizer, copies), resizer->src.w,
-                     resizer->src.pixel_stride);
+    enum blend blend = choose_blend(resizer, copies);
+    use_kernels(resizer, resizer->kernels, blend);
+    if (suits_narrower(resizer))
+        use_kernels(resizer, resizer->kernels->narrower, blend);
     lay_out_scratch(resizer);
     estimate_cost(resizer);
 }
 
 void quern_two_tap_reserve(struct resizer *resizer, struct arena *tables)
 {
-    const struct two_tap_kernels *kernels = &resizer->kernels->two_tap;
     struct two_tap_driver *driver = &resizer->two_tap;
+    const struct two_tap_kernels *kernels = &driver->kernels->two_tap;
     enum blend blend = driver->columns.blend;
     int64_t gather_bytes =
         kernels->sweep[blend][driver->dtype] ? kernels->table_bytes(&driver->columns) : -1;
@@ -164,7 +206,8 @@ static void frame_columns(struct resizer *resizer, enum blend blend)
 static void merge_copied_pixels(struct two_tap_driver *driver)
 {
     struct tap_columns *columns = &driver->columns;
-    if (columns->pixel_stride != columns->lanes || columns->count * columns->lanes < WIDEST_VECTOR)
+    int64_t pixel_bytes = columns->lanes * columns->item;
+    if (columns->pixel_stride != pixel_bytes || columns->count * pixel_bytes < WIDEST_VECTOR)
         return;
     for (int64_t k = 1; k < columns->count; k++) {
         if (columns->taps[k].lo != columns->taps[0].lo + k)
@@ -202,7 +245,7 @@ void quern_two_tap_fill(struct resizer *resizer)
         fill_tail_mask(driver, resizer->src.lanes);
     driver->sweep = quern_scalar_sweep;
     if (driver->vectorized) {
-        driver->sweep = resizer->kernels->two_tap.sweep[blend][driver->dtype];
-        resizer->kernels->two_tap.prepare(&driver->columns, driver->gather);
+        driver->sweep = driver->kernels->two_tap.sweep[blend][driver->dtype];
+        driver->kernels->two_tap.prepare(&driver->columns, driver->gather);
     }
 }

@@ -63,10 +63,11 @@ static int64_t planes_in_place(const struct resizer *resizer, const struct stint
 {
     const struct view *src = &resizer->src;
     const struct two_tap_driver *driver = &resizer->two_tap;
-    int64_t window = resizer->kernels->two_tap.window_bytes;
     if (driver->bordered)
         return 0;
-    if (!driver->columns.gather || driver->columns.row_span >= window)
+    int64_t window =
+        driver->columns.gather ? driver->kernels->two_tap.window_bytes[driver->columns.item] : 0;
+    if (driver->columns.row_span >= window)
         return stint->planes;
     int64_t room = stint->readable_end - stint->image - (src->h - 1) * src->row_stride - window;
     int64_t planes = stint->planes;

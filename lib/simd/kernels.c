@@ -15,12 +15,13 @@ static void install_scalar(struct kernels *kernels)
     quern_install_unfold_scalar(&kernels->unfold);
 }
 
-static void add_tier(enum tier tier, const char *name, quern_isa isa,
+/* A tier starts as a copy of `base`. */
+static void add_tier(enum tier tier, enum tier base, const char *name, quern_isa isa,
                      void (*install)(struct kernels *))
 {
     if (!quern_cpu_has(tier))
         return;
-    tiers[tier] = tiers[TIER_SCALAR];
+    tiers[tier] = tiers[base];
     tiers[tier].name = name;
     tiers[tier].isa = isa;
     install(&tiers[tier]);
@@ -28,11 +29,15 @@ static void add_tier(enum tier tier, const char *name, quern_isa isa,
 
 static void add_tiers(void)
 {
-    add_tier(TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
+    add_tier(TIER_SCALAR, TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
 #if defined(__x86_64__)
-    add_tier(TIER_AVX2, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
+    add_tier(TIER_AVX2, TIER_SCALAR, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
+    add_tier(TIER_AVX512, TIER_SCALAR, "avx512", QUERN_ISA_AVX512, quern_install_avx512);
+    tiers[TIER_AVX512].narrower = &tiers[TIER_AVX2];
+    add_tier(TIER_AVX512_VBMI, TIER_AVX512, "avx512-vbmi", QUERN_ISA_AVX512,
+             quern_install_avx512_vbmi);
 #elif defined(__AARCH64EL__)
-    add_tier(TIER_NEON, "neon", QUERN_ISA_NEON, quern_install_neon);
+    add_tier(TIER_NEON, TIER_SCALAR, "neon", QUERN_ISA_NEON, quern_install_neon);
 #endif
 }
 

@@ -13,7 +13,8 @@
 struct kernels {
     const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
     quern_isa isa;
-    int vector_bytes; /* 1 for the scalar tier */
+    int vector_bytes;               /* 1 for the scalar tier */
+    const struct kernels *narrower; /* for the shapes that suit half the width better; or NULL */
     struct two_tap_kernels two_tap;
     struct convolution_kernels convolution;
     struct row_kernels rows;
@@ -26,7 +27,7 @@ const struct kernels *quern_kernels_of_tier(enum tier tier);
 /* The best tier of an instruction set, or of all for QUERN_ISA_AUTO; NULL if there is none. */
 const struct kernels *quern_kernels_for(quern_isa isa);
 
-/* lanes/install.c, compiled once per vector tier. */
+/* lanes/install.c, compiled once per vector tier, and avx512/install_vbmi.c. */
 void quern_install_avx2(struct kernels *kernels);
 void quern_install_avx512(struct kernels *kernels);
 void quern_install_avx512_vbmi(struct kernels *kernels);

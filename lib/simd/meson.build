@@ -8,28 +8,35 @@ library_sources += files(
   'scalar/unfold.c',
 )
 
-# Compiled once per tier, against the headers in that tier's folder.
-lane_sources = files(
-  'lanes/bands.c',
+# Compiled once per tier, against the headers in that tier's folder. VBMI changes only the first
+# group, which picks single bytes.
+picking_sources = files(
   'lanes/blend_corners.c',
   'lanes/blend_float.c',
   'lanes/blend_int16.c',
   'lanes/blend_q10.c',
   'lanes/blend_q6.c',
+  'lanes/gather.c',
+  'lanes/nearest.c',
+  'lanes/unfold_shuffles.c',
+)
+lane_sources = picking_sources + files(
+  'lanes/bands.c',
   'lanes/blend_wide.c',
   'lanes/convolution.c',
-  'lanes/gather.c',
   'lanes/install.c',
-  'lanes/nearest.c',
   'lanes/rows.c',
   'lanes/unfold_copies.c',
-  'lanes/unfold_shuffles.c',
 )
 
 tiers = []
 if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mfma', '-mf16c']
   tiers += {'name': 'avx2', 'folder': 'avx2', 'flags': avx2_flags}
+  avx512_flags = avx2_flags + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mavx512dq']
+  tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
+  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'flags': avx512_flags + ['-mavx512vbmi'],
+            'sources': picking_sources + files('avx512/install_vbmi.c')}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif
@@ -40,7 +47,7 @@ tier_options = get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : [
 
 tier_objects = []
 foreach tier : tiers
-  tier_objects += static_library('quern_' + tier['name'], lane_sources,
+  tier_objects += static_library('quern_' + tier['name'], tier.get('sources', lane_sources),
     c_args: tier['flags'] + ['-DTIER=' + tier['name']],
     include_directories: [public_include, private_include, include_directories(tier['folder'])],
     override_options: tier_options,

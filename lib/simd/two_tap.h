@@ -124,10 +124,12 @@ struct sweep {
 
 typedef void sweep_fn(const struct sweep *sweep);
 
+enum { MAX_PICKED_ITEM = 4 };
+
 struct two_tap_kernels {
     /* By blend and dtype. NULL where the tier leaves the job to quern_scalar_sweep(). */
     sweep_fn *sweep[BLEND_COUNT][QUERN_I64 + 1];
-    int window_bytes;
+    int window_bytes[MAX_PICKED_ITEM + 1]; /* by item */
     /* The most that `prepare` can need, known without the taps; negative to decline the shape. */
     int64_t (*table_bytes)(const struct tap_columns *columns);
     void (*prepare)(struct tap_columns *columns, void *table);

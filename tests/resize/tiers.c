@@ -53,6 +53,26 @@ static void count_sweep(const struct sweep *sweep)
     counted->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
 }
 
+/* A vector kernel, but not the tier's own, so only the total counts it. */
+static void count_narrower_sweep(const struct sweep *sweep)
+{
+    counts->total++;
+    counted->narrower->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
+}
+
+static const struct kernels *counting_narrower(const struct kernels *narrower)
+{
+    static struct kernels counting;
+    counting = *narrower;
+    for (int blend = 0; blend < BLEND_COUNT; blend++) {
+        for (int dtype = 0; dtype <= QUERN_I64; dtype++) {
+            if (narrower->two_tap.sweep[blend][dtype])
+                counting.two_tap.sweep[blend][dtype] = count_narrower_sweep;
+        }
+    }
+    return &counting;
+}
+
 #define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
     static void name(const struct convolution *job)                                                \
     {                                                                                              \
@@ -99,6 +119,7 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     const struct kernels *scalar = quern_kernels_of_tier(TIER_SCALAR);
     counted = kernels;
     counting = *kernels;
+    counting.narrower = kernels->narrower ? counting_narrower(kernels->narrower) : NULL;
     counts = memset(calls, 0, sizeof *calls);
     for (int blend = 0; blend < BLEND_COUNT; blend++) {
         for (int dtype = 0; dtype <= QUERN_I64; dtype++)

@@ -43,13 +43,21 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
     return (vec)_mm256_shuffle_epi8((__m256i)v, (__m256i)control);
 }
 
-/* Each group of PICK_GROUP_BYTES picks from a window of its own, at row + offsets[group]. */
-enum { PICK_GROUP_BYTES = 16, PICK_WINDOW_BYTES = 16 };
-
-ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control)
+ALWAYS_INLINE struct picking vec_picking(int item)
 {
+    (void)item;
+    return (struct picking){.group = LANE_BYTES, .window = LANE_BYTES, .unit = 1};
+}
+
+/* Each group picks from a window of its own, at row + offsets[group]. A byte that is not picked
+ * comes from `earlier`: NULL, or what vec_pick() gave for other bytes from other windows. */
+ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control, int item,
+                           const vec *earlier)
+{
+    (void)item;
     const uint8_t *const windows[] = {row + offsets[0], row + offsets[1]};
-    return vec_shuffle(vec_load_lanes(windows), control);
+    vec picked = vec_shuffle(vec_load_lanes(windows), control);
+    return earlier ? *earlier | picked : picked;
 }
 
 /* Interleaves the elements of `item` bytes in the low or the high half of a and b. */

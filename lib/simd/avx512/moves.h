@@ -6,18 +6,11 @@
 
 enum { MOVE_STREAMS = 1 };
 
-ALWAYS_INLINE __m128i lane_at(const uint8_t *from)
-{
-    return _mm_loadu_si128((const void *)from);
-}
-
-/* Masked broadcasts from memory leave the one shuffle port to the zips. */
 ALWAYS_INLINE vec move_load_lanes(const uint8_t *base, const int64_t *offsets, int64_t step)
 {
-    __m512i v = _mm512_broadcast_i32x4(lane_at(base + offsets[0]));
-    v = _mm512_mask_broadcast_i32x4(v, 0x00F0, lane_at(base + offsets[step]));
-    v = _mm512_mask_broadcast_i32x4(v, 0x0F00, lane_at(base + offsets[2 * step]));
-    return (vec)_mm512_mask_broadcast_i32x4(v, 0xF000, lane_at(base + offsets[3 * step]));
+    const uint8_t *const lanes[] = {base + offsets[0], base + offsets[step],
+                                    base + offsets[2 * step], base + offsets[3 * step]};
+    return vec_load_lanes(lanes);
 }
 
 ALWAYS_INLINE vec move_spread_lane(const uint8_t *from, vec picks)
@@ -96,7 +89,7 @@ ALWAYS_INLINE vec move_pick(const uint8_t *from, int64_t step, int64_t item)
 
 ALWAYS_INLINE void move_store_first(uint8_t *to, vec v, int64_t bytes)
 {
-    _mm512_mask_storeu_epi8(to, (UINT64_C(1) << bytes) - 1, (__m512i)v);
+    vec_store_first(to, v, bytes);
 }
 
 ALWAYS_INLINE void move_stream(uint8_t *to, vec v)

@@ -57,29 +57,31 @@ ALWAYS_INLINE void pair_sources(const struct block *block, int item, int vector,
 }
 
 /* Opens a window at the first byte that is still wanted, and takes all that it shows. */
-ALWAYS_INLINE uint32_t cut_window(uint32_t *restrict wanted, uint32_t last_start,
-                                  uint8_t *restrict control)
+ALWAYS_INLINE uint32_t cut_window(struct picking how, uint32_t *restrict wanted,
+                                  uint32_t last_start, uint8_t *restrict control)
 {
     uint32_t start = last_start;
-    for (int i = 0; i < PICK_GROUP_BYTES; i++)
+    for (int i = 0; i < how.group; i++)
         start = wanted[i] < start ? wanted[i] : start;
-    for (int i = 0; i < PICK_GROUP_BYTES; i++) {
+    for (int i = 0; i < how.group; i++) {
         uint32_t at = wanted[i] - start;
-        control[i] = (uint8_t)(at < PICK_WINDOW_BYTES ? at : 0x80);
-        wanted[i] = at < PICK_WINDOW_BYTES ? TAKEN : wanted[i];
+        bool shown = at < (uint32_t)how.window;
+        control[i] = (uint8_t)(shown ? at / how.unit + how.mark : 0x80U - how.mark);
+        wanted[i] = shown ? TAKEN : wanted[i];
     }
     return start;
 }
 
 /* False if the layout has too few windows. */
-static bool cut_vector(uint32_t *wanted, uint32_t last_start, struct record_layout layout,
-                       int vector, uint8_t *record)
+ALWAYS_INLINE bool cut_vector(uint32_t *wanted, uint32_t last_start, struct record_layout layout,
+                              int vector, uint8_t *record)
 {
+    const struct picking how = vec_picking(layout.item);
     uint32_t *offsets = (uint32_t *)record_offsets(record, layout, vector);
     uint8_t *control = record + (ptrdiff_t)vector * layout.windows * VEC_BYTES;
     for (int k = 0; k < layout.windows; k++) {
-        for (int at = 0; at < VEC_BYTES; at += PICK_GROUP_BYTES, control += PICK_GROUP_BYTES)
-            *offsets++ = cut_window(wanted + at, last_start, control);
+        for (int at = 0; at < VEC_BYTES; at += how.group, control += how.group)
+            *offsets++ = cut_window(how, wanted + at, last_start, control);
     }
     uint32_t left = TAKEN;
     for (int i = 0; i < VEC_BYTES; i++)
@@ -105,7 +107,7 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int item, int
 {
     struct block block;
     locate_block(columns, (uint32_t)x, item, &block);
-    uint32_t last_start = (uint32_t)max64(columns->row_span - PICK_WINDOW_BYTES, 0);
+    uint32_t last_start = (uint32_t)max64(columns->row_span - vec_picking(item).window, 0);
     for (int vector = 0; vector < layout.vectors; vector++) {
         uint32_t paired[VEC_BYTES];
         if (columns->paired)
@@ -150,7 +152,9 @@ static void prepare(struct tap_columns *columns, void *table)
     columns->gather = is_deep(columns) ? NULL : table;
     if (!columns->gather)
         return;
-    bool has_pairs = columns->blend != BLEND_NEAREST;
+    /* Pairs halve what a lane spans, but not a whole vector; then only blends of bytes gain. */
+    bool has_pairs = columns->blend != BLEND_NEAREST &&
+                     (columns->item == 1 || vec_picking((int)columns->item).group == LANE_BYTES);
     columns->windows = 1;
     while (!(has_pairs && try_layout(columns, true, table)) && !try_layout(columns, false, table))
         columns->windows++;
@@ -163,7 +167,7 @@ static int64_t table_bytes(const struct tap_columns *columns)
     if (columns->row_span > INT32_MAX)
         return -1;
     /* Split taps never need more than a window for each pixel that a group touches. */
-    int64_t elements = PICK_GROUP_BYTES / columns->item;
+    int64_t elements = vec_picking((int)columns->item).group / columns->item;
     int64_t windows = (elements + columns->lanes - 2) / columns->lanes + 1;
     return ceil_div(row_bytes(columns), VEC_BYTES) *
            record_layout(columns->blend, (int)columns->item, (int)windows).bytes;
@@ -171,7 +175,8 @@ static int64_t table_bytes(const struct tap_columns *columns)
 
 void TIERED(quern_install_gather)(struct kernels *kernels)
 {
-    kernels->two_tap.window_bytes = PICK_WINDOW_BYTES;
+    for (int item = 1; item <= MAX_PICKED_ITEM; item *= 2)
+        kernels->two_tap.window_bytes[item] = vec_picking(item).window;
     kernels->two_tap.table_bytes = table_bytes;
     kernels->two_tap.prepare = prepare;
 }

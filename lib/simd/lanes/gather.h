@@ -10,7 +10,7 @@
 #include "simd/two_tap.h"
 #include "vec.h"
 
-enum { PICK_GROUPS = VEC_BYTES / PICK_GROUP_BYTES, MAX_WEIGHT_VECTORS = 4 };
+enum { MAX_WEIGHT_VECTORS = 4 };
 
 /* Split: v[0] holds the left taps and v[1] the right ones. Paired: the two are zipped. */
 struct taps {
@@ -20,6 +20,8 @@ struct taps {
 struct record_layout {
     int windows; /* per vector of taps */
     int vectors; /* of taps: 1 for nearest, else 2 */
+    int item;
+    int groups; /* in a vector, each with its own offsets */
     int64_t weights, offsets, bytes;
 };
 
@@ -30,11 +32,14 @@ ALWAYS_INLINE int weight_vectors(enum blend blend, int item)
 
 ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int item, int windows)
 {
-    struct record_layout layout = {.windows = windows, .vectors = blend == BLEND_NEAREST ? 1 : 2};
+    struct record_layout layout = {.windows = windows,
+                                   .vectors = blend == BLEND_NEAREST ? 1 : 2,
+                                   .item = item,
+                                   .groups = VEC_BYTES / vec_picking(item).group};
     int64_t picks = (int64_t)layout.vectors * windows;
     layout.weights = picks * VEC_BYTES;
     layout.offsets = layout.weights + (int64_t)weight_vectors(blend, item) * VEC_BYTES;
-    layout.bytes = layout.offsets + ((picks * PICK_GROUPS * 4 + VEC_BYTES - 1) & -VEC_BYTES);
+    layout.bytes = layout.offsets + ((picks * layout.groups * 4 + VEC_BYTES - 1) & -VEC_BYTES);
     return layout;
 }
 
@@ -48,21 +53,27 @@ ALWAYS_INLINE const uint32_t *record_offsets(const uint8_t *record, struct recor
                                              int vector)
 {
     return (const uint32_t *)(record + layout.offsets) +
-           (ptrdiff_t)vector * layout.windows * PICK_GROUPS;
+           (ptrdiff_t)vector * layout.windows * layout.groups;
+}
+
+ALWAYS_INLINE void pick_taps(struct taps *taps, const uint8_t *row, const uint8_t *record,
+                             struct record_layout layout, ptrdiff_t window, bool first)
+{
+    UNROLLED
+    for (int i = 0; i < layout.vectors; i++) {
+        vec control = vec_load(record + ((ptrdiff_t)i * layout.windows + window) * VEC_BYTES);
+        taps->v[i] = vec_pick(row, record_offsets(record, layout, i) + window * layout.groups,
+                              control, layout.item, first ? NULL : &taps->v[i]);
+    }
 }
 
 ALWAYS_INLINE struct taps gather_taps(const uint8_t *row, const uint8_t *record,
                                       struct record_layout layout)
 {
     struct taps taps = {0};
-    for (ptrdiff_t k = 0; k < layout.windows; k++) {
-        UNROLLED
-        for (int i = 0; i < layout.vectors; i++) {
-            vec control = vec_load(record + ((ptrdiff_t)i * layout.windows + k) * VEC_BYTES);
-            taps.v[i] |=
-                vec_pick(row, record_offsets(record, layout, i) + k * PICK_GROUPS, control);
-        }
-    }
+    pick_taps(&taps, row, record, layout, 0, true);
+    for (ptrdiff_t k = 1; k < layout.windows; k++)
+        pick_taps(&taps, row, record, layout, k, false);
     return taps;
 }
 

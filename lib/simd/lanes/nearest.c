@@ -1,4 +1,5 @@
-/* Nearest moves bytes, so one kernel serves every dtype. */
+/* Nearest moves bytes, so one kernel serves every dtype, unless a tier picks larger items faster.
+ */
 #include "simd/lanes/blend.h"
 
 struct mid {
@@ -27,8 +28,14 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
 #include "simd/lanes/sweep.h"
 
 DEFINE_SWEEP(sweep_nearest, BLEND_NEAREST, QUERN_U8, true)
+DEFINE_SWEEP(sweep_nearest_16, BLEND_NEAREST, QUERN_U16, true)
+DEFINE_SWEEP(sweep_nearest_32, BLEND_NEAREST, QUERN_I32, true)
 
 void TIERED(quern_install_nearest)(struct kernels *kernels)
 {
     kernels->two_tap.sweep[BLEND_NEAREST][QUERN_U8] = sweep_nearest;
+    if (vec_picking(2).group > vec_picking(1).group)
+        kernels->two_tap.sweep[BLEND_NEAREST][QUERN_U16] = sweep_nearest_16;
+    if (vec_picking(4).group > vec_picking(1).group)
+        kernels->two_tap.sweep[BLEND_NEAREST][QUERN_I32] = sweep_nearest_32;
 }

@@ -125,7 +125,7 @@ ALWAYS_INLINE void gather_band(struct variant variant, int fetch, bool lone,
         /* The hardware's prefetcher starts anew on each row, and rows are short. */
         UNROLLED
         for (int i = 0; i < prefetches; i++) {
-            uint32_t at = record_offsets(record, layout, 0)[i * (PICK_GROUPS / 2)];
+            uint32_t at = record_offsets(record, layout, 0)[i * (layout.groups / 2)];
             if (lone)
                 __builtin_prefetch(band->next_upper + at);
             __builtin_prefetch(band->next_lower + at);

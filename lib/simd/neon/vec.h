@@ -40,11 +40,18 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
 
 /* On Neoverse a lookup in two registers costs the same as in one; in three or four, 2 or 3 times.
  */
-enum { PICK_GROUP_BYTES = 16, PICK_WINDOW_BYTES = 32 };
-
-ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control)
+ALWAYS_INLINE struct picking vec_picking(int item)
 {
-    return vqtbl2q_u8(vld1q_u8_x2(row + offsets[0]), control);
+    (void)item;
+    return (struct picking){.group = VEC_BYTES, .window = 2 * VEC_BYTES, .unit = 1};
+}
+
+ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control, int item,
+                           const vec *earlier)
+{
+    (void)item;
+    vec picked = vqtbl2q_u8(vld1q_u8_x2(row + offsets[0]), control);
+    return earlier ? *earlier | picked : picked;
 }
 
 ALWAYS_INLINE vec vec_zip(vec a, vec b, int item, bool high)
