@@ -190,7 +190,6 @@ quern_status quern_unfold_plan_pixels(const struct unfold_plan *draft, struct un
         made->method = BY_RUNS;
 
     int64_t elements = dst->w * dst->c;
-
     made->common.driver = made->method == BY_WEAVING       ? "unfold pixels, woven"
                           : made->method == BY_TRANSPOSING ? "unfold pixels, transposed"
                           : made->staged                   ? "unfold pixels, padded runs"

@@ -1,8 +1,11 @@
 /* Pads tiles of the source, and writes their windows. */
+#include <string.h>
+
 #include "unfold/pixels.h"
 
-/* The part of a staged tile that lies in the image. */
+/* The size of a staged tile, and the part of it that lies in the image. */
 struct clip {
+    int64_t planes, height, width;
     struct range rows, columns;
 };
 
@@ -12,19 +15,17 @@ struct tile {
     uint8_t *dst, *scratch;
     int64_t top, rows, left, columns; /* windows */
     int64_t plane, planes;            /* of the source */
-    struct clip dirty;                /* scratch holds padding everywhere else */
+    struct clip padded;               /* the last tile, whose padding is still in scratch */
     bool stream;
 };
 
-static const struct clip all_dirty = {{0, INT64_MAX}, {0, INT64_MAX}};
-
 static void copy_inside(const struct pixels_plan *plan, uint8_t *to, const uint8_t *from,
-                        int64_t planes, const struct clip *clip)
+                        const struct clip *clip)
 {
     static const int64_t start = 0;
     const struct view *src = &plan->common.base.src;
     int64_t columns = clip->columns.end - clip->columns.begin;
-    struct runs runs = {{planes, src->plane_stride, plan->plane_step},
+    struct runs runs = {{clip->planes, src->plane_stride, plan->plane_step},
                         {clip->rows.end - clip->rows.begin,
                          saturating_mul(plan->row_skip, src->row_stride), plan->row_step},
                         &start,
@@ -38,9 +39,23 @@ static void copy_inside(const struct pixels_plan *plan, uint8_t *to, const uint8
     plan->common.kernels->copy_runs(to, from, &runs);
 }
 
-static bool holds(struct range outer, struct range inner)
+static void pad_around(const struct pixels_plan *plan, uint8_t *staged, const struct clip *clip)
 {
-    return outer.begin <= inner.begin && inner.end <= outer.end;
+    const struct unfold_kernels *kernels = plan->common.kernels;
+    uint64_t padding = plan->common.padding;
+    int64_t row = plan->row_step;
+    int64_t pixel = plan->pixel_step;
+    if (row < 2 * CACHE_LINE) { /* one long fill beats the edges of narrow rows */
+        kernels->fill(staged, clip->planes * plan->plane_step, 1, 0, padding);
+        return;
+    }
+    kernels->fill(staged, clip->rows.begin * row, clip->planes, plan->plane_step, padding);
+    kernels->fill(staged + clip->rows.end * row, (clip->height - clip->rows.end) * row,
+                  clip->planes, plan->plane_step, padding);
+    int64_t rows = (clip->planes - 1) * (plan->plane_step / row) + clip->height;
+    kernels->fill(staged, clip->columns.begin * pixel, rows, row, padding);
+    kernels->fill(staged + clip->columns.end * pixel, (clip->width - clip->columns.end) * pixel,
+                  rows, row, padding);
 }
 
 static void stage(struct tile *tile)
@@ -51,17 +66,14 @@ static void stage(struct tile *tile)
     const struct window_axis *x = &plan->common.windows.x;
     int64_t top = tap_position(y, tile->top, 0);
     int64_t left = tap_position(x, tile->left, 0);
-    struct clip whole = {{0, staged_rows(plan, tile->rows)}, {0, window_span(x, tile->columns)}};
-    struct clip clip = {inside_range(top, plan->row_skip, whole.rows.end, y->size),
-                        inside_range(left, 1, whole.columns.end, x->size)};
-    if (holds(clip.rows, whole.rows) && holds(clip.columns, whole.columns)) {
-        tile->dirty = all_dirty;
-    } else {
-        if (!holds(clip.rows, tile->dirty.rows) || !holds(clip.columns, tile->dirty.columns))
-            plan->common.kernels->fill(tile->scratch, plan->tile_planes * plan->plane_step, 1, 0,
-                                       plan->common.padding);
-        tile->dirty = clip;
-    }
+    struct clip clip = {.planes = tile->planes,
+                        .height = staged_rows(plan, tile->rows),
+                        .width = window_span(x, tile->columns)};
+    clip.rows = inside_range(top, plan->row_skip, clip.height, y->size);
+    clip.columns = inside_range(left, 1, clip.width, x->size);
+    if (memcmp(&clip, &tile->padded, sizeof clip) != 0)
+        pad_around(plan, tile->scratch, &clip);
+    tile->padded = clip;
     if (clip.rows.begin < clip.rows.end && clip.columns.begin < clip.columns.end)
         copy_inside(plan,
                     tile->scratch + clip.rows.begin * plan->row_step +
@@ -69,7 +81,7 @@ static void stage(struct tile *tile)
                     tile->src + tile->plane * src->plane_stride +
                         (top + clip.rows.begin * plan->row_skip) * src->row_stride +
                         (left + clip.columns.begin) * src->pixel_stride,
-                    tile->planes, &clip);
+                    &clip);
 }
 
 /* Returns where the parts start. */
@@ -216,7 +228,7 @@ void quern_unfold_run_pixels(const void *context, const struct share *share)
     int64_t planes = job->plan->src.planes;
     struct tile tile = {.plan = plan,
                         .scratch = share->scratch,
-                        .dirty = all_dirty,
+
                         .stream = plan->burst_windows && should_stream(job)};
     for (int64_t row = share->begin; row < share->end; row += tile.rows) {
         tile.src = job->src + row / dst->h * job->plan->src.image_stride;
