@@ -58,12 +58,6 @@ static void choose_method(struct pixels_plan *plan)
     plan->staged = needs_staging(plan);
 }
 
-/* Equal shares of at most `most`, so that no sliver is left at the end. */
-static int64_t even_share(int64_t total, int64_t most)
-{
-    return ceil_div(total, ceil_div(total, clamp64(most, 1, total)));
-}
-
 /* Cuts columns before planes, so that output pixels are written whole. False if no tile fits. */
 static bool choose_tile(struct pixels_plan *plan)
 {

@@ -110,7 +110,7 @@ static int64_t choose_tile(struct planes_plan *plan)
         return INT64_MAX;
     int64_t rows = max64(TILE_BYTES / row - extra, ceil_div(MIN_BAND_BYTES, plan->row_bytes));
     rows = min64(max64(rows, 2 * extra), MAX_TILE_BYTES / row - extra);
-    plan->tile_rows = ceil_div(height, ceil_div(height, rows));
+    plan->tile_rows = even_share(height, rows);
     /* An odd number of cache lines, so that sheets fall into different cache sets. */
     int64_t sheet = (plan->tile_rows + extra) * plan->row_bytes + WIDEST_VECTOR;
     sheet = round_up(sheet, CACHE_LINE) | CACHE_LINE;

@@ -35,6 +35,12 @@ quern_status quern_unfold_plan_lines(const struct unfold_plan *draft, struct unf
 void quern_unfold_window(const struct unfold_plan *plan, uint8_t *to, const uint8_t *image,
                          int64_t oy, int64_t ox);
 
+/* Equal shares of at most `most`, so that no sliver is left at the end. */
+static inline int64_t even_share(int64_t total, int64_t most)
+{
+    return ceil_div(total, ceil_div(total, max64(most, 1)));
+}
+
 /* Cycles, at the speed of the last cache. */
 static inline int64_t write_cost(const struct view *dst, int64_t elements)
 {
