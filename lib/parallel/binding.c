@@ -7,6 +7,7 @@
 struct resident {
     pid_t thread; /* 0 until it has settled */
     const struct cpu *place;
+    atomic_bool loose;
 };
 
 struct binding {
@@ -14,7 +15,7 @@ struct binding {
     int members;
     bool has_cpu_each;
     atomic_int caller_cpu; /* where the last caller that made room was running */
-    atomic_bool busy;      /* guards what follows; a caller never waits for it */
+    atomic_bool busy;      /* guards what follows; only a member that is starting waits for it */
     const struct cpu *vacant;
     struct resident residents[];
 };
@@ -53,10 +54,16 @@ void quern_binding_confine(const struct binding *binding)
         quern_affinity_set(0, &binding->territory->allowed);
 }
 
-static void pin(const struct resident *resident)
+static struct cpu_set only(const struct cpu *cpu)
 {
     struct cpu_set set = {0};
-    quern_cpus_add(&set, resident->place->number);
+    quern_cpus_add(&set, cpu->number);
+    return set;
+}
+
+static void pin(const struct resident *resident)
+{
+    struct cpu_set set = only(resident->place);
     quern_affinity_set(resident->thread, &set);
 }
 
@@ -113,6 +120,32 @@ void quern_binding_make_room(struct binding *binding)
             pin(resident);
     }
     atomic_store(&binding->caller_cpu, cpu);
+    atomic_store(&binding->busy, false);
+}
+
+void quern_binding_loosen(struct binding *binding, int member)
+{
+    int cpu = sched_getcpu();
+    if (!pins(binding) || !quern_cpus_have(&binding->territory->allowed, cpu) ||
+        atomic_exchange(&binding->busy, true))
+        return;
+    struct resident *resident = &binding->residents[member];
+    if (resident->thread) {
+        struct cpu_set set = only(resident->place);
+        quern_cpus_add(&set, cpu);
+        atomic_store(&resident->loose, true);
+        quern_affinity_set(resident->thread, &set);
+    }
+    atomic_store(&binding->busy, false);
+}
+
+void quern_binding_tighten(struct binding *binding, int member)
+{
+    struct resident *resident = &binding->residents[member];
+    if (!atomic_load(&resident->loose) || atomic_exchange(&binding->busy, true))
+        return;
+    atomic_store(&resident->loose, false);
+    pin(resident);
     atomic_store(&binding->busy, false);
 }
 

@@ -30,6 +30,11 @@ void quern_binding_settle(struct binding *binding, int member);
  * for it lies idle. That member then moves there. */
 void quern_binding_make_room(struct binding *binding);
 
+/* A caller that is about to sleep offers its CPU to a pinned member, which may be waiting for its
+ * own with work in hand. The kernel moves it only if so. The member later takes its pin back. */
+void quern_binding_loosen(struct binding *binding, int member);
+void quern_binding_tighten(struct binding *binding, int member);
+
 /* The kernel often wakes an unpinned thread on its waker's CPU, where it waits for milliseconds. So
  * the waker bars a sleeping member from that CPU and the caller's, and once awake the member lifts
  * the bar. */

@@ -218,6 +218,8 @@ static void await_finish(const struct pool *pool, struct job *job)
         left = atomic_load(&job->unfinished);
     if (!left)
         return;
+    for (int seat = 1; seat < PEEK(&job->seating.seats) && PEEK(&job->unfinished); seat++)
+        quern_team_offer_cpu(pool->team, member_in_seat(&job->seating, seat));
     atomic_fetch_or(&job->unfinished, CALLER_ASLEEP);
     while ((left = atomic_load(&job->unfinished)) != CALLER_ASLEEP)
         quern_sleep_while(&job->unfinished, left);

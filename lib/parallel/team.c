@@ -89,9 +89,11 @@ static void serve(struct team *team, int member)
         unsigned heard = atomic_load(&team->announcements.count);
         if (atomic_load(&team->stopping))
             return;
+        quern_binding_tighten(team->binding, member);
         /* Jobs for other members are no reason to stay up. */
         if (team->duty(team->argument, member) || needed)
             bedtime_ns = quern_now_ns() + team->spec.spin_ns;
+        quern_binding_tighten(team->binding, member);
         needed = !quern_spin_while(&team->announcements.count, heard, bedtime_ns);
         if (needed)
             sleep_until_woken(team, member, heard);
@@ -191,6 +193,12 @@ int quern_team_members(const struct team *team)
 void quern_team_make_room(struct team *team)
 {
     quern_binding_make_room(team->binding);
+}
+
+void quern_team_offer_cpu(struct team *team, int member)
+{
+    if (!quern_team_is_asleep(team, member))
+        quern_binding_loosen(team->binding, member);
 }
 
 void quern_team_announce(struct team *team)

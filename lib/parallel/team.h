@@ -35,6 +35,9 @@ int quern_team_members(const struct team *team);
 /* See quern_binding_make_room. */
 void quern_team_make_room(struct team *team);
 
+/* See quern_binding_loosen. */
+void quern_team_offer_cpu(struct team *team, int member);
+
 /* Sends every member that is awake to its duty. One that is asleep goes when it is woken. */
 void quern_team_announce(struct team *team);
 

@@ -95,26 +95,80 @@ Test(inheritance, members_stay_within_the_given_cpus_under_every_policy)
     free(list);
 }
 
+struct pinned_team {
+    quern_context *context;
+    int threads;
+};
+
+struct meeting {
+    struct state *states;
+    int threads;
+    atomic_int noted;
+};
+
+static void note_and_stay(void *argument, int seat)
+{
+    struct meeting *meeting = argument;
+    note_state(meeting->states, seat);
+    meeting->noted++;
+    await_count(&meeting->noted, meeting->threads);
+}
+
+/* Not at once: for a moment after a long wait, a member may use the caller's CPU too. */
+static bool have_a_cpu_each(void *argument)
+{
+    const struct pinned_team *team = argument;
+    struct state states[TEAM];
+    struct meeting meeting = {.states = states, .threads = team->threads};
+    cr_assert(gather(team->context, team->threads, note_and_stay, &meeting));
+    struct cpu_set used = {0};
+    int pins = 0;
+    for (int seat = 0; seat < team->threads; seat++) {
+        pins += quern_cpus_count(&states[seat].affinity);
+        quern_cpus_unite(&used, &states[seat].affinity);
+    }
+    return pins == team->threads && quern_cpus_count(&used) == team->threads;
+}
+
 Test(inheritance, pinned_members_have_a_cpu_each_and_leave_the_callers_free)
 {
     struct cpu_set all = affinity_of(0);
-    int threads = (int)min64(quern_cpus_count(&all), TEAM);
-    quern_context *context =
-        make_context((quern_config){.threads = threads, .pinning = QUERN_PIN_COMPACT});
-    for (int turn = 0; turn < 2 * threads; turn++) {
+    struct pinned_team team = {.threads = (int)min64(quern_cpus_count(&all), TEAM)};
+    team.context =
+        make_context((quern_config){.threads = team.threads, .pinning = QUERN_PIN_COMPACT});
+    for (int turn = 0; turn < 2 * team.threads; turn++) {
         quern_cpu cpu;
-        ASSERT_OK(quern_context_thread_cpu(context, (turn + 1) % threads, &cpu));
-        struct cpu_set used = {0};
-        quern_cpus_add(&used, cpu.number);
-        cr_assert(quern_affinity_set(0, &used));
-        struct state states[TEAM];
-        cr_assert(gather(context, threads, note_state, states));
-        for (int seat = 0; seat < threads; seat++) {
-            cr_expect_eq(quern_cpus_count(&states[seat].affinity), 1);
-            quern_cpus_unite(&used, &states[seat].affinity);
-        }
-        cr_expect_eq(quern_cpus_count(&used), threads);
+        ASSERT_OK(quern_context_thread_cpu(team.context, (turn + 1) % team.threads, &cpu));
+        struct cpu_set own = {0};
+        quern_cpus_add(&own, cpu.number);
+        cr_assert(quern_affinity_set(0, &own));
+        cr_assert(eventually(have_a_cpu_each, &team));
     }
+    quern_context_destroy(team.context);
+}
+
+static bool has_cpus(void *count)
+{
+    struct cpu_set own = affinity_of(0);
+    return quern_cpus_count(&own) == *(int *)count;
+}
+
+/* Clears the count once the member has that many CPUs. */
+static void await_offer(void *count, int seat)
+{
+    if (seat && eventually(has_cpus, count))
+        *(int *)count = 0;
+}
+
+Test(inheritance, a_caller_that_waits_long_offers_its_cpu_to_a_pinned_member)
+{
+    struct cpu_set all = affinity_of(0);
+    quern_context *context =
+        make_context((quern_config){.threads = 2, .pinning = QUERN_PIN_COMPACT});
+    pin_self();
+    int awaited = (int)min64(quern_cpus_count(&all), 2);
+    cr_assert(gather(context, 2, await_offer, &awaited));
+    cr_expect_eq(awaited, 0);
     quern_context_destroy(context);
 }
 
