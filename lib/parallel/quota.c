@@ -7,6 +7,12 @@
 
 enum version { CGROUP_V1, CGROUP_V2 };
 
+/* What is known so far of where the process's group is. */
+struct search {
+    const char *root, *group;
+    enum version version;
+};
+
 static FILE *open_in(const char *folder, const char *name)
 {
     char *path = NULL;
@@ -44,6 +50,23 @@ static int64_t quota_of_group(const char *folder, enum version version)
 static int64_t tighter(int64_t a, int64_t b)
 {
     return a && b ? min64(a, b) : max64(a, b);
+}
+
+static int64_t tightest_line(const char *name,
+                             int64_t (*quota_of)(char *line, struct search search),
+                             struct search search)
+{
+    FILE *file = open_in(search.root, name);
+    if (!file)
+        return 0;
+    int64_t quota = 0;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, file) > 0)
+        quota = tighter(quota, quota_of(line, search));
+    free(line);
+    (void)fclose(file);
+    return quota;
 }
 
 /* From a group up to the top of what is mounted. */
@@ -93,9 +116,10 @@ static void unescape(char *path)
 }
 
 /* A line of mountinfo is "ID PARENT DEVICE SUBTREE MOUNT ... - TYPE SOURCE OPTIONS". */
-static int64_t quota_under_mount(const char *root, char *line, const char *group,
-                                 enum version version)
+static int64_t quota_under_mount(char *line, struct search search)
 {
+    const char *group = search.group;
+    enum version version = search.version;
     char *tail = strstr(line, " - ");
     char *type = take_field(&tail, 2);
     char *options = take_field(&tail, 1);
@@ -112,48 +136,24 @@ static int64_t quota_under_mount(const char *root, char *line, const char *group
     size_t hidden = strcmp(subtree, "/") ? strlen(subtree) : 0;
     if (strncmp(group, subtree, hidden) != 0 || (group[hidden] && group[hidden] != '/'))
         return 0;
-    return quota_of_lineage(root, mount, group + hidden, version);
-}
-
-static int64_t quota_in_hierarchy(const char *root, const char *group, enum version version)
-{
-    FILE *mounts = open_in(root, "proc/self/mountinfo");
-    if (!mounts)
-        return 0;
-    int64_t quota = 0;
-    char *line = NULL;
-    size_t size = 0;
-    while (getline(&line, &size, mounts) > 0)
-        quota = tighter(quota, quota_under_mount(root, line, group, version));
-    free(line);
-    (void)fclose(mounts);
-    return quota;
+    return quota_of_lineage(search.root, mount, group + hidden, version);
 }
 
 /* A line of /proc/self/cgroup is "ID:CONTROLLERS:GROUP", with no controllers for v2. */
-static int64_t quota_of_membership(const char *root, char *line)
+static int64_t quota_of_membership(char *line, struct search search)
 {
     strsep(&line, ":");
     char *controllers = strsep(&line, ":");
-    const char *group = strsep(&line, "\n");
-    if (!controllers || !group)
+    search.group = strsep(&line, "\n");
+    if (!controllers || !search.group)
         return 0;
-    if (!*controllers)
-        return quota_in_hierarchy(root, group, CGROUP_V2);
-    return lists_cpu(controllers) ? quota_in_hierarchy(root, group, CGROUP_V1) : 0;
+    search.version = *controllers ? CGROUP_V1 : CGROUP_V2;
+    if (search.version == CGROUP_V1 && !lists_cpu(controllers))
+        return 0;
+    return tightest_line("proc/self/mountinfo", quota_under_mount, search);
 }
 
 int64_t quern_cpu_quota(const char *root)
 {
-    FILE *groups = open_in(root, "proc/self/cgroup");
-    if (!groups)
-        return 0;
-    int64_t quota = 0;
-    char *line = NULL;
-    size_t size = 0;
-    while (getline(&line, &size, groups) > 0)
-        quota = tighter(quota, quota_of_membership(root, line));
-    free(line);
-    (void)fclose(groups);
-    return quota;
+    return tightest_line("proc/self/cgroup", quota_of_membership, (struct search){.root = root});
 }
