@@ -21,7 +21,15 @@ PHOTO = Image.open(HERE / "../../photos/chelsea.png").convert("RGB").resize((19,
 PHOTO.info.clear()
 XMP = '<x:xmpmeta><rdf:Description tiff:Orientation="8"/></x:xmpmeta>'
 # Each pass of Adam7 as its first row, first column, row step and column step.
-ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+ADAM7 = [
+    (0, 0, 8, 8),
+    (0, 4, 8, 8),
+    (4, 0, 8, 4),
+    (0, 2, 4, 4),
+    (2, 0, 4, 2),
+    (0, 1, 2, 2),
+    (1, 0, 2, 1),
+]
 
 Samples = Iterator[tuple[str, bytes]]
 
@@ -44,7 +52,8 @@ def raw_png(depth: int, colour_type: int, channels: int, interlaced: bool = Fals
     rows = [row for y, x, down, across in passes for row in bits[y::down, x::across]]
     header = struct.pack(">IIBBBBB", 11, 7, depth, colour_type, 0, 0, interlaced)
     data = zlib.compress(b"".join(b"\0" + np.packbits(row).tobytes() for row in rows))
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + chunks
 
 
 def exif(orientation: int, endian: str = ">") -> bytes:

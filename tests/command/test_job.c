@@ -24,6 +24,24 @@ Test(job, results_keep_the_order_of_the_inputs_on_any_threads)
     }
 }
 
+Test(job, inputs_from_a_list)
+{
+    const char list[] = "\xEF\xBB\xBF"
+                        "files/rgb.png\r\n\nfiles/420.jpg\nfiles/gray.png";
+    write_file("list", list, strlen(list));
+    assert_success(
+        quern("resize --size 5 files/rgb.png files/420.jpg files/gray.png -o named.npy"));
+    assert_success(quern("resize --size 5 --files-from list -o listed.npy"));
+    assert_success(quern("resize --size 5 --files-from - -o piped.npy <list"));
+    expect_same_file("listed.npy", "named.npy");
+    expect_same_file("piped.npy", "named.npy");
+
+    write_file("zeros", "a.png\0b.png\0", 12);
+    expect_failure(quern("resize --size 5 --files-from zeros -o out"), 1, "one name a line");
+    expect_failure(quern("resize --size 5 --files-from /dev/null -o out"), 1, "it names no file");
+    expect_failure(quern("resize --size 5 --files-from list a.png -o out"), 2, "not both");
+}
+
 /* ASan would otherwise hold on to what is freed. */
 static void reuse_freed_memory(void)
 {

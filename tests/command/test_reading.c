@@ -149,6 +149,11 @@ Test(reading, absurd_pictures)
     write_file("huge.png", png.data, png.size);
     expect_failure(quern(COPY "huge.png"), 1, "huge.png: too large: 1073741843 x 1073741837");
 
+    png = read_file("files/xmp.png");
+    png.data[33] = 0x61; /* the top byte of the text chunk's length */
+    write_file("huge.png", png.data, png.size);
+    expect_failure(quern(COPY "huge.png"), 1, "huge.png: too large: a PNG chunk claims");
+
     uint8_t *frame = memmem(jpeg.data, jpeg.size, "\xFF\xC0", 2);
     frame[5] = frame[7] = 0xF0;
     write_file("huge.jpg", jpeg.data, jpeg.size);

@@ -109,7 +109,8 @@ def main() -> int:
     arguments = parser.parse_args()
 
     packages = ["torch", "torchvision", "transformers", "ultralytics", "pillow"]
-    versions = ", ".join([*(f"{name} {version(name)}" for name in packages), f"OpenCV {cv2.__version__}"])
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    versions += f", OpenCV {cv2.__version__}"
     print(versions)
     lines = [f"# options, photograph, shape, CRC-32 of the float32 values: by {versions}"]
     failures = 0
@@ -122,7 +123,8 @@ def main() -> int:
             failures += 1
             print(f"DIFFERS  {options}: by up to {np.abs(got - expected).max():.3g}")
         for name, image in zip(PHOTOS, expected, strict=True):
-            lines.append(f"{options}\t{name}\t{(1, *image.shape)}\t{zlib.crc32(image.tobytes()):08x}")
+            checksum = zlib.crc32(image.tobytes())
+            lines.append(f"{options}\t{name}\t{(1, *image.shape)}\t{checksum:08x}")
     if arguments.record:
         (HERE / "recorded.tsv").write_text("\n".join(lines) + "\n")
     return 1 if failures else 0

@@ -18,6 +18,7 @@ command_sources = files(
   'cli/report.c',
   'cli/values.c',
 
+  'job/file_list.c',
   'job/job.c',
   'job/memory.c',
   'job/png_names.c',

@@ -49,7 +49,6 @@ __attribute__((format(printf, 2, 3))) _Noreturn void usage_error(const char *com
 
 /* Readers, each with the type of its target. */
 bool read_on(const struct flag *flag, const char *text);       /* int32_t, set to 1 */
-bool read_off(const struct flag *flag, const char *text);      /* int32_t, set to 0 */
 bool read_text(const struct flag *flag, const char *text);     /* const char * */
 bool read_name(const struct flag *flag, const char *text);     /* an enum */
 bool read_int32(const struct flag *flag, const char *text);    /* int32_t */

@@ -54,13 +54,6 @@ bool read_on(const struct flag *flag, const char *text)
     return true;
 }
 
-bool read_off(const struct flag *flag, const char *text)
-{
-    (void)text;
-    *(int32_t *)flag->target = 0;
-    return true;
-}
-
 bool read_text(const struct flag *flag, const char *text)
 {
     *(const char **)flag->target = text;

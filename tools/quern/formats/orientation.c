@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/pages.h"
+
 static const uint8_t exif_prefix[6] = "Exif\0";
 
 /* The most that libexif reads. */
@@ -88,7 +90,7 @@ bool turn_upright(quern_tensor *picture, int orientation)
     int64_t x_step = transposed ? down : across, y_step = transposed ? across : down;
     int64_t h = transposed ? picture->w : picture->h, w = transposed ? picture->h : picture->w;
 
-    uint8_t *upright = malloc((size_t)(h * w) * 3);
+    uint8_t *upright = allocate_pixels((size_t)(h * w) * 3);
     if (!upright)
         return false;
     /* Columns of a quarter turn come from as many rows, which stay in cache for a narrow strip. */

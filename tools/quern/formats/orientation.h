@@ -14,7 +14,7 @@ int exif_orientation(const uint8_t *exif, size_t bytes);
 int exif_profile_orientation(const char *text);
 int xmp_orientation(const void *xmp, size_t bytes);
 
-/* May replace the data of `picture`, which is dense RGB from malloc. False if memory ran out. */
+/* May replace the data of `picture`, which is dense RGB on the heap. False if memory ran out. */
 bool turn_upright(quern_tensor *picture, int orientation);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "formats/orientation.h"
+#include "formats/pages.h"
 
 enum format peek_format(FILE *file)
 {
@@ -23,7 +24,7 @@ bool allocate_picture(struct decoding *decoding, int64_t h, int64_t w)
                        "too large: %" PRId64 " x %" PRId64 " pixels, and --max-pixels is %" PRId64,
                        w, h, decoding->max_pixels);
     decoding->picture = (quern_tensor){
-        malloc((size_t)(h * w) * 3), QUERN_U8, QUERN_NHWC, .n = 1, .c = 3, .h = h, .w = w};
+        allocate_pixels((size_t)(h * w) * 3), QUERN_U8, QUERN_NHWC, .n = 1, .c = 3, .h = h, .w = w};
     return decoding->picture.data ||
            PROBLEM(decoding->problem, "out of memory for %" PRId64 " x %" PRId64 " pixels", w, h);
 }

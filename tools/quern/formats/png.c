@@ -30,11 +30,21 @@ static void on_warning(png_structp png, const char *message)
     (void)message;
 }
 
+/* libpng allocates and clears what a metadata chunk claims to hold, before it reads any of it. */
+static void check_chunk_header(png_structp png, png_const_bytep header)
+{
+    bool holds_pixels = memcmp(header + 4, "IDAT", 4) == 0 || memcmp(header + 4, "fdAT", 4) == 0;
+    if (!holds_pixels && png_get_uint_32(header) > 64U << 20)
+        stop(png, "too large: ", "a PNG chunk claims over 64 MiB of metadata");
+}
+
 static void read_bytes(png_structp png, png_bytep data, size_t bytes)
 {
     FILE *file = png_get_io_ptr(png);
     if (fread(data, 1, bytes, file) != bytes)
         stop(png, "", short_read_cause(file));
+    if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) && bytes == 8)
+        check_chunk_header(png, data);
 }
 
 static void write_bytes(png_structp png, png_bytep data, size_t bytes)

@@ -6,6 +6,7 @@
 
 #include "cli/clock.h"
 #include "cli/report.h"
+#include "job/file_list.h"
 #include "job/memory.h"
 #include "job/sink.h"
 #include "job/source.h"
@@ -31,6 +32,8 @@ void parse_job(struct job *job, struct usage usage, int argc, char **argv)
     const struct flag flags[] = {
         {"output", "OUT", "a .npy file, a folder for PNGs, or one .png file", read_text,
          &job->output, .letter = 'o'},
+        {"files-from", "LIST", "take the inputs from a file, one a line; - is standard input",
+         read_text, .target = &job->input_list},
         {"threads", "N", "default: QUERN_NUM_THREADS, or else every core", read_int32,
          .target = &job->threads},
         {"max-pixels", "N", "refuse larger pictures (default 268435456)", read_positive,
@@ -43,7 +46,9 @@ void parse_job(struct job *job, struct usage usage, int argc, char **argv)
     };
     usage.tables[MAX_FLAG_TABLES - 1] = flags;
     job->inputs = parse_flags(&usage, argc, argv);
-    if (job->inputs.count == 0)
+    if (job->inputs.count > 0 && job->input_list)
+        usage_error(argv[0], "give either input files or --files-from, not both");
+    if (job->inputs.count == 0 && !job->input_list)
         usage_error(argv[0], "no input file is given");
     if (!job->output)
         usage_error(argv[0], "no output is given: add -o OUT");
@@ -166,7 +171,7 @@ static void print_stats(const struct run *run)
                  run->output_elements / run->computing * 1e-6, run->bytes / run->computing * 1e-9);
 }
 
-int run_job(const struct job *job)
+static bool run_on_inputs(const struct job *job)
 {
     struct run run = {.job = job};
     /* Signals come first, as every later thread must inherit their mask. */
@@ -184,5 +189,14 @@ int run_job(const struct job *job)
     free(run.results.data);
     free(run.reordered.data);
     quern_context_destroy(run.context);
+    return ok;
+}
+
+int run_job(struct job *job)
+{
+    bool ok =
+        (!job->input_list || read_file_list(job->input_list, &job->inputs)) && run_on_inputs(job);
+    if (job->input_list)
+        free_file_list(&job->inputs);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -34,7 +34,7 @@ struct operation {
 struct job {
     struct operation operation;
     struct operands inputs;
-    const char *output;
+    const char *input_list, *output;
     quern_layout input_layout; /* of a .npy input */
     quern_layout output_layout;
     int64_t max_pixels, repeat; /* 0 = the default */
@@ -45,7 +45,7 @@ struct job {
 void parse_job(struct job *job, struct usage usage, int argc, char **argv);
 
 /* Returns the exit status. */
-int run_job(const struct job *job);
+int run_job(struct job *job);
 
 /* The file that an image comes from. */
 static inline const char *input_of(const struct job *job, int64_t image)

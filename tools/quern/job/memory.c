@@ -5,8 +5,7 @@
 
 #include "cli/report.h"
 #include "formats/npy.h"
-
-enum { CACHE_LINE = 64 };
+#include "formats/pages.h"
 
 bool fits_in_memory(int64_t bytes)
 {
@@ -20,8 +19,8 @@ bool place_tensors(struct buffer *buffer, quern_tensor *tensors, size_t count)
         bytes += tensor_bytes(&tensors[i]);
     if (!buffer->data || bytes > buffer->bytes) {
         free(buffer->data);
-        buffer->bytes = (bytes / CACHE_LINE + 1) * CACHE_LINE;
-        buffer->data = aligned_alloc(CACHE_LINE, (size_t)buffer->bytes);
+        buffer->bytes = bytes;
+        buffer->data = allocate_pixels((size_t)bytes);
         if (!buffer->data)
             return FAILED("out of memory: %" PRId64 " bytes for a round of images", bytes);
     }
