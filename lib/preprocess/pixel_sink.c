@@ -53,7 +53,8 @@ static int64_t source_channel(const quern_preprocess_params *params, const struc
 
 /* The route to `lanes` channels of the batch from `first` on. */
 static void plan_route(const quern_preprocess_params *params, const struct view *image,
-                       const struct view *batch, int64_t first, int64_t lanes, struct route *route)
+                       const struct view *batch, int64_t first, int64_t lanes, bool quick,
+                       struct route *route)
 {
     bool planar = image->lanes == 1;
     struct normalizer *normalizer = &route->normalizer;
@@ -64,6 +65,9 @@ static void plan_route(const quern_preprocess_params *params, const struct view 
     normalizer->out_lanes = lanes;
     normalizer->scale = params->pixel_scale;
     normalizer->in_order = true;
+    normalizer->quick = quick;
+    normalizer->scale_parts[0] = (float)params->pixel_scale;
+    normalizer->scale_parts[1] = (float)(params->pixel_scale - normalizer->scale_parts[0]);
     for (int64_t x = 0, i = 0; x < PERIOD_PIXELS; x++) {
         for (int64_t channel = first; channel < first + lanes; channel++, i++) {
             int64_t pick = x * image->lanes + (planar ? 0 : source_channel(params, image, channel));
@@ -71,8 +75,35 @@ static void plan_route(const quern_preprocess_params *params, const struct view 
             normalizer->in_order &= pick == i;
             normalizer->mean[i] = params->mean[channel];
             normalizer->std[i] = params->std[channel];
+            double reciprocal = 1.0 / params->std[channel];
+            normalizer->reciprocal_parts[0][i] = (float)reciprocal;
+            normalizer->reciprocal_parts[1][i] = (float)(reciprocal - (float)reciprocal);
         }
     }
+}
+
+bool quern_quick_formula_is_exact(const struct row_kernels *kernels,
+                                  const quern_preprocess_params *params, int64_t channels)
+{
+    enum { LEVELS = 256 };
+    const struct view gray = {.dtype = QUERN_U8, .c = 1, .lanes = 1};
+    uint8_t levels[LEVELS + ROW_SLACK] = {0};
+    for (int i = 0; i < LEVELS; i++)
+        levels[i] = (uint8_t)i;
+    for (int64_t channel = 0; channel < channels; channel++) {
+        struct route route;
+        union {
+            float reals[LEVELS];
+            uint32_t bits[LEVELS];
+        } exact, quick;
+        plan_route(params, &gray, &gray, channel, 1, false, &route);
+        kernels->normalize(&route.normalizer, exact.reals, levels, LEVELS);
+        route.normalizer.quick = true;
+        kernels->normalize(&route.normalizer, quick.reals, levels, LEVELS);
+        if (memcmp(exact.bits, quick.bits, sizeof exact.bits) != 0)
+            return false;
+    }
+    return true;
 }
 
 static void make_padding(struct pixel_sink *sink, const quern_preprocess_params *params)
@@ -97,7 +128,7 @@ static void make_padding(struct pixel_sink *sink, const quern_preprocess_params 
 
 void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *kernels,
                            const quern_preprocess_params *params, const struct view *image,
-                           const struct view *batch, uint8_t *corner)
+                           const struct view *batch, bool quick, uint8_t *corner)
 {
     sink->sink = (struct sink){write_segment, corner, 0, batch->row_stride};
     sink->kernels = kernels;
@@ -108,7 +139,7 @@ void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *ke
     int64_t lanes = image->planes == 1 ? batch->lanes : 1;
     sink->route_count = batch->c / lanes;
     for (int64_t i = 0; i < sink->route_count; i++)
-        plan_route(params, image, batch, i * lanes, lanes, &sink->routes[i]);
+        plan_route(params, image, batch, i * lanes, lanes, quick, &sink->routes[i]);
     if (params->fit == QUERN_FIT_LETTERBOX)
         make_padding(sink, params);
 }

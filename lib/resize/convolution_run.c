@@ -72,8 +72,8 @@ static void down_from_source(const struct strip *strip, struct convolution pass,
 static void stage_row(const struct strip *strip, int32_t y, int64_t row)
 {
     static const float one = 1;
-    static const int16_t fixed16[] = {1 << 14, 0};
-    static const int16_t fixed22[] = {1 << (22 - FIXED22_SPLIT), 0, 0, 0};
+    static _Alignas(4) const int16_t fixed16[] = {1 << 14, 0};
+    static _Alignas(4) const int8_t fixed22[] = {0, 0, 0, 0, 64, 0, 64, 0};
     static const void *const identities[] = {
         [SUM_FLOAT] = &one, [SUM_FIXED16] = fixed16, [SUM_FIXED22] = fixed22};
     enum sum sum = strip->resizer->method.arithmetic->sum;
@@ -108,8 +108,16 @@ static void across_transposed(const struct strip *strip, const uint8_t *const *r
         pass.dst = out.columns;
         pass.dst_stride = lanes * column_bytes;
         pass.elements = pass.dst_stride / driver->item;
-        kernels->convolution.to_columns(
-            &in, rows, (tile.first - strip->columns.first) * driver->pitch * driver->item);
+        int64_t offset = (tile.first - strip->columns.first) * driver->pitch * driver->item;
+        if (driver->across_first && !driver->stages) {
+            /* The next tile starts where this one ends, or the strip does in the rows below. */
+            int64_t bytes = in.elements * driver->item;
+            int64_t below = count * strip->resizer->src.row_stride;
+            pass.ahead =
+                (struct lookahead){rows, count, x + tile.count < end ? offset + bytes : below,
+                                   driver->tile_inputs * driver->pitch * driver->item};
+        }
+        kernels->convolution.to_columns(&in, rows, offset);
         strip->convolve(&pass);
         kernels->convolution.to_rows(&out, dst + (x - strip->columns.x) * lanes * driver->item,
                                      driver->output_stride);

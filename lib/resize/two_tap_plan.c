@@ -31,7 +31,8 @@ static void choose_acl_rule(struct resizer *resizer)
     }
     driver->constants.from = driver->constants.to = (struct quantization){1, 0};
     driver->constants.truncate = constant;
-    driver->dyadic = constant ? BLEND_DYADIC_DOWN : driver->dyadic;
+    if (resizer->src.dtype == QUERN_U8)
+        driver->dyadic = constant ? BLEND_DYADIC_DOWN : BLEND_DYADIC_UP;
 }
 
 static enum blend choose_blend(struct resizer *resizer, bool copies)
@@ -186,6 +187,13 @@ static enum blend fastest_equal_blend(const struct resizer *resizer)
     return bits <= DYADIC_BITS ? driver->dyadic : driver->columns.blend;
 }
 
+static int16_t nudge_of(enum blend blend)
+{
+    if (blend == BLEND_DYADIC_EVEN || blend == BLEND_DYADIC_AWAY)
+        return 31; /* a tie gets its last unit from the kernel */
+    return blend == BLEND_DYADIC_DOWN ? 0 : 32;
+}
+
 static bool reaches_outside(const struct axis *axis, const struct tap *taps)
 {
     return taps[0].lo < 0 || taps[axis->count - 1].hi >= axis->n ||
@@ -230,6 +238,7 @@ void quern_two_tap_fill(struct resizer *resizer)
     driver->place(&resizer->y, driver->rows);
     driver->place(&resizer->x, driver->column_taps);
     enum blend blend = fastest_equal_blend(resizer);
+    driver->constants.nudge = nudge_of(blend);
     driver->bordered = reaches_outside(&resizer->y, driver->rows) ||
                        reaches_outside(&resizer->x, driver->column_taps);
     quern_encode_weights(blend, &resizer->y, resizer->src.c, driver->rows);

@@ -92,6 +92,7 @@ static struct sweep sweep_of(const struct resizer *resizer, const struct stint *
         .rows = driver->rows + stint->begin,
         .row_count = stint->end - stint->begin,
         .planes = planes,
+        .enlarges = resizer->y.m > resizer->y.n,
         .src = src,
         .row_mask = -1,
         .src_row_stride = resizer->src.row_stride,

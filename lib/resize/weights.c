@@ -27,7 +27,8 @@ static union weight bytes(int one, int second)
 /* Negated, because an int16 holds -1 but not 1. */
 static union weight negated_q15(double t)
 {
-    return words(-(int)(t * 32768 + 0.5), 0);
+    int weight = -(int)(t * 32768 + 0.5);
+    return words(weight, weight);
 }
 
 /* Adding 2^23 rounds to even, as rintf() would by a call. */

@@ -209,14 +209,14 @@ static int64_t store_weights(enum sum sum, int shift, const struct exact_window 
     for (int64_t j = 0; j < window->count; j += 2) {
         int32_t first = fixed_weight(window, j, shift);
         int32_t second = fixed_weight(window, j + 1, shift);
-        if (sum == SUM_FIXED22) {
-            *words++ = (int16_t)(first >> FIXED22_SPLIT);
-            *words++ = (int16_t)(second >> FIXED22_SPLIT);
-            first &= (1 << FIXED22_SPLIT) - 1;
-            second &= (1 << FIXED22_SPLIT) - 1;
-        }
         *words++ = (int16_t)first;
         *words++ = (int16_t)second;
+        if (sum == SUM_FIXED22) {
+            int8_t *highs = (int8_t *)words;
+            highs[0] = highs[2] = (int8_t)((first + 32768) >> 16);
+            highs[1] = highs[3] = (int8_t)((second + 32768) >> 16);
+            words += 2;
+        }
     }
     return (words - (int16_t *)to) / 2;
 }

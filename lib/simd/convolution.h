@@ -11,12 +11,13 @@
 enum sum {
     SUM_FLOAT,   /* any dtype to f32; a float per tap */
     SUM_FIXED16, /* u8 to u8; an int16 per tap */
-    SUM_FIXED22, /* u8 to u8; per two taps, the int16s W0 >> 11, W1 >> 11, W0 & 2047, W1 & 2047 */
+    /* u8 to u8. A weight is 2^16 * high + low. Per two taps there are the two lows as int16s, then
+     * the two highs as int8s, twice. The highs' sum only counts modulo 2^16, so bytes will do. */
+    SUM_FIXED22,
     SUM_COUNT
 };
 
 enum {
-    FIXED22_SPLIT = 11,
     /* A longer float sum is made of runs of this many taps, added with Kahan's compensation. */
     FLOAT_RUN = 32,
     MAX_BAND_ROWS = 64,
@@ -31,6 +32,12 @@ struct window {
     float bias;       /* SUM_FLOAT starts from this: what the taps outside the image add up to */
 };
 
+/* Memory that the next job will read: `bytes` from each of rows[i] + offset. */
+struct lookahead {
+    const uint8_t *const *rows;
+    int64_t count, offset, bytes;
+};
+
 /* Output i is `elements` sums, written at dst + i * dst_stride. Tap j of those is the run at
  * src + (j - origin) * tap_stride. No byte outside the runs is touched. */
 struct convolution {
@@ -43,6 +50,7 @@ struct convolution {
     int64_t origin, tap_stride;
     uint8_t *dst;
     int64_t dst_stride, elements;
+    struct lookahead ahead; /* prefetched bit by bit, behind the arithmetic */
 };
 
 static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
@@ -63,7 +71,7 @@ typedef void convolve_fn(const struct convolution *job);
 struct convolution_kernels {
     int band_rows;
     convolve_fn *convolve[SUM_COUNT];
-    /* Reads `elements` from each of rows[i] + offset, and asks for the bytes after them. */
+    /* Reads `elements` from each of rows[i] + offset. */
     void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
     /* May write all of band_rows, and their slack. Both need room for 16 more columns. */
     void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);

@@ -24,6 +24,10 @@ struct normalizer {
     bool in_order; /* pick[i] is i */
     int32_t pick[MAX_PERIOD];
     float mean[MAX_PERIOD], std[MAX_PERIOD];
+    /* The scale and 1 / std, each as a float and what that leaves over. Multiplying by those is
+     * faster than float64 and division; `quick` promises that it gives the same for every u8. */
+    bool quick;
+    float scale_parts[2], reciprocal_parts[2][MAX_PERIOD];
 };
 
 /* Sources are rows in scratch, with ROW_SLACK bytes after them. */

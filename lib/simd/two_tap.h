@@ -13,7 +13,7 @@
  * `union weight` that it reads across a row, then down a column. */
 enum blend {
     BLEND_NEAREST, /* none; pixels are bytes of any dtype */
-    BLEND_Q6,      /* i16[0] = -t * 2^15 on both axes */
+    BLEND_Q6,      /* i16 = -t * 2^15, twice, on both axes */
     /* For t in sixty-fourths: u8 = {64 - 64t, 64t}, then as BLEND_Q6. They differ in rounding. */
     BLEND_DYADIC_UP,
     BLEND_DYADIC_DOWN,
@@ -36,6 +36,7 @@ enum blend {
 union weight {
     uint8_t u8[2];
     int16_t i16[2];
+    int32_t i32;
     float f32[2];
     double f64;
     int64_t i64;
@@ -86,6 +87,8 @@ struct tap_columns {
 struct blend_constants {
     struct quantization from, to;
     double gain; /* from.scale / to.scale, as the arithmetic computes it */
+    int16_t
+        nudge; /* sixty-fourths that BLEND_Q6 and the dyadic blends add before they round down */
     /* BLEND_CORNERS_ACL: lanes from `first_tail` on take its tail rule. Byte i of `tail_mask` is
      * 0xFF if lane i % lanes does; it has 64 bytes more than there are lanes. */
     int64_t first_tail;
@@ -113,6 +116,7 @@ struct sweep {
     quern_dtype dtype;
     const struct tap *rows; /* one more than row_count, to tell what will be needed next */
     int64_t row_count, planes;
+    bool enlarges; /* nearly every source row is the lower of one band and the upper of the next */
     /* Source row y is at src + (y & row_mask) * src_row_stride. A row narrower than the tier's
      * window_bytes must be readable for that many bytes all the same. */
     const uint8_t *src;

@@ -2,8 +2,6 @@
  * tall as a vector has elements: each lane transposes a square of its own. */
 #include "simd/lanes/install.h"
 
-enum { PREFETCH_BYTES = 256 };
-
 /* Zipping rows half a square apart, log2(side) times, transposes the square. */
 ALWAYS_INLINE void transpose_lanes(vec *v, int item)
 {
@@ -44,14 +42,7 @@ ALWAYS_INLINE void tile_to_columns(int item, const uint8_t *const *rows, int64_t
 ALWAYS_INLINE void rows_to_columns(int item, const uint8_t *const *rows, int64_t bytes, uint8_t *to,
                                    int64_t column_bytes)
 {
-    const int per_tile = VEC_BYTES / item / (CACHE_LINE / LANE_BYTES);
     for (int64_t next = 0; next < bytes; next += LANE_BYTES) {
-        /* These are more streams than the hardware follows. Each tile looks ahead for a few. */
-        const uint8_t *const *ahead =
-            rows + next / LANE_BYTES % (CACHE_LINE / LANE_BYTES) * per_tile;
-        UNROLLED
-        for (int i = 0; i < per_tile; i++)
-            __builtin_prefetch(ahead[i] + next + PREFETCH_BYTES);
         int64_t x = min64(next, bytes - LANE_BYTES);
         tile_to_columns(item, rows, x, to + x / item * column_bytes, column_bytes);
     }

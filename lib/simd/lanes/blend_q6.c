@@ -37,22 +37,15 @@ ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const 
 }
 
 ALWAYS_INLINE vec_i16 blend_and_round(enum blend blend, vec_i16 upper, vec_i16 lower,
-                                      vec_i16 weight, int16_t zero_point)
+                                      vec_i16 weight, const struct blend_constants *k)
 {
-    /* What depends on `upper` alone is computed once for a band. */
-    vec_i16 step = vec_mul_q15(upper - lower, weight);
+    /* The nudge is a variable so that compilers add it to `upper` once for a whole band. */
+    vec_i16 sum = upper + k->nudge + vec_mul_q15(upper - lower, weight);
     switch (blend) {
-    case BLEND_DYADIC_DOWN: return (upper + step) >> 6;
-    case BLEND_DYADIC_EVEN: {
-        /* Adding 31 cannot carry out of a tie, which is the only sum whose parity counts. */
-        vec_i16 sum = upper + 31 + step;
-        return (sum + (((sum >> 6) ^ zero_point) & 1)) >> 6;
-    }
-    case BLEND_DYADIC_AWAY: {
-        vec_i16 sum = upper + 31 + step;
-        return (sum - (sum > 0)) >> 6;
-    }
-    default: return (upper + 32 + step) >> 6;
+    case BLEND_DYADIC_EVEN: /* a nudge of 31 cannot carry out of a tie, whose parity alone counts */
+        return (sum + (((sum >> 6) ^ (int16_t)k->to.zero_point) & 1)) >> 6;
+    case BLEND_DYADIC_AWAY: return (sum - (sum > 0)) >> 6;
+    default: return sum >> 6;
     }
 }
 
@@ -63,8 +56,7 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
     UNROLLED
     for (int i = 0; i < 2; i++)
         levels[i] = blend_and_round(variant.blend, upper->half[i], lower->half[i],
-                                    vec_splat_i16(weight->i16[0]),
-                                    (int16_t)block->constants->to.zero_point);
+                                    (vec_i16)vec_splat_i32(weight->i32), block->constants);
     return variant.dtype == QUERN_I8 ? vec_pack_i8(levels[0], levels[1])
                                      : vec_pack_u8(levels[0], levels[1]);
 }
@@ -73,9 +65,8 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
 
 DEFINE_SWEEP(sweep_q6_u8, BLEND_Q6, QUERN_U8, true)
 DEFINE_SWEEP(sweep_q6_i8, BLEND_Q6, QUERN_I8, true)
-DEFINE_SWEEP(sweep_up_u8, BLEND_DYADIC_UP, QUERN_U8, true)
-DEFINE_SWEEP(sweep_up_i8, BLEND_DYADIC_UP, QUERN_I8, true)
-DEFINE_SWEEP(sweep_down_u8, BLEND_DYADIC_DOWN, QUERN_U8, false)
+DEFINE_SWEEP(sweep_nudged_u8, BLEND_DYADIC_UP, QUERN_U8, true)
+DEFINE_SWEEP(sweep_nudged_i8, BLEND_DYADIC_UP, QUERN_I8, true)
 DEFINE_SWEEP(sweep_even_u8, BLEND_DYADIC_EVEN, QUERN_U8, true)
 DEFINE_SWEEP(sweep_even_i8, BLEND_DYADIC_EVEN, QUERN_I8, false)
 DEFINE_SWEEP(sweep_away_i8, BLEND_DYADIC_AWAY, QUERN_I8, false)
@@ -85,11 +76,10 @@ void TIERED(quern_install_blend_q6)(struct kernels *kernels)
     struct two_tap_kernels *table = &kernels->two_tap;
     table->sweep[BLEND_Q6][QUERN_U8] = sweep_q6_u8;
     table->sweep[BLEND_Q6][QUERN_I8] = sweep_q6_i8;
-    table->sweep[BLEND_DYADIC_UP][QUERN_U8] = sweep_up_u8;
-    table->sweep[BLEND_DYADIC_UP][QUERN_I8] = sweep_up_i8;
-    table->sweep[BLEND_DYADIC_DOWN][QUERN_U8] = sweep_down_u8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_U8] = sweep_nudged_u8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_I8] = sweep_nudged_i8;
+    table->sweep[BLEND_DYADIC_DOWN][QUERN_U8] = sweep_nudged_u8;
     table->sweep[BLEND_DYADIC_EVEN][QUERN_U8] = sweep_even_u8;
     table->sweep[BLEND_DYADIC_EVEN][QUERN_I8] = sweep_even_i8;
-    table->sweep[BLEND_DYADIC_AWAY][QUERN_U8] = sweep_up_u8; /* no u8 is negative */
     table->sweep[BLEND_DYADIC_AWAY][QUERN_I8] = sweep_away_i8;
 }

@@ -16,64 +16,94 @@ ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
         vec_store_first(to, v, bytes);
 }
 
+/* Asks for the next `rows` of the lookahead. */
+ALWAYS_INLINE void look_ahead(struct lookahead *ahead, int64_t rows)
+{
+    for (; rows && ahead->count; rows--, ahead->count--) {
+        const uint8_t *start = *ahead->rows++ + ahead->offset;
+        for (int64_t at = 0; at < ahead->bytes; at += CACHE_LINE)
+            __builtin_prefetch(start + at);
+    }
+}
+
+ALWAYS_INLINE int64_t rows_per_output(const struct convolution *job)
+{
+    return job->ahead.count > job->count ? ceil_div(job->ahead.count, job->count) : 1;
+}
+
 /* ---- Fixed point ---- */
 
 /* Unsigned, because the two halves of a 22-bit sum may wrap before they meet. */
 struct fixed_sums {
-    vec_u32 high[MAX_PARTS], low[MAX_PARTS];
+    vec_u32 low[4];
+    vec_u16 high[2];
 };
 
 ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
                                 const int32_t *weights)
 {
     UNROLLED
-    for (int i = 0; i < MAX_PARTS; i++) {
-        vec_i16 pairs = (vec_i16)vec_zip(vec_zip(first, second, 1, i / 2), (vec){0}, 1, i % 2);
+    for (int half = 0; half < 2; half++) {
+        vec pairs = vec_zip(first, second, 1, half);
         if (sum == SUM_FIXED22)
-            sums->high[i] += (vec_u32)vec_dot_words(pairs, (vec_i16)vec_splat_i32(weights[0]));
-        sums->low[i] +=
-            (vec_u32)vec_dot_words(pairs, (vec_i16)vec_splat_i32(weights[sum == SUM_FIXED22]));
+            sums->high[half] += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
+        UNROLLED
+        for (int i = 0; i < 2; i++)
+            sums->low[2 * half + i] += (vec_u32)vec_dot_words(
+                (vec_i16)vec_zip(pairs, (vec){0}, 1, i), (vec_i16)vec_splat_i32(weights[0]));
     }
 }
 
-ALWAYS_INLINE vec fixed_sum(enum sum sum, const struct convolution *job, struct window window,
-                            const uint8_t *src, int64_t bytes)
+ALWAYS_INLINE vec finish_fixed(enum sum sum, const struct fixed_sums *sums, int shift)
 {
-    const int shift = sum == SUM_FIXED22 ? 22 : job->shift;
-    const int32_t *weights = (const int32_t *)job->weights + window.weights;
-    struct fixed_sums sums = {0};
+    const int low_shift = sum == SUM_FIXED22 ? 16 : shift;
+    vec_i16 levels[2];
     UNROLLED
-    for (int i = 0; i < MAX_PARTS; i++)
-        sums.low[i] += 1U << (shift - 1);
-    for (int32_t pairs = window.count / 2; pairs; pairs--) {
+    for (ptrdiff_t half = 0; half < 2; half++) {
+        levels[half] = vec_pack_i16((vec_i32)sums->low[2 * half] >> low_shift,
+                                    (vec_i32)sums->low[2 * half + 1] >> low_shift);
+        if (sum == SUM_FIXED22)
+            levels[half] = (vec_i16)((vec_u16)levels[half] + sums->high[half]) >> 6;
+    }
+    return vec_pack_u8(levels[0], levels[1]);
+}
+
+ALWAYS_INLINE vec fixed_sum(enum sum sum, const struct convolution *job, int32_t taps,
+                            const int32_t *weights, const uint8_t *src, int64_t bytes)
+{
+    const int per_pair = sum == SUM_FIXED22 ? 2 : 1;
+    const int32_t *last = weights + (ptrdiff_t)(taps - 1) / 2 * per_pair;
+    struct fixed_sums sums = {.high = {(vec_u16){0} + 32, (vec_u16){0} + 32}};
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        sums.low[i] += sum == SUM_FIXED22 ? 0 : 1U << (job->shift - 1);
+    /* The last pair comes first. If it is a single tap, that is read again for the weight of 0. */
+    const uint8_t *final = src + (ptrdiff_t)(taps - 1) * job->tap_stride;
+    add_two_taps(sum, &sums, load_run(taps & 1 ? final : final - job->tap_stride, bytes),
+                 load_run(final, bytes), last);
+    for (; weights != last; weights += per_pair, src += 2 * job->tap_stride)
         add_two_taps(sum, &sums, load_run(src, bytes), load_run(src + job->tap_stride, bytes),
                      weights);
-        src += 2 * job->tap_stride;
-        weights += sum == SUM_FIXED22 ? 2 : 1;
-    }
-    if (window.count & 1)
-        add_two_taps(sum, &sums, load_run(src, bytes), (vec){0}, weights);
-    vec_i32 levels[MAX_PARTS];
-    UNROLLED
-    for (int i = 0; i < MAX_PARTS; i++)
-        levels[i] = (vec_i32)((sums.high[i] << FIXED22_SPLIT) + sums.low[i]) >> shift;
-    return pack_integers(QUERN_U8, levels);
+    return finish_fixed(sum, &sums, job->shift);
 }
 
 ALWAYS_INLINE void convolve_fixed(enum sum sum, const struct convolution *shared)
 {
-    const struct convolution job = *shared;
-    for (int64_t i = 0; i < job.count; i++) {
+    struct convolution job = *shared;
+    const int64_t rows_ahead = rows_per_output(shared);
+    for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
         struct window window = job.windows[i];
+        const int32_t *weights = (const int32_t *)job.weights + window.weights;
         const uint8_t *src = first_tap(&job, window);
-        uint8_t *dst = job.dst + i * job.dst_stride;
+        look_ahead(&job.ahead, rows_ahead);
         if (job.elements < VEC_BYTES) {
-            vec_store_first(dst, fixed_sum(sum, &job, window, src, job.elements), job.elements);
+            vec_store_first(job.dst, fixed_sum(sum, &job, window.count, weights, src, job.elements),
+                            job.elements);
             continue;
         }
         for (int64_t next = 0; next < job.elements; next += VEC_BYTES) {
             int64_t x = min64(next, job.elements - VEC_BYTES);
-            vec_store(dst + x, fixed_sum(sum, &job, window, src + x, VEC_BYTES));
+            vec_store(job.dst + x, fixed_sum(sum, &job, window.count, weights, src + x, VEC_BYTES));
         }
     }
 }
@@ -144,10 +174,12 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
 ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
                                    const struct convolution *shared)
 {
-    const struct convolution job = *shared;
+    struct convolution job = *shared;
+    const int64_t rows_ahead = rows_per_output(shared);
     const int64_t width = whole ? (int64_t)block.parts * VEC_FLOATS : job.elements;
     for (int64_t i = 0; i < job.count; i++) {
         struct window window = job.windows[i];
+        look_ahead(&job.ahead, rows_ahead);
         for (int64_t next = 0; next < job.elements; next += width)
             float_sum(block, &job, window, min64(next, job.elements - width),
                       job.dst + i * job.dst_stride, width);

@@ -2,6 +2,9 @@
 #include "simd/lanes/formats.h"
 #include "simd/lanes/install.h"
 
+/* Rows of several planes take turns, so the hardware does not see where the next will go. */
+enum { STORE_AHEAD = 2048 };
+
 ALWAYS_INLINE void store_up_to(uint8_t *to, vec v, int64_t bytes)
 {
     if (__builtin_expect(bytes >= VEC_BYTES, 1))
@@ -53,13 +56,15 @@ static void narrow(const struct narrowing *how, void *dst, const float *src, int
 struct picker {
     int32_t starts[VEC_LANES];
     vec control;
-    vec_f32 mean, std;
+    vec_f32 mean, std, reciprocal[2];
 };
 
 ALWAYS_INLINE struct picker picker_for(const struct normalizer *how, int64_t first, int out_lanes)
 {
     struct picker picker = {.mean = (vec_f32)vec_load(how->mean + first),
-                            .std = (vec_f32)vec_load(how->std + first)};
+                            .std = (vec_f32)vec_load(how->std + first),
+                            .reciprocal = {(vec_f32)vec_load(how->reciprocal_parts[0] + first),
+                                           (vec_f32)vec_load(how->reciprocal_parts[1] + first)}};
     vec_i32 starts;
     UNROLLED
     for (int i = 0; i < VEC_FLOATS; i++)
@@ -89,46 +94,73 @@ ALWAYS_INLINE vec_f32 pick_f32(const struct normalizer *how, int64_t first, cons
     return picked;
 }
 
+/* Always a constant. */
+enum formula { FROM_F32, FROM_U8, FROM_U8_QUICKLY };
+
+struct scales {
+    double whole;
+    vec_f32 parts[2];
+};
+
+ALWAYS_INLINE vec normalized(enum formula formula, const struct normalizer *how,
+                             struct scales scale, const struct picker *picker, int64_t first,
+                             const uint8_t *src)
+{
+    vec_f32 pixel =
+        formula == FROM_F32 ? pick_f32(how, first, (const float *)src) : pick_u8(picker, src);
+    if (formula != FROM_U8_QUICKLY)
+        return (vec)((vec_scale_in_f64(pixel, scale.whole) - picker->mean) / picker->std);
+    vec_f32 centred = vec_fma(pixel, scale.parts[0], pixel * scale.parts[1]) - picker->mean;
+    return (vec)vec_fma(centred, picker->reciprocal[0], centred * picker->reciprocal[1]);
+}
+
 /* VEC_FLOATS pixels at a time, which make a vector for each output lane. */
-ALWAYS_INLINE void normalize_as(quern_dtype dtype, int out_lanes, const struct normalizer *how,
+ALWAYS_INLINE void normalize_as(enum formula formula, int out_lanes, const struct normalizer *how,
                                 float *dst, const uint8_t *src, int64_t pixels)
 {
     struct picker pickers[MAX_CHANNELS];
     UNROLLED
     for (ptrdiff_t i = 0; i < out_lanes; i++)
         pickers[i] = picker_for(how, i * VEC_FLOATS, out_lanes);
-    const double scale = how->scale;
-    const int64_t advance = how->in_lanes * VEC_FLOATS * dtype_bytes(dtype);
-    for (int64_t left = pixels * out_lanes; left > 0; src += advance) {
+    const struct scales scale = {
+        how->scale, {vec_splat_f32(how->scale_parts[0]), vec_splat_f32(how->scale_parts[1])}};
+    const int64_t advance = how->in_lanes * VEC_FLOATS * (formula == FROM_F32 ? 4 : 1);
+    for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS, src += advance) {
         UNROLLED
-        for (ptrdiff_t i = 0; i < out_lanes; i++, left -= VEC_FLOATS, dst += VEC_FLOATS) {
-            if (left <= 0)
-                return;
-            vec_f32 pixel = dtype == QUERN_U8 ? pick_u8(&pickers[i], src)
-                                              : pick_f32(how, i * VEC_FLOATS, (const float *)src);
-            vec_f32 real = (vec_scale_in_f64(pixel, scale) - pickers[i].mean) / pickers[i].std;
-            store_up_to((uint8_t *)dst, (vec)real, 4 * left);
+        for (ptrdiff_t i = 0; i < out_lanes; i++, dst += VEC_FLOATS) {
+            __builtin_prefetch((uint8_t *)dst + STORE_AHEAD, 1);
+            vec_store(dst, normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src));
         }
+    }
+    UNROLLED
+    for (ptrdiff_t i = 0; i < out_lanes; i++, dst += VEC_FLOATS) {
+        int64_t left = pixels * out_lanes - i * VEC_FLOATS;
+        if (left > 0)
+            store_up_to((uint8_t *)dst,
+                        normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src),
+                        4 * left);
     }
 }
 
-ALWAYS_INLINE void normalize_from(quern_dtype dtype, const struct normalizer *how, float *dst,
-                                  const void *src, int64_t pixels)
+ALWAYS_INLINE void normalize_by(enum formula formula, const struct normalizer *how, float *dst,
+                                const void *src, int64_t pixels)
 {
     if (how->out_lanes == 1)
-        normalize_as(dtype, 1, how, dst, src, pixels);
+        normalize_as(formula, 1, how, dst, src, pixels);
     else if (how->out_lanes == 3)
-        normalize_as(dtype, 3, how, dst, src, pixels);
+        normalize_as(formula, 3, how, dst, src, pixels);
     else
-        normalize_as(dtype, 4, how, dst, src, pixels);
+        normalize_as(formula, 4, how, dst, src, pixels);
 }
 
 static void normalize(const struct normalizer *how, float *dst, const void *src, int64_t pixels)
 {
-    if (how->dtype == QUERN_U8)
-        normalize_from(QUERN_U8, how, dst, src, pixels);
+    if (how->dtype == QUERN_F32)
+        normalize_by(FROM_F32, how, dst, src, pixels);
+    else if (how->quick)
+        normalize_by(FROM_U8_QUICKLY, how, dst, src, pixels);
     else
-        normalize_from(QUERN_F32, how, dst, src, pixels);
+        normalize_by(FROM_U8, how, dst, src, pixels);
 }
 
 void TIERED(quern_install_rows)(struct kernels *kernels)

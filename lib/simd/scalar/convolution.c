@@ -44,8 +44,8 @@ static int32_t fixed_weight(enum sum sum, const int16_t *weights, int64_t j)
 {
     if (sum == SUM_FIXED16)
         return weights[j];
-    const int16_t *high = weights + j / 2 * 4 + j % 2;
-    return high[0] * (1 << FIXED22_SPLIT) + high[2];
+    const int16_t *pair = weights + j / 2 * 4;
+    return ((const int8_t *)(pair + 2))[j % 2] * 65536 + pair[j % 2];
 }
 
 static void convolve_fixed(const struct convolution *job, enum sum sum)
