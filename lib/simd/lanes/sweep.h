@@ -100,15 +100,34 @@ ALWAYS_INLINE struct mid fetch_across(struct variant variant, int fetch, const s
     return across(variant, taps, block);
 }
 
+/* The vectors of a `struct mid` that a variant uses: one for each vector of weights. */
+ALWAYS_INLINE ptrdiff_t mid_vectors(struct variant variant)
+{
+    return clamp64(weight_vectors(variant.blend, dtype_bytes(variant.dtype)), 1,
+                   sizeof(struct mid) / VEC_BYTES);
+}
+
+/* Vector by vector, as GCC copies a whole struct through the stack. */
+ALWAYS_INLINE void copy_mid(struct variant variant, void *to, const void *from)
+{
+    const ptrdiff_t count = mid_vectors(variant);
+    UNROLLED
+    for (ptrdiff_t i = 0; i < count; i++)
+        vec_store((vec *)to + i, vec_load((const vec *)from + i));
+}
+
 ALWAYS_INLINE void make_block(struct variant variant, int fetch, enum pass pass,
                               const struct walk *walk, const struct two_tap_band *band,
-                              struct spot spot, const struct block *block, struct mid *cached)
+                              struct spot spot, const struct block *block, vec *cached)
 {
-    struct mid upper =
-        pass == CACHED ? *cached : fetch_across(variant, fetch, walk, band->upper, spot, block);
+    struct mid upper;
+    if (pass == CACHED)
+        copy_mid(variant, &upper, cached);
+    else
+        upper = fetch_across(variant, fetch, walk, band->upper, spot, block);
     struct mid lower = fetch_across(variant, fetch, walk, band->lower, spot, block);
     if (pass == CACHED)
-        *cached = lower;
+        copy_mid(variant, cached, &lower);
     uint8_t *out = band->dst + block->x;
     const struct tap *row = band->rows;
     do {
@@ -139,14 +158,15 @@ ALWAYS_INLINE void gather_band(struct variant variant, int fetch, enum pass pass
 {
     struct record_layout layout = layout_of(variant, fetch, walk);
     const uint8_t *record = walk->columns.gather;
-    struct mid *cached = walk->sweep.cache->blended;
+    vec *cached = walk->sweep.cache->blended;
     /* The outer loop goes round again only for a last block that is pulled back. */
     for (int64_t x = 0, last = walk->row_bytes - VEC_BYTES;; x = last) {
         do {
             prefetch_taps(fetch, pass, band, record, layout);
             struct block block = gathered_block(variant, walk, record + layout.weights, x);
             make_block(variant, fetch, pass, walk, band, (struct spot){.record = record}, &block,
-                       cached++);
+                       cached);
+            cached += mid_vectors(variant);
             record += layout.bytes;
         } while ((x += VEC_BYTES) <= last);
         if (x == walk->row_bytes)
@@ -159,7 +179,7 @@ ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, const struc
 {
     const int64_t pixel_bytes = walk->columns.lanes * dtype_bytes(variant.dtype);
     const struct tap *tap = walk->columns.taps;
-    struct mid *cached = walk->sweep.cache->blended;
+    vec *cached = walk->sweep.cache->blended;
     for (int64_t x = 0; x < walk->row_bytes; x += pixel_bytes, tap++) {
         struct block block = deep_block(variant, walk, &tap->weight);
         int64_t left = tap->lo * walk->columns.pixel_stride;
@@ -168,7 +188,8 @@ ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, const struc
             do {
                 block.x = x + at;
                 make_block(variant, DEEP, pass, walk, band,
-                           (struct spot){.left = left + at, .right = right + at}, &block, cached++);
+                           (struct spot){.left = left + at, .right = right + at}, &block, cached);
+                cached += mid_vectors(variant);
             } while ((at += VEC_BYTES) <= last);
             if (at == pixel_bytes)
                 break;
@@ -251,7 +272,7 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, int fetch, const struct
 /* Goes down one block's column. A whole vector may be stored anywhere before `spill_end`. */
 ALWAYS_INLINE void sweep_column(struct variant variant, int fetch, const struct walk *walk,
                                 const uint8_t *plane, const struct tap *row, const struct tap *end,
-                                struct spot spot, const struct block *block, uint8_t *out,
+                                struct spot spot, const struct block *block, uint8_t *restrict out,
                                 uintptr_t spill_end)
 {
     struct mid lower =
