@@ -8,8 +8,22 @@
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-/* For functions that are specialized by constant arguments. */
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED 1
+#endif
+#endif
+
+/* For functions that are specialized by constant arguments. A sanitizer instruments each copy
+ * before its dead branches are gone, which takes many minutes, so there the arguments stay real. */
+#ifdef SANITIZED
+#define ALWAYS_INLINE static inline
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 
 enum { CACHE_LINE = 64 };
 

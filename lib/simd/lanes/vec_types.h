@@ -33,8 +33,10 @@ struct picking {
 };
 
 /* For a loop over an array of vectors, which stays in registers only if the loop is gone. */
-#ifdef __clang__
-#define UNROLLED _Pragma("unroll")
+#if defined(SANITIZED)
+#define UNROLLED
+#elif defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
