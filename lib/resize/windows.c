@@ -100,22 +100,35 @@ static void pillow_window(const struct filter *filter, int64_t i, struct exact_w
     renormalize(window, total);
 }
 
+/* The first tap beyond one end of output i's window: `halves` of the kernel's units from its
+ * middle. `above` is a whole number even with a scale factor, so only the division can round. */
+static int64_t exact_edge(const struct filter *filter, int64_t i, int halves)
+{
+    struct ratio ratio = filter->ratio;
+    bool shrinks = ratio.step > ratio.unit;
+    double above = (double)(2 * i + 1 + (shrinks ? halves : 0)) * (ratio.step / 2);
+    double pixels = 0.5 * (1 + (shrinks ? 0 : halves));
+    double position = above / ratio.unit + pixels;
+    if (filter->axis->zoom > 0 && fma(floor(position) - pixels, ratio.unit, -above) > 0)
+        position--;
+    return edge_at(filter, position);
+}
+
 /* Pillow's window in whole numbers, so that no rounding decides which side of a box a tap is on. */
 static void exact_window(const struct filter *filter, int64_t i, struct exact_window *window)
 {
     struct ratio ratio = filter->ratio;
     double width = ratio.step > ratio.unit ? ratio.step : ratio.unit;
-    double reach = filter->radius_halves * 0.5 * width;
     double middle = (double)i * ratio.step + ratio.start;
     /* Sizes that disagree with a scale factor can put an output so far beyond the last pixel that
      * its weights would vanish or cancel. */
-    if (middle >= (double)(filter->axis->n - 1) * ratio.unit + width / 2) {
+    if (exact_edge(filter, i, -1) == filter->axis->n) {
         single_tap(window, filter->axis->n - 1);
         return;
     }
     double total = 0;
-    window->first = edge_at(filter, (middle - reach + ratio.unit) / ratio.unit);
-    window->count = edge_at(filter, (middle + reach + ratio.unit) / ratio.unit) - window->first;
+    window->first = exact_edge(filter, i, -filter->radius_halves);
+    window->count = exact_edge(filter, i, filter->radius_halves) - window->first;
     for (int64_t j = 0; j < window->count; j++) {
         double distance = ((double)(window->first + j) * ratio.unit - middle) / width;
         window->weights[j] = filter->shape == QUERN_BOX ? 1 : kernel_at(filter, distance);
