@@ -52,13 +52,15 @@ static quern_status from_range(quern_dtype dtype, float min, float max, float *s
     TRY(check_result("zero_point", zero_point));
     TRY(check_quantized_dtype(dtype));
     const struct dtype_info *info = quern_dtype_info(dtype);
-    double step = ((double)max - min) / (info->high - info->low);
+    double steps = info->high - info->low;
+    double step = ((double)max - min) / steps;
     if (!isfinite(step) || !((float)step > 0) || min > 0 || max < 0)
         return FAIL(QUERN_INVALID_ARGUMENT,
                     "min is %g and max is %g; they must be finite, apart, and have 0 between them",
                     (double)min, (double)max);
     *scale = (float)step;
-    *zero_point = (int32_t)(info->low - round(min / step));
+    /* Not min / step, whose rounding would decide the tie that every symmetric range has. */
+    *zero_point = (int32_t)(info->low - round(min / ((double)max - min) * steps));
     return QUERN_OK;
 }
 
