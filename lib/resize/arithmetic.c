@@ -55,7 +55,7 @@ static quern_status check_border_value(double value, quern_dtype dtype)
 /* ---- Saying what an arithmetic does have ---- */
 
 struct text {
-    char chars[320];
+    char chars[384];
 };
 
 static void append(struct text *text, const char *separator, const char *word)

@@ -77,11 +77,19 @@ static quern_status check_same(const char *field, int64_t in_src, int64_t in_dst
     return QUERN_OK;
 }
 
+static const char *layout_name(const struct view *view)
+{
+    return view->layout == QUERN_NCHW ? "NCHW" : "NHWC";
+}
+
 static quern_status check_pair(const struct view *src, const struct view *dst)
 {
     TRY(check_same("n", src->n, dst->n));
     TRY(check_same("c", src->c, dst->c));
-    TRY(check_same("layout", src->layout, dst->layout));
+    if (src->layout != dst->layout)
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "dst.layout is %s; it must equal src.layout, %s (quern_preprocess converts)",
+                    layout_name(dst), layout_name(src));
     if (src->dtype != dst->dtype)
         return FAIL(QUERN_INVALID_ARGUMENT,
                     "dst.dtype is %s; it must equal src.dtype, %s (quern_preprocess converts)",
@@ -199,7 +207,10 @@ static quern_status measure_pair(const void *argument, size_t index, struct piec
 static quern_status resize_pairs(struct batch batch, size_t count, const char *member)
 {
     batch.params = batch.params ? batch.params : &default_params;
-    TRY(quern_check_resize_params(batch.params, "params"));
+    fp_mode mode = quern_fp_enter();
+    quern_status status = quern_check_resize_params(batch.params, "params");
+    quern_fp_leave(mode);
+    TRY(status);
     TRY(quern_context_resolve(&batch.context));
     return quern_run_batch(batch.context, count, member, measure_pair, run_pair, &batch);
 }
