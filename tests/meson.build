@@ -14,6 +14,8 @@ add_test_setup('quick', exclude_suites: 'large', is_default: true)
 subdir('api')
 subdir('examples')
 subdir('resize')
+subdir('preprocess')
+subdir('memory')
 subdir('threads')
 subdir('unfold')
 

@@ -177,6 +177,17 @@ struct trial random_trial(uint64_t *state, struct kind kind, int64_t elements)
     return trial;
 }
 
+struct trial plain_trial(quern_dtype dtype, quern_resize_params params, int64_t h, int64_t w,
+                         int64_t out_h, int64_t out_w)
+{
+    struct trial trial = {.params = params};
+    trial.src.shape = trial.dst.shape =
+        (quern_tensor){.dtype = dtype, .layout = QUERN_NHWC, .n = 1, .c = 1, .h = h, .w = w};
+    trial.dst.shape.h = out_h;
+    trial.dst.shape.w = out_w;
+    return trial;
+}
+
 /* ---- Preprocessing ---- */
 
 static struct operand random_image(uint64_t *state, const struct preprocess_trial *trial)

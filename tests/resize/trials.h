@@ -37,6 +37,10 @@ bool next_kind(struct kind *kind);
 /* Its destination has at most about `elements`, and its source a few times that. */
 struct trial random_trial(uint64_t *state, struct kind kind, int64_t elements);
 
+/* One dense image of one channel, from h by w to out_h by out_w. */
+struct trial plain_trial(quern_dtype dtype, quern_resize_params params, int64_t h, int64_t w,
+                         int64_t out_h, int64_t out_w);
+
 struct held hold_operand(const struct operand *operand, const quern_tensor *values, uint64_t seed);
 quern_tensor source_of(const struct trial *trial);
 quern_tensor run_trial(quern_context *context, const struct trial *trial, const quern_tensor *src);

@@ -1,0 +1,111 @@
+/* What quern_preprocess refuses, in which words, and that it then writes nothing. */
+#include <math.h>
+
+#include "resize/arrays.h"
+
+#define INVALID QUERN_INVALID_ARGUMENT
+#define UNSUPPORTED QUERN_UNSUPPORTED
+
+enum { COUNT = 3 };
+
+struct call {
+    quern_tensor images[COUNT], batch;
+    quern_preprocess_params params;
+    struct held held;
+};
+
+static struct call good_call(void)
+{
+    static float pixels[5 * 9 * 4];
+    quern_tensor batch = {.dtype = QUERN_F32, .n = COUNT, .c = 3, .h = 4, .w = 6};
+    struct call call = {.held = hold(&batch, QUERN_NCHW, DENSE, 0)};
+    call.batch = call.held.tensor;
+    for (int i = 0; i < COUNT; i++)
+        call.images[i] = (quern_tensor){.data = pixels,
+                                        .dtype = QUERN_U8,
+                                        .layout = QUERN_NHWC,
+                                        .n = 1,
+                                        .c = 3,
+                                        .h = 5,
+                                        .w = 9};
+    return call;
+}
+
+static void expect_refused(struct call *call, quern_status status, const char *words)
+{
+    quern_placement places[COUNT] = {{.h = -1}};
+    EXPECT_REFUSED(quern_preprocess(NULL, COUNT, call->images, &call->batch, &call->params, places),
+                   status, words);
+    cr_expect(is_unwritten(&call->held) && places[0].h == -1, "written in spite of '%s'", words);
+    release(&call->held);
+}
+
+/* The last arguments change `c`, a good call. */
+#define REFUSES(status, words, ...)                                                                \
+    do {                                                                                           \
+        struct call c = good_call();                                                               \
+        (__VA_ARGS__);                                                                             \
+        expect_refused(&c, status, words);                                                         \
+    } while (0)
+
+Test(refusals, one_bad_image_is_named_by_its_index)
+{
+    REFUSES(INVALID, "image 2: image.w is 0", c.images[2].w = 0);
+    REFUSES(INVALID, "image 1: image.data is NULL", c.images[1].data = NULL);
+    REFUSES(INVALID, "image 2: image.n is 2; it must be 1", c.images[2].n = 2);
+    REFUSES(INVALID, "image 1: image.c is 2", c.images[1].c = 2);
+    REFUSES(INVALID, "image 0: image.c is 3; it must equal batch.c, 1", c.batch.c = 1);
+    REFUSES(INVALID, "image 2: image.scale is 0.5", c.images[2].scale = 0.5F);
+    REFUSES(INVALID, "image 2: image.data (", c.images[2].data = c.batch.data);
+    REFUSES(UNSUPPORTED, "image 1: image.dtype is i16; it must be u8 or f32",
+            c.images[1].dtype = QUERN_I16);
+    REFUSES(UNSUPPORTED, "image 2: compat pillow has no filter bilinear",
+            c.params.resize.compat = QUERN_COMPAT_PILLOW, c.images[2].dtype = QUERN_F32);
+    REFUSES(INVALID, "image 1: params.short_side is 4, which gives h 4 and w 4",
+            c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = 4, c.images[1].w = 5);
+    REFUSES(QUERN_TOO_LARGE, "image 0: a short side of 16777216",
+            c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = 1 << 24);
+}
+
+Test(refusals, bad_batches)
+{
+    REFUSES(INVALID, "batch.n is 2; it must equal count, 3", c.batch.n = 2);
+    REFUSES(INVALID, "batch.h is 0", c.batch.h = 0);
+    REFUSES(INVALID, "batch.data is NULL", c.batch.data = NULL);
+    REFUSES(INVALID, "overlaps itself", c.batch.image_stride = 4);
+    REFUSES(UNSUPPORTED, "batch.c is 2; it must be 1, 3 or 4", c.batch.c = 2);
+    REFUSES(UNSUPPORTED, "batch.dtype is i32", c.batch.dtype = QUERN_I32);
+    REFUSES(UNSUPPORTED, "batch.scale is 2", c.batch.scale = 2);
+}
+
+Test(refusals, bad_parameters)
+{
+    REFUSES(INVALID, "params.fit is 4", c.params.fit = 4);
+    REFUSES(INVALID, "params.reserved[2] is 1", c.params.reserved[2] = 1);
+    REFUSES(INVALID, "params.resize.filter is 7", c.params.resize.filter = 7);
+    REFUSES(INVALID, "params.resize.scale_h is 2", c.params.resize.scale_h = 2);
+    REFUSES(INVALID, "params.std[1] is 0", c.params.std[0] = c.params.std[2] = 1);
+    REFUSES(INVALID, "params.std[0] is 0", c.params.std[2] = 1);
+    REFUSES(INVALID, "params.std[0] is inf", c.params.std[0] = INFINITY);
+    REFUSES(INVALID, "params.mean[2] is nan", c.params.mean[2] = NAN);
+    REFUSES(INVALID, "params.pixel_scale is -1", c.params.pixel_scale = -1);
+    REFUSES(INVALID, "params.short_side is -1", c.params.fit = QUERN_FIT_CENTER_CROP_FLOOR,
+            c.params.short_side = -1);
+    REFUSES(QUERN_TOO_LARGE, "params.short_side is 9223372036854775807",
+            c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = INT64_MAX);
+}
+
+Test(refusals, null_arguments_but_not_an_empty_batch)
+{
+    struct call c = good_call();
+    EXPECT_REFUSED(quern_preprocess(NULL, COUNT, NULL, &c.batch, NULL, NULL), INVALID,
+                   "images is NULL");
+    EXPECT_REFUSED(quern_preprocess(NULL, COUNT, c.images, NULL, NULL, NULL), INVALID,
+                   "batch is NULL");
+    quern_tensor empty = {.dtype = QUERN_F32, .layout = QUERN_NCHW, .c = 3, .h = 4, .w = 6};
+    ASSERT_OK(quern_preprocess(NULL, 0, NULL, &empty, NULL, NULL));
+    cr_expect(is_unwritten(&c.held));
+    ASSERT_OK(quern_preprocess(NULL, COUNT, c.images, &c.batch, NULL, NULL));
+    cr_expect_not(is_unwritten(&c.held));
+    release(&c.held);
+}
