@@ -126,7 +126,7 @@ ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b)
     return (vec_i16)_mm256_mulhrs_epi16((__m256i)a, (__m256i)b);
 }
 
-/* a * b >> 16 */
+/* a * b >> 16, on the same terms. */
 ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
 {
     return (vec_i16)_mm256_mulhi_epi16((__m256i)a, (__m256i)b);

@@ -14,13 +14,6 @@ struct variant {
     bool common; /* worth loops of their own for the usual ratios */
 };
 
-/* What is known about one block of outputs. */
-struct block {
-    vec weights[MAX_WEIGHT_VECTORS]; /* across, in lane order */
-    int64_t x, lanes;                /* its first byte in the row; the lanes of a pixel */
-    const struct blend_constants *constants;
-};
-
 /* One source row's taps, blended across: at most four vectors. */
 struct mid;
 

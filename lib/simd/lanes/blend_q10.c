@@ -8,19 +8,15 @@ struct mid {
 ALWAYS_INLINE bool wants_pairs(struct variant variant)
 {
     (void)variant;
-    return true;
+    return weighs_pairs();
 }
 
 ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const struct block *block)
 {
     struct mid mid = {0};
     UNROLLED
-    for (int i = 0; i < parts_of(variant.dtype); i++) {
-        vec_i16 pairs = variant.dtype == QUERN_I16
-                            ? (vec_i16)taps.v[i]
-                            : (vec_i16)vec_zip(taps.v[i / 2], taps.v[i / 2], 1, i % 2) >> 8;
-        mid.part[i] = vec_dot_words(pairs, (vec_i16)block->weights[i]);
-    }
+    for (int i = 0; i < parts_of(variant.dtype); i++)
+        mid.part[i] = weigh_q10(variant.dtype, taps, block, i);
     return mid;
 }
 

@@ -9,30 +9,16 @@ struct mid {
 ALWAYS_INLINE bool wants_pairs(struct variant variant)
 {
     (void)variant;
-    return true;
-}
-
-ALWAYS_INLINE vec_i16 dot_samples(quern_dtype dtype, vec pairs, vec weights)
-{
-    return dtype == QUERN_I8 ? vec_dot_bytes(weights, pairs) : vec_dot_bytes(pairs, weights);
+    return weighs_pairs();
 }
 
 ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const struct block *block)
 {
-    const vec take_left = (vec)vec_splat_i16(64);
-    const vec left_minus_right = (vec)vec_splat_i16(64 - 64 * 256);
     struct mid mid;
     UNROLLED
-    for (int i = 0; i < 2; i++) {
-        if (variant.blend != BLEND_Q6) {
-            mid.half[i] = dot_samples(variant.dtype, taps.v[i], block->weights[i]);
-            continue;
-        }
-        vec as_unsigned = variant.dtype == QUERN_I8 ? taps.v[i] ^ 0x80 : taps.v[i];
-        mid.half[i] =
-            dot_samples(variant.dtype, taps.v[i], take_left) +
-            vec_mul_q15(vec_dot_bytes(as_unsigned, left_minus_right), (vec_i16)block->weights[i]);
-    }
+    for (int i = 0; i < 2; i++)
+        mid.half[i] = variant.blend == BLEND_Q6 ? weigh_q6(variant.dtype, taps, block, i)
+                                                : weigh_dyadic(variant.dtype, taps, block, i);
     return mid;
 }
 

@@ -6,7 +6,7 @@
 #define TAKEN UINT32_MAX
 
 /* For each byte of one block, where its left and its right tap lie in the source row. */
-struct block {
+struct sources {
     uint32_t source[2][VEC_BYTES];
     union weight weights[VEC_BYTES]; /* per element */
 };
@@ -23,7 +23,7 @@ static bool is_deep(const struct tap_columns *columns)
 
 /* A row narrower than a vector repeats its last pixel. */
 ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, int item,
-                                struct block *block)
+                                struct sources *block)
 {
     const uint32_t pixel_bytes = (uint32_t)(columns->lanes * item);
     const uint32_t stride = (uint32_t)columns->pixel_stride;
@@ -45,7 +45,7 @@ ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, i
 }
 
 /* The same order as vec_zip() gives. */
-ALWAYS_INLINE void pair_sources(const struct block *block, int item, int vector, uint32_t *paired)
+ALWAYS_INLINE void pair_sources(const struct sources *block, int item, int vector, uint32_t *paired)
 {
     for (int lane = 0; lane < VEC_BYTES; lane += LANE_BYTES) {
         UNROLLED
@@ -90,7 +90,7 @@ ALWAYS_INLINE bool cut_vector(uint32_t *wanted, uint32_t last_start, struct reco
 }
 
 /* In lane order, as the samples will be once they are as wide as their weights. */
-ALWAYS_INLINE void spread_weights(const struct block *block, int item, int size, uint8_t *to)
+ALWAYS_INLINE void spread_weights(const struct sources *block, int item, int size, uint8_t *to)
 {
     for (int part = 0; part < size / item; part++) {
         for (int lane = 0; lane < VEC_LANES; lane++) {
@@ -105,7 +105,7 @@ ALWAYS_INLINE void spread_weights(const struct block *block, int item, int size,
 ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int item, int64_t x,
                                 struct record_layout layout, uint8_t *record)
 {
-    struct block block;
+    struct sources block;
     locate_block(columns, (uint32_t)x, item, &block);
     uint32_t last_start = (uint32_t)max64(columns->row_span - vec_picking(item).window, 0);
     for (int vector = 0; vector < layout.vectors; vector++) {
@@ -122,6 +122,7 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int item, int
     case 8: spread_weights(&block, item, 8, record + layout.weights); break;
     default: break;
     }
+    arrange_weights(columns->blend, item, (vec *)(record + layout.weights));
     return true;
 }
 

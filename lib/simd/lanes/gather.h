@@ -7,15 +7,7 @@
 #ifndef QUERN_SIMD_LANES_GATHER_H
 #define QUERN_SIMD_LANES_GATHER_H
 
-#include "simd/two_tap.h"
-#include "vec.h"
-
-enum { MAX_WEIGHT_VECTORS = 4 };
-
-/* Split: v[0] holds the left taps and v[1] the right ones. Paired: the two are zipped. */
-struct taps {
-    vec v[2];
-};
+#include "simd/lanes/weighing.h"
 
 struct record_layout {
     int windows; /* per vector of taps */
@@ -83,16 +75,12 @@ ALWAYS_INLINE struct taps pair_taps(struct taps split, int item)
                           vec_zip(split.v[0], split.v[1], item, true)}};
 }
 
-/* For items of 2 or 4 bytes. */
 ALWAYS_INLINE struct taps split_taps(struct taps paired, int item)
 {
     if (item == 4)
         return (struct taps){{vec_unzip32(paired.v[0], paired.v[1], false),
                               vec_unzip32(paired.v[0], paired.v[1], true)}};
-    vec_u32 low = (vec_u32)paired.v[0];
-    vec_u32 high = (vec_u32)paired.v[1];
-    return (struct taps){{(vec)vec_pack_u16((vec_i32)(low & 0xFFFF), (vec_i32)(high & 0xFFFF)),
-                          (vec)vec_pack_u16((vec_i32)(low >> 16), (vec_i32)(high >> 16))}};
+    return split_short_taps(paired, item);
 }
 
 #endif

@@ -74,6 +74,7 @@ ALWAYS_INLINE struct block deep_block(struct variant variant, const struct walk 
         default: block.weights[i] = (vec)((vec_i64){0} + weight->i64); break;
         }
     }
+    arrange_weights(variant.blend, dtype_bytes(variant.dtype), block.weights);
     return block;
 }
 

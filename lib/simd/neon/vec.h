@@ -38,14 +38,14 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
     return vqtbl1q_u8(v, control);
 }
 
-/* On Neoverse a lookup in two registers costs the same as in one; in three or four, 2 or 3 times.
- */
+/* On Neoverse a lookup in two registers costs the same as in one, and in more at least double. */
 ALWAYS_INLINE struct picking vec_picking(int item)
 {
     (void)item;
     return (struct picking){.group = VEC_BYTES, .window = 2 * VEC_BYTES, .unit = 1};
 }
 
+/* tbx would keep `earlier` by itself, but takes a second turn in the pipes that limit lookups. */
 ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control, int item,
                            const vec *earlier)
 {
@@ -115,10 +115,10 @@ ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b)
     return vqrdmulhq_s16(a, b);
 }
 
+/* sqdmulh doubles the product, which saturates only if both are -32768. */
 ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
 {
-    return vuzp2q_s16((vec_i16)vmull_s16(vget_low_s16(a), vget_low_s16(b)),
-                      (vec_i16)vmull_high_s16(a, b));
+    return vqdmulhq_s16(a, b) >> 1;
 }
 
 ALWAYS_INLINE vec_i16 vec_dot_bytes(vec unsigned_bytes, vec signed_bytes)
