@@ -39,7 +39,8 @@ struct guarded guarded_alloc(size_t bytes, bool flush_with_end)
     block.mapping = mmap(NULL, block.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     cr_assert_neq(block.mapping, MAP_FAILED);
     block.data = (uint8_t *)block.mapping + page;
-    cr_assert_eq(mprotect(block.data, inside, PROT_READ | PROT_WRITE), 0);
+    if (inside) /* qemu refuses an empty range */
+        cr_assert_eq(mprotect(block.data, inside, PROT_READ | PROT_WRITE), 0);
     block.data += flush_with_end ? inside - bytes : 0;
     return block;
 }
