@@ -132,7 +132,7 @@ ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
     return (vec_i16)_mm256_mulhi_epi16((__m256i)a, (__m256i)b);
 }
 
-/* The sum of each two neighbouring products, which must fit. */
+/* The sum of each two neighbouring products, which must fit. Only dot_products.h needs these. */
 ALWAYS_INLINE vec_i16 vec_dot_bytes(vec unsigned_bytes, vec signed_bytes)
 {
     return (vec_i16)_mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);

@@ -22,16 +22,17 @@ ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const 
     return mid;
 }
 
-ALWAYS_INLINE vec_i16 blend_and_round(enum blend blend, vec_i16 upper, vec_i16 lower,
+/* Sixty-fourths of a level, which only need rounding down. */
+ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_i16 upper, vec_i16 lower,
                                       vec_i16 weight, const struct blend_constants *k)
 {
     /* The nudge is a variable so that compilers add it to `upper` once for a whole band. */
     vec_i16 sum = upper + k->nudge + vec_mul_q15(upper - lower, weight);
     switch (blend) {
     case BLEND_DYADIC_EVEN: /* a nudge of 31 cannot carry out of a tie, whose parity alone counts */
-        return (sum + (((sum >> 6) ^ (int16_t)k->to.zero_point) & 1)) >> 6;
-    case BLEND_DYADIC_AWAY: return (sum - (sum > 0)) >> 6;
-    default: return sum >> 6;
+        return sum + (((sum >> 6) ^ (int16_t)k->to.zero_point) & 1);
+    case BLEND_DYADIC_AWAY: return sum - (sum > 0);
+    default: return sum;
     }
 }
 
@@ -41,10 +42,9 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
     vec_i16 levels[2];
     UNROLLED
     for (int i = 0; i < 2; i++)
-        levels[i] = blend_and_round(variant.blend, upper->half[i], lower->half[i],
+        levels[i] = blend_and_nudge(variant.blend, upper->half[i], lower->half[i],
                                     (vec_i16)vec_splat_i32(weight->i32), block->constants);
-    return variant.dtype == QUERN_I8 ? vec_pack_i8(levels[0], levels[1])
-                                     : vec_pack_u8(levels[0], levels[1]);
+    return pack_shifted(variant.dtype, levels, 6);
 }
 
 #include "simd/lanes/sweep.h"

@@ -1,6 +1,7 @@
 /* Weighted sums of runs of memory; scalar/convolution.c defines them. */
 #include "simd/lanes/formats.h"
 #include "simd/lanes/install.h"
+#include "simd/lanes/weighing.h"
 
 /* A run narrower than a vector is loaded and stored in part. */
 ALWAYS_INLINE vec load_run(const uint8_t *from, int64_t bytes)
@@ -33,39 +34,19 @@ ALWAYS_INLINE int64_t rows_per_output(const struct convolution *job)
 
 /* ---- Fixed point ---- */
 
-/* Unsigned, because the two halves of a 22-bit sum may wrap before they meet. */
-struct fixed_sums {
-    vec_u32 low[4];
-    vec_u16 high[2];
-};
-
-ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
-                                const int32_t *weights)
-{
-    UNROLLED
-    for (int half = 0; half < 2; half++) {
-        vec pairs = vec_zip(first, second, 1, half);
-        if (sum == SUM_FIXED22)
-            sums->high[half] += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
-        UNROLLED
-        for (int i = 0; i < 2; i++)
-            sums->low[2 * half + i] += (vec_u32)vec_dot_words(
-                (vec_i16)vec_zip(pairs, (vec){0}, 1, i), (vec_i16)vec_splat_i32(weights[0]));
-    }
-}
-
 ALWAYS_INLINE vec finish_fixed(enum sum sum, const struct fixed_sums *sums, int shift)
 {
-    const int low_shift = sum == SUM_FIXED22 ? 16 : shift;
     vec_i16 levels[2];
     UNROLLED
     for (ptrdiff_t half = 0; half < 2; half++) {
-        levels[half] = vec_pack_i16((vec_i32)sums->low[2 * half] >> low_shift,
-                                    (vec_i32)sums->low[2 * half + 1] >> low_shift);
-        if (sum == SUM_FIXED22)
-            levels[half] = (vec_i16)((vec_u16)levels[half] + sums->high[half]) >> 6;
+        vec_i32 first = (vec_i32)sums->low[2 * half];
+        vec_i32 second = (vec_i32)sums->low[2 * half + 1];
+        levels[half] = sum == SUM_FIXED22
+                           ? (vec_i16)((vec_u16)pack_high_words(first, second) + sums->high[half])
+                           : vec_pack_i16(first >> shift, second >> shift);
     }
-    return vec_pack_u8(levels[0], levels[1]);
+    return sum == SUM_FIXED22 ? pack_shifted(QUERN_U8, levels, 6)
+                              : vec_pack_u8(levels[0], levels[1]);
 }
 
 ALWAYS_INLINE vec fixed_sum(enum sum sum, const struct convolution *job, int32_t taps,

@@ -4,6 +4,7 @@
 #ifndef QUERN_SIMD_LANES_WEIGHING_H
 #define QUERN_SIMD_LANES_WEIGHING_H
 
+#include "simd/convolution.h"
 #include "simd/two_tap.h"
 #include "vec.h"
 
@@ -49,6 +50,21 @@ ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const struc
 
 /* For u8; shifted right by 4. */
 ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int half);
+
+/* ---- Convolution ---- */
+
+/* Unsigned, because the two halves of a 22-bit sum may wrap before they meet. */
+struct fixed_sums {
+    vec_u32 low[4];
+    vec_u16 high[2];
+};
+
+/* Two runs of u8, and their weights as convolution.h lays them out. */
+ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
+                                const int32_t *weights);
+
+/* The upper 16 bits of each element. */
+ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high);
 
 /* ---- Others ---- */
 

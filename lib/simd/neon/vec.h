@@ -121,18 +121,6 @@ ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
     return vqdmulhq_s16(a, b) >> 1;
 }
 
-ALWAYS_INLINE vec_i16 vec_dot_bytes(vec unsigned_bytes, vec signed_bytes)
-{
-    vec_u16 a = (vec_u16)unsigned_bytes;
-    vec_i16 even = (vec_i16)((vec_u16)signed_bytes << 8) >> 8;
-    return (vec_i16)(a & 0xFF) * even + (vec_i16)(a >> 8) * ((vec_i16)signed_bytes >> 8);
-}
-
-ALWAYS_INLINE vec_i32 vec_dot_words(vec_i16 a, vec_i16 b)
-{
-    return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
-}
-
 /* ---- Floats ---- */
 
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
