@@ -67,7 +67,7 @@ static void size_strips(struct resizer *resizer)
         pixels_within(STRIP_BYTES, driver->ring_rows, output_bytes, 1, resizer->x.count);
     /* Neighbouring tiles both transpose the inputs that they share, so a tile holds a few windows.
      */
-    driver->tile_inputs = pixels_within(TILE_BYTES, band, input_bytes, 4 * taps, resizer->x.n);
+    driver->tile_inputs = pixels_within(TILE_BYTES, band, input_bytes, 8 * taps, resizer->x.n);
     driver->tile_outputs = pixels_within(TILE_BYTES, band, output_bytes, 1, resizer->x.count);
 
     struct arena scratch = {0};

@@ -23,7 +23,7 @@ ALWAYS_INLINE void look_ahead(struct lookahead *ahead, int64_t rows)
     for (; rows && ahead->count; rows--, ahead->count--) {
         const uint8_t *start = *ahead->rows++ + ahead->offset;
         for (int64_t at = 0; at < ahead->bytes; at += CACHE_LINE)
-            __builtin_prefetch(start + at);
+            __builtin_prefetch(start + at, 0, 2);
     }
 }
 
