@@ -81,6 +81,7 @@ struct tap_columns {
     const uint8_t *gather;
     int windows;
     bool paired;
+    bool shared; /* left and right taps come out of the same windows */
 };
 
 /* What a blend needs beyond samples and weights. */

@@ -9,6 +9,7 @@
 #include <immintrin.h>
 
 #define VEC_BYTES 32
+#define VEC_REGISTER "+x"
 #include "simd/lanes/vec_types.h"
 
 /* ---- Memory ---- */

@@ -6,6 +6,7 @@
 #include <immintrin.h>
 
 #define VEC_BYTES 64
+#define VEC_REGISTER "+v"
 #include "simd/lanes/vec_types.h"
 
 /* ---- Memory ---- */

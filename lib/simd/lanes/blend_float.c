@@ -55,7 +55,8 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
     for (int i = 0; i < parts_of(variant.dtype); i++) {
         values[i] = lerp(variant.dtype, upper->part[i], lower->part[i],
                          vec_splat_f32(weight->f32[0]), vec_splat_f32(weight->f32[1]));
-        levels[i] = requantize(variant.dtype, values[i], block->constants);
+        if (!holds_floats(variant.dtype))
+            levels[i] = requantize(variant.dtype, values[i], block->constants);
     }
     return holds_floats(variant.dtype) ? pack_floats(variant.dtype, values)
                                        : pack_integers(variant.dtype, levels);

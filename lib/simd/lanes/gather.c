@@ -56,13 +56,18 @@ ALWAYS_INLINE void pair_sources(const struct sources *block, int item, int vecto
     }
 }
 
+ALWAYS_INLINE uint32_t first_wanted(struct picking how, const uint32_t *wanted, uint32_t at_most)
+{
+    for (int i = 0; i < how.group; i++)
+        at_most = wanted[i] < at_most ? wanted[i] : at_most;
+    return at_most;
+}
+
 /* Opens a window at the first byte that is still wanted, and takes all that it shows. */
 ALWAYS_INLINE uint32_t cut_window(struct picking how, uint32_t *restrict wanted,
                                   uint32_t last_start, uint8_t *restrict control)
 {
-    uint32_t start = last_start;
-    for (int i = 0; i < how.group; i++)
-        start = wanted[i] < start ? wanted[i] : start;
+    uint32_t start = first_wanted(how, wanted, last_start);
     for (int i = 0; i < how.group; i++) {
         uint32_t at = wanted[i] - start;
         bool shown = at < (uint32_t)how.window;
@@ -73,15 +78,15 @@ ALWAYS_INLINE uint32_t cut_window(struct picking how, uint32_t *restrict wanted,
 }
 
 /* False if the layout has too few windows. */
-ALWAYS_INLINE bool cut_vector(uint32_t *wanted, uint32_t last_start, struct record_layout layout,
-                              int vector, uint8_t *record)
+ALWAYS_INLINE bool cut_vector(uint32_t *wanted, const uint32_t *last_starts,
+                              struct record_layout layout, int vector, uint8_t *record)
 {
     const struct picking how = vec_picking(layout.item);
     uint32_t *offsets = (uint32_t *)record_offsets(record, layout, vector);
     uint8_t *control = record + (ptrdiff_t)vector * layout.windows * VEC_BYTES;
     for (int k = 0; k < layout.windows; k++) {
         for (int at = 0; at < VEC_BYTES; at += how.group, control += how.group)
-            *offsets++ = cut_window(how, wanted + at, last_start, control);
+            *offsets++ = cut_window(how, wanted + at, last_starts[at / how.group], control);
     }
     uint32_t left = TAKEN;
     for (int i = 0; i < VEC_BYTES; i++)
@@ -107,13 +112,20 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int item, int
 {
     struct sources block;
     locate_block(columns, (uint32_t)x, item, &block);
-    uint32_t last_start = (uint32_t)max64(columns->row_span - vec_picking(item).window, 0);
+    const struct picking how = vec_picking(item);
+    uint32_t last_starts[VEC_LANES];
+    for (ptrdiff_t group = 0; group < layout.groups; group++) {
+        uint32_t last = (uint32_t)max64(columns->row_span - how.window, 0);
+        /* A shared window starts at the group's first left tap. */
+        last_starts[group] =
+            columns->shared ? first_wanted(how, block.source[0] + group * how.group, last) : last;
+    }
     for (int vector = 0; vector < layout.vectors; vector++) {
         uint32_t paired[VEC_BYTES];
         if (columns->paired)
             pair_sources(&block, item, vector, paired);
-        if (!cut_vector(columns->paired ? paired : block.source[vector], last_start, layout, vector,
-                        record))
+        if (!cut_vector(columns->paired ? paired : block.source[vector], last_starts, layout,
+                        vector, record))
             return false;
     }
     switch (column_weight_bytes(columns->blend)) {
@@ -157,6 +169,10 @@ static void prepare(struct tap_columns *columns, void *table)
     bool has_pairs = columns->blend != BLEND_NEAREST &&
                      (columns->item == 1 || vec_picking((int)columns->item).group == LANE_BYTES);
     columns->windows = 1;
+    columns->shared = columns->blend != BLEND_NEAREST;
+    if (columns->shared && try_layout(columns, shared_taps_are_paired((int)columns->item), table))
+        return;
+    columns->shared = false;
     while (!(has_pairs && try_layout(columns, true, table)) && !try_layout(columns, false, table))
         columns->windows++;
 }

@@ -13,7 +13,8 @@ struct record_layout {
     int windows; /* per vector of taps */
     int vectors; /* of taps: 1 for nearest, else 2 */
     int item;
-    int groups; /* in a vector, each with its own offsets */
+    int groups;  /* in a vector, each with its own offsets */
+    bool shared; /* known to be, so that the second vector's offsets need not be read */
     int64_t weights, offsets, bytes;
 };
 
@@ -35,6 +36,12 @@ ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int item, int
     return layout;
 }
 
+/* Where both vectors of taps come out of one window, either order is free. */
+ALWAYS_INLINE bool shared_taps_are_paired(int item)
+{
+    return item < 4;
+}
+
 /* Blocks start a vector apart, but the last is pulled back to end with the row. */
 ALWAYS_INLINE int64_t last_block(int64_t row_bytes)
 {
@@ -49,23 +56,26 @@ ALWAYS_INLINE const uint32_t *record_offsets(const uint8_t *record, struct recor
 }
 
 ALWAYS_INLINE void pick_taps(struct taps *taps, const uint8_t *row, const uint8_t *record,
-                             struct record_layout layout, ptrdiff_t window, bool first)
+                             const vec *controls, struct record_layout layout, ptrdiff_t window,
+                             bool first)
 {
     UNROLLED
     for (int i = 0; i < layout.vectors; i++) {
-        vec control = vec_load(record + ((ptrdiff_t)i * layout.windows + window) * VEC_BYTES);
-        taps->v[i] = vec_pick(row, record_offsets(record, layout, i) + window * layout.groups,
-                              control, layout.item, first ? NULL : &taps->v[i]);
+        taps->v[i] = vec_pick(
+            row, record_offsets(record, layout, layout.shared ? 0 : i) + window * layout.groups,
+            controls[(ptrdiff_t)i * layout.windows + window], layout.item,
+            first ? NULL : &taps->v[i]);
     }
 }
 
+/* `controls` are the record's own, or a copy of them. */
 ALWAYS_INLINE struct taps gather_taps(const uint8_t *row, const uint8_t *record,
-                                      struct record_layout layout)
+                                      const vec *controls, struct record_layout layout)
 {
     struct taps taps = {0};
-    pick_taps(&taps, row, record, layout, 0, true);
+    pick_taps(&taps, row, record, controls, layout, 0, true);
     for (ptrdiff_t k = 1; k < layout.windows; k++)
-        pick_taps(&taps, row, record, layout, k, false);
+        pick_taps(&taps, row, record, controls, layout, k, false);
     return taps;
 }
 

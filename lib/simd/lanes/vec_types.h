@@ -1,5 +1,6 @@
-/* The vector types, for a tier's vec.h to include once it has defined VEC_BYTES. Plain arithmetic
- * is written with operators; a cast between two of these types keeps the bits. */
+/* The vector types, for a tier's vec.h to include once it has defined VEC_BYTES and VEC_REGISTER,
+ * the asm constraint of a vector. Plain arithmetic is written with operators; a cast between two of
+ * these types keeps the bits. */
 #ifndef QUERN_SIMD_LANES_VEC_TYPES_H
 #define QUERN_SIMD_LANES_VEC_TYPES_H
 
@@ -52,6 +53,13 @@ ALWAYS_INLINE vec vec_load(const void *from)
 ALWAYS_INLINE void vec_store(void *to, vec v)
 {
     memcpy(to, &v, sizeof v);
+}
+
+/* Stops the compiler from loading v again at each use. */
+ALWAYS_INLINE vec vec_held(vec v)
+{
+    __asm__("" : VEC_REGISTER(v));
+    return v;
 }
 
 /* Copies 1 to 31 bytes with two moves that may overlap, where memcpy would be a call. */

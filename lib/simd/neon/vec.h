@@ -6,6 +6,7 @@
 #include <arm_neon.h>
 
 #define VEC_BYTES 16
+#define VEC_REGISTER "+w"
 #include "simd/lanes/part_moves.h"
 #include "simd/lanes/vec_types.h"
 

@@ -1,0 +1,134 @@
+/* Fetches one block's taps from a source row and blends them across: what every loop of sweep.h
+ * is made of. */
+#ifndef QUERN_SIMD_LANES_FETCH_H
+#define QUERN_SIMD_LANES_FETCH_H
+
+#include "simd/lanes/blend.h"
+
+/* How taps are fetched: paired, from a constant number of windows, or one of these. */
+enum { SHARED = -2, DEEP = -1, ANY_WINDOWS = 0, MOST_CONSTANT_WINDOWS = 2 };
+
+ALWAYS_INLINE int constant_windows(int fetch)
+{
+    return fetch == SHARED ? 1 : fetch == DEEP ? 0 : fetch;
+}
+
+/* Blocks that a loop may make side by side, to halve what it spends on counting. */
+enum { MOST_ABREAST = 2 };
+
+/* A local copy of what the loops read, which stores to the output cannot be thought to change. */
+struct walk {
+    struct sweep sweep;
+    struct tap_columns columns;
+    struct blend_constants constants;
+    int64_t row_bytes;
+};
+
+/* A block, and where its taps lie in any row. */
+struct site {
+    struct block block;
+    const uint8_t *record;
+    vec controls[2 * MOST_CONSTANT_WINDOWS]; /* the record's, for a constant number of windows */
+    int64_t left, right;                     /* for a deep pixel */
+};
+
+ALWAYS_INLINE struct record_layout layout_of(struct variant variant, int fetch,
+                                             const struct walk *walk)
+{
+    struct record_layout layout =
+        record_layout(variant.blend, dtype_bytes(variant.dtype),
+                      constant_windows(fetch) ? constant_windows(fetch) : walk->columns.windows);
+    layout.shared = fetch == SHARED;
+    return layout;
+}
+
+ALWAYS_INLINE const uint8_t *source_row(const struct walk *walk, const uint8_t *plane, int64_t y)
+{
+    return plane + (y & walk->sweep.row_mask) * walk->sweep.src_row_stride;
+}
+
+/* These loops are bound by their loads, so what serves several rows is held in a register. */
+ALWAYS_INLINE void gathered_site(struct variant variant, int fetch, const struct walk *walk,
+                                 const uint8_t *record, int64_t x, struct site *site)
+{
+    const struct record_layout layout = layout_of(variant, fetch, walk);
+    const ptrdiff_t weights = weight_vectors(variant.blend, layout.item);
+    const ptrdiff_t controls = (ptrdiff_t)layout.vectors * constant_windows(fetch);
+    site->record = record;
+    site->block.x = x;
+    site->block.lanes = walk->columns.lanes;
+    site->block.constants = &walk->constants;
+    UNROLLED
+    for (ptrdiff_t i = 0; i < weights; i++) {
+        vec loaded = vec_load(record + layout.weights + i * VEC_BYTES);
+        site->block.weights[i] = weights <= 2 ? vec_held(loaded) : loaded;
+    }
+    UNROLLED
+    for (ptrdiff_t i = 0; i < controls; i++)
+        site->controls[i] = vec_held(vec_load(record + i * VEC_BYTES));
+}
+
+/* The block at byte `at` of the pixel that starts at `x`. */
+ALWAYS_INLINE void deep_site(struct variant variant, const struct walk *walk, struct tap tap,
+                             int64_t x, int64_t at, struct site *site)
+{
+    site->left = tap.lo * walk->columns.pixel_stride + at;
+    site->right = tap.hi * walk->columns.pixel_stride + at;
+    site->block.x = x + at;
+    site->block.lanes = walk->columns.lanes;
+    site->block.constants = &walk->constants;
+    UNROLLED
+    for (int i = 0; i < MAX_WEIGHT_VECTORS; i++) {
+        switch (column_weight_bytes(variant.blend)) {
+        case 2: site->block.weights[i] = (vec)vec_splat_i16(tap.weight.i16[0]); break;
+        case 4: site->block.weights[i] = (vec)vec_splat_i32(tap.weight.i32); break;
+        default: site->block.weights[i] = (vec)((vec_i64){0} + tap.weight.i64); break;
+        }
+    }
+    arrange_weights(variant.blend, dtype_bytes(variant.dtype), site->block.weights);
+}
+
+ALWAYS_INLINE bool comes_paired(struct variant variant, int fetch, const struct walk *walk)
+{
+    if (variant.blend == BLEND_NEAREST || fetch == DEEP)
+        return false;
+    if (fetch == SHARED)
+        return shared_taps_are_paired(dtype_bytes(variant.dtype));
+    return fetch != ANY_WINDOWS || walk->columns.paired;
+}
+
+ALWAYS_INLINE struct mid fetch_across(struct variant variant, int fetch, const struct walk *walk,
+                                      const uint8_t *row, const struct site *site)
+{
+    int item = dtype_bytes(variant.dtype);
+    struct taps taps;
+    if (fetch == DEEP)
+        taps = (struct taps){{vec_load(row + site->left), vec_load(row + site->right)}};
+    else
+        taps = gather_taps(row, site->record,
+                           constant_windows(fetch) ? site->controls : (const vec *)site->record,
+                           layout_of(variant, fetch, walk));
+    if (comes_paired(variant, fetch, walk))
+        taps = wants_pairs(variant) ? taps : split_taps(taps, item);
+    else
+        taps = wants_pairs(variant) ? pair_taps(taps, item) : taps;
+    return across(variant, taps, &site->block);
+}
+
+/* The vectors of a `struct mid` that a variant uses: one for each vector of weights. */
+ALWAYS_INLINE ptrdiff_t mid_vectors(struct variant variant)
+{
+    return clamp64(weight_vectors(variant.blend, dtype_bytes(variant.dtype)), 1,
+                   sizeof(struct mid) / VEC_BYTES);
+}
+
+/* Vector by vector, as GCC copies a whole struct through the stack. */
+ALWAYS_INLINE void copy_mid(struct variant variant, void *to, const void *from)
+{
+    const ptrdiff_t count = mid_vectors(variant);
+    UNROLLED
+    for (ptrdiff_t i = 0; i < count; i++)
+        vec_store((uint8_t *)to + i * VEC_BYTES, vec_load((const uint8_t *)from + i * VEC_BYTES));
+}
+
+#endif

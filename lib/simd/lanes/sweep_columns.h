@@ -1,0 +1,94 @@
+/* Sweeps a plane column by column. Narrow rows would spend their time between bands, whereas a
+ * column keeps its record and its blended taps in registers. */
+#ifndef QUERN_SIMD_LANES_SWEEP_COLUMNS_H
+#define QUERN_SIMD_LANES_SWEEP_COLUMNS_H
+
+#include "simd/lanes/fetch.h"
+
+enum { NARROW_ROWS = 64 }; /* at a time, so that they stay in the first cache */
+
+/* Some rows of `abreast` columns of blocks. */
+struct column {
+    struct site sites[MOST_ABREAST];
+    const uint8_t *plane;
+    const struct tap *rows, *rows_end;
+    uint8_t *dst;
+    uintptr_t spill_end; /* a whole vector may be stored anywhere before this */
+};
+
+ALWAYS_INLINE void advance_column(struct variant variant, int fetch, int abreast,
+                                  const struct walk *walk, const struct column *column, int64_t y,
+                                  struct mid *lower)
+{
+    const uint8_t *row = source_row(walk, column->plane, y);
+    UNROLLED
+    for (int i = 0; i < abreast; i++)
+        lower[i] = fetch_across(variant, fetch, walk, row, &column->sites[i]);
+}
+
+ALWAYS_INLINE void sweep_column(struct variant variant, int fetch, int abreast,
+                                const struct walk *walk, const struct column *column)
+{
+    struct mid upper[MOST_ABREAST];
+    struct mid lower[MOST_ABREAST];
+    const struct tap *row = column->rows;
+    uint8_t *out = column->dst + column->sites[0].block.x;
+    do {
+        advance_column(variant, fetch, abreast, walk, column, row->lo, lower);
+        /* Goes on for as long as each band starts from the lower row of the one before. */
+        for (int32_t held = row->lo; row != column->rows_end && row->lo == held;) {
+            const struct tap band = *row;
+            UNROLLED
+            for (int i = 0; i < abreast; i++)
+                copy_mid(variant, &upper[i], &lower[i]);
+            if (band.hi != held)
+                advance_column(variant, fetch, abreast, walk, column, held = band.hi, lower);
+            do {
+                const union weight weight = row->weight;
+                UNROLLED
+                for (int i = 0; i < abreast; i++) {
+                    const struct block *block = &column->sites[i].block;
+                    vec result = down(variant, &upper[i], &lower[i], &weight, block);
+                    if (abreast > 1 || __builtin_expect((uintptr_t)out < column->spill_end, 1))
+                        vec_store(out + (block->x - column->sites[0].block.x), result);
+                    else
+                        vec_store_first(out, result, walk->row_bytes);
+                }
+                out += walk->sweep.dst_row_stride;
+            } while (++row != column->rows_end && same_taps(row, &band));
+        }
+    } while (row != column->rows_end);
+}
+
+/* `abreast` must divide the number of blocks in a row. */
+ALWAYS_INLINE void sweep_by_columns(struct variant variant, int fetch, int abreast,
+                                    const struct walk *walk, const uint8_t *plane, uint8_t *dst)
+{
+    const struct sweep *sweep = &walk->sweep;
+    struct column column;
+    column.plane = plane;
+    column.spill_end = UINTPTR_MAX;
+    /* A row narrower than a vector may spill into the rows that are written after it. */
+    if (walk->row_bytes < VEC_BYTES)
+        column.spill_end =
+            sweep->dst_row_stride != walk->row_bytes
+                ? 0
+                : (uintptr_t)(dst + sweep->row_count * walk->row_bytes) - (VEC_BYTES - 1);
+    for (int64_t y = 0; y < sweep->row_count; y += NARROW_ROWS) {
+        const uint8_t *record = walk->columns.gather;
+        column.rows = sweep->rows + y;
+        column.rows_end = sweep->rows + min64(y + NARROW_ROWS, sweep->row_count);
+        column.dst = dst + y * sweep->dst_row_stride;
+        for (int64_t x = 0; x < walk->row_bytes;) {
+            UNROLLED
+            for (int i = 0; i < abreast; i++, x += VEC_BYTES) {
+                gathered_site(variant, fetch, walk, record, min64(x, last_block(walk->row_bytes)),
+                              &column.sites[i]);
+                record += layout_of(variant, fetch, walk).bytes;
+            }
+            sweep_column(variant, fetch, abreast, walk, &column);
+        }
+    }
+}
+
+#endif
