@@ -1,6 +1,6 @@
 #include "preprocess/pixel_sink.h"
 
-#include "resize/pixels.h"
+#include "simd/scalar/pixels.h"
 
 enum { CHUNK_FLOATS = CHUNK_PIXELS * MAX_CHANNELS + ROW_SLACK / 4 };
 

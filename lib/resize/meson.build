@@ -5,7 +5,6 @@ library_sources += files(
   'conversions.c',
   'convolution_plan.c',
   'convolution_run.c',
-  'pixels.c',
   'resize.c',
   'resizer.c',
   'two_tap_plan.c',

@@ -6,8 +6,8 @@
 #include "context.h"
 #include "parallel/fp_mode.h"
 #include "plan.h"
-#include "resize/pixels.h"
 #include "resize/resizer.h"
+#include "simd/scalar/pixels.h"
 #include "status.h"
 
 /* A resize from one tensor to another. */

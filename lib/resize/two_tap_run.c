@@ -2,9 +2,9 @@
  * scratch stands in for a source that needs a border or padding, and for a sink. */
 #include <string.h>
 
-#include "resize/pixels.h"
 #include "resize/resizer.h"
 #include "simd/scalar/formats.h"
+#include "simd/scalar/pixels.h"
 
 static void fill_border(const struct resizer *resizer, uint8_t *to, int64_t pixels)
 {

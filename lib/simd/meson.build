@@ -3,6 +3,7 @@ library_sources += files(
   'kernels.c',
   'scalar/convolution.c',
   'scalar/formats.c',
+  'scalar/pixels.c',
   'scalar/rows.c',
   'scalar/two_tap.c',
   'scalar/unfold.c',

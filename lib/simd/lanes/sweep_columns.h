@@ -4,6 +4,7 @@
 #define QUERN_SIMD_LANES_SWEEP_COLUMNS_H
 
 #include "simd/lanes/fetch.h"
+#include "simd/scalar/pixels.h"
 
 enum { NARROW_ROWS = 64 }; /* at a time, so that they stay in the first cache */
 
@@ -13,7 +14,7 @@ struct column {
     const uint8_t *plane;
     const struct tap *rows, *rows_end;
     uint8_t *dst;
-    uintptr_t spill_end; /* a whole vector may be stored anywhere before this */
+    int64_t dst_stride;
 };
 
 ALWAYS_INLINE void advance_column(struct variant variant, int fetch, int abreast,
@@ -48,13 +49,10 @@ ALWAYS_INLINE void sweep_column(struct variant variant, int fetch, int abreast,
                 UNROLLED
                 for (int i = 0; i < abreast; i++) {
                     const struct block *block = &column->sites[i].block;
-                    vec result = down(variant, &upper[i], &lower[i], &weight, block);
-                    if (abreast > 1 || __builtin_expect((uintptr_t)out < column->spill_end, 1))
-                        vec_store(out + (block->x - column->sites[0].block.x), result);
-                    else
-                        vec_store_first(out, result, walk->row_bytes);
+                    vec_store(out + (block->x - column->sites[0].block.x),
+                              down(variant, &upper[i], &lower[i], &weight, block));
                 }
-                out += walk->sweep.dst_row_stride;
+                out += column->dst_stride;
             } while (++row != column->rows_end && same_taps(row, &band));
         }
     } while (row != column->rows_end);
@@ -67,18 +65,15 @@ ALWAYS_INLINE void sweep_by_columns(struct variant variant, int fetch, int abrea
     const struct sweep *sweep = &walk->sweep;
     struct column column;
     column.plane = plane;
-    column.spill_end = UINTPTR_MAX;
-    /* A row narrower than a vector may spill into the rows that are written after it. */
-    if (walk->row_bytes < VEC_BYTES)
-        column.spill_end =
-            sweep->dst_row_stride != walk->row_bytes
-                ? 0
-                : (uintptr_t)(dst + sweep->row_count * walk->row_bytes) - (VEC_BYTES - 1);
+    /* A row narrower than a vector spills into the rows after it, so those are made aside. */
+    uint8_t aside[(NARROW_ROWS + 1) * VEC_BYTES];
+    const bool spills = abreast == 1 && walk->row_bytes < VEC_BYTES;
+    column.dst_stride = spills ? walk->row_bytes : sweep->dst_row_stride;
     for (int64_t y = 0; y < sweep->row_count; y += NARROW_ROWS) {
         const uint8_t *record = walk->columns.gather;
         column.rows = sweep->rows + y;
         column.rows_end = sweep->rows + min64(y + NARROW_ROWS, sweep->row_count);
-        column.dst = dst + y * sweep->dst_row_stride;
+        column.dst = spills ? aside : dst + y * sweep->dst_row_stride;
         for (int64_t x = 0; x < walk->row_bytes;) {
             UNROLLED
             for (int i = 0; i < abreast; i++, x += VEC_BYTES) {
@@ -88,6 +83,9 @@ ALWAYS_INLINE void sweep_by_columns(struct variant variant, int fetch, int abrea
             }
             sweep_column(variant, fetch, abreast, walk, &column);
         }
+        if (spills)
+            quern_copy_pixels(dst + y * sweep->dst_row_stride, sweep->dst_row_stride, aside,
+                              walk->row_bytes, column.rows_end - column.rows, walk->row_bytes);
     }
 }
 

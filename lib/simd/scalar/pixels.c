@@ -1,4 +1,4 @@
-#include "resize/pixels.h"
+#include "simd/scalar/pixels.h"
 
 #include <string.h>
 

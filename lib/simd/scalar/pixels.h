@@ -1,6 +1,6 @@
 /* Moves pixels between rows whose strides differ. */
-#ifndef QUERN_RESIZE_PIXELS_H
-#define QUERN_RESIZE_PIXELS_H
+#ifndef QUERN_SIMD_SCALAR_PIXELS_H
+#define QUERN_SIMD_SCALAR_PIXELS_H
 
 #include <stdint.h>
 
