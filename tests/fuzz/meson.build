@@ -1,5 +1,9 @@
 # `./dev fuzz` builds these with Clang. Target NAME is NAME.c, and this gives its dependencies.
-fuzzers = {}
+fuzzers = {
+  'api': declare_dependency(sources: files('arguments.c', 'buffers.c'),
+                            link_args: ['-Wl,--wrap=aligned_alloc', '-Wl,--wrap=calloc'],
+                            dependencies: quern_internal_dep),
+}
 if have_command
   fuzzers += {'readers': formats_dep}
 endif
