@@ -31,13 +31,15 @@ static void choose_passes(struct resizer *resizer)
     int64_t pixel_bytes = src->lanes * src->item;
     driver->item = method->arithmetic->sum == SUM_FLOAT ? 4 : 1;
     driver->across_first = goes_across_first(resizer);
-    driver->transposes =
-        src->lanes * driver->item < clamp64(resizer->kernels->vector_bytes, 2, DEEP_PIXEL_BYTES);
+    /* A pixel that barely exceeds a vector would waste most of the second. */
+    int64_t vector = resizer->kernels->vector_bytes;
+    int64_t summed_bytes = src->lanes * driver->item;
+    driver->transposes = summed_bytes != vector && summed_bytes < vector + vector / 2;
     /* Small gaps between pixels are carried along as if they were channels. */
     driver->sparse = src->pixel_stride / 4 > pixel_bytes;
     driver->pitch = driver->sparse ? src->lanes : src->pixel_stride / src->item;
     driver->stages = driver->across_first && (driver->sparse || driver->item != src->item);
-    driver->band_rows = driver->transposes ? resizer->kernels->convolution.band_rows : 1;
+    driver->band_rows = driver->transposes ? vector : 1;
     driver->narrowing = (struct narrowing){src->dtype, 0, 1, 0};
     if (method->requantizes)
         driver->narrowing =

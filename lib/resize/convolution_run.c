@@ -92,7 +92,7 @@ static void across_transposed(const struct strip *strip, const uint8_t *const *r
     const struct convolution_driver *driver = strip->driver;
     const struct kernels *kernels = strip->resizer->kernels;
     const int64_t lanes = strip->resizer->src.lanes;
-    const int64_t column_bytes = round_up(count * driver->item, max64(kernels->vector_bytes, 4));
+    const int64_t column_bytes = round_up(count * driver->item, kernels->vector_bytes);
     const int64_t end = strip->columns.x + strip->columns.count;
     for (int64_t x = strip->columns.x; x < end;) {
         struct stretch tile =
@@ -182,7 +182,7 @@ static void run_down_first(const struct strip *strip)
 {
     const struct convolution_driver *driver = strip->driver;
     const struct stint *stint = strip->stint;
-    const uint8_t *rows[MAX_BAND_ROWS] = {0};
+    const uint8_t *rows[WIDEST_VECTOR] = {0};
     for (int64_t i = 0; i < driver->band_rows; i++)
         rows[i] = stint->scratch + driver->inputs + i * driver->input_stride;
     for (int64_t y = stint->begin; y < stint->end; y += driver->band_rows) {
@@ -208,7 +208,7 @@ static void extend_ring(const struct strip *strip, struct carry *carry, int64_t 
                 (size_t)((carry->ring_end - needed) * driver->output_stride));
         carry->ring_begin = needed;
     }
-    const uint8_t *rows[MAX_BAND_ROWS] = {0};
+    const uint8_t *rows[WIDEST_VECTOR] = {0};
     int64_t count = min64(driver->band_rows, driver->source_row_count - carry->ring_end);
     for (int64_t i = 0; i < count; i++) {
         int32_t y = driver->source_rows[carry->ring_end + i];

@@ -8,6 +8,8 @@
 
 #include <quern/quern.h>
 
+#include "simd/widths.h"
+
 enum sum {
     SUM_FLOAT,   /* any dtype to f32; a float per tap */
     SUM_FIXED16, /* u8 to u8; an int16 per tap */
@@ -20,7 +22,6 @@ enum sum {
 enum {
     /* A longer float sum is made of runs of this many taps, added with Kahan's compensation. */
     FLOAT_RUN = 32,
-    MAX_BAND_ROWS = 64,
     /* Rows in scratch have this much room after them, which kernels may read and write. */
     ROW_SLACK = 256
 };
@@ -69,11 +70,11 @@ struct band {
 typedef void convolve_fn(const struct convolution *job);
 
 struct convolution_kernels {
-    int band_rows;
     convolve_fn *convolve[SUM_COUNT];
-    /* Reads `elements` from each of rows[i] + offset. */
+    /* The vector tiers transpose bands of as many rows as a vector has bytes. The first reads
+     * `elements` from each of rows[i] + offset. */
     void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
-    /* May write all of band_rows, and their slack. Both need room for 16 more columns. */
+    /* May write a whole band of rows, and their slack. Both need room for 16 more columns. */
     void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
 };
 

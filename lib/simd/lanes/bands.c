@@ -116,7 +116,6 @@ static void to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
 
 void TIERED(quern_install_bands)(struct kernels *kernels)
 {
-    kernels->convolution.band_rows = VEC_BYTES;
     kernels->convolution.to_columns = to_columns;
     kernels->convolution.to_rows = to_rows;
 }

@@ -5,7 +5,9 @@
 #include "simd/lanes/sweep_columns.h"
 #include "simd/lanes/sweep_rows.h"
 
-enum { NARROW_VECTORS = 4 }; /* rows of no more than this are swept column by column */
+/* Rows of no more vectors than this are swept column by column. Shrinking saves less that way, as
+ * a column has no blended row to keep. */
+enum { NARROW_ENLARGING = 4, NARROW_SHRINKING = 2 };
 
 /* `columns` is how many go abreast, or 0 to go by rows. */
 ALWAYS_INLINE void sweep_planes(struct variant variant, int fetch, int columns,
@@ -40,7 +42,8 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     _Static_assert(sizeof(struct mid) <= 4 * sizeof(vec), "two_tap_cache_bytes() allows no more");
     const struct tap_columns *columns = sweep->columns;
     const int64_t bytes = columns->count * columns->lanes * columns->item;
-    const bool narrow = bytes <= (int64_t)NARROW_VECTORS * VEC_BYTES;
+    const bool narrow =
+        bytes <= (int64_t)(sweep->enlarges ? NARROW_ENLARGING : NARROW_SHRINKING) * VEC_BYTES;
     const bool nearest = variant.blend == BLEND_NEAREST;
     /* The ways of fetching that have loops of their own. */
     const bool shared = variant.common && !nearest && columns->shared;

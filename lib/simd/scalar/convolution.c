@@ -1,6 +1,5 @@
 /* The definition of each sum, which every vector kernel must equal bit for bit. */
 #include <math.h>
-#include <string.h>
 
 #include "simd/scalar/formats.h"
 #include "simd/scalar/install.h"
@@ -73,35 +72,11 @@ static void convolve_fixed22(const struct convolution *job)
     convolve_fixed(job, SUM_FIXED22);
 }
 
-static uint8_t *cell(const struct band *band, int64_t row, int64_t element)
-{
-    return band->columns + element * band->column_bytes + row * band->item;
-}
-
-static void to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
-{
-    for (int64_t y = 0; y < band->rows; y++) {
-        for (int64_t e = 0; e < band->elements; e++)
-            memcpy(cell(band, y, e), rows[y] + offset + e * band->item, (size_t)band->item);
-    }
-}
-
-static void to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
-{
-    for (int64_t y = 0; y < band->rows; y++) {
-        for (int64_t e = 0; e < band->elements; e++)
-            memcpy(dst + y * dst_stride + e * band->item, cell(band, y, e), (size_t)band->item);
-    }
-}
-
 void quern_install_convolution_scalar(struct kernels *kernels)
 {
     kernels->convolution = (struct convolution_kernels){
-        .band_rows = 8,
         .convolve = {[SUM_FLOAT] = convolve_float,
                      [SUM_FIXED16] = convolve_fixed16,
                      [SUM_FIXED22] = convolve_fixed22},
-        .to_columns = to_columns,
-        .to_rows = to_rows,
     };
 }
