@@ -4,6 +4,9 @@ if get_option('b_sanitize') == 'thread'
     include_directories: include_directories('tsan', '..'), dependencies: quern_internal_dep)
 endif
 
+# LeakSanitizer 14 can crash when it guesses at the thread-local storage of a dlopen'ed library.
+asan_env = ['ASAN_OPTIONS=intercept_tls_get_addr=0']
+
 harness = files('environment.c', 'harness.c')
 
 threads_tests = executable('test_threads',
@@ -16,10 +19,10 @@ threads_tests = executable('test_threads',
   'test_schedule.c',
   'test_settings.c',
   dependencies: runner_dep)
-test('threads', threads_tests, suite: 'threads', timeout: 300)
+test('threads', threads_tests, env: asan_env, suite: 'threads', timeout: 300)
 
 wraps = []
-foreach name : ['aligned_alloc', 'calloc', 'pthread_create', 'sched_setaffinity']
+foreach name : ['aligned_alloc', 'calloc', 'free', 'pthread_create', 'sched_setaffinity']
   wraps += '-Wl,--wrap=' + name
 endforeach
 shortage_tests = executable('test_shortage', harness, 'test_shortage.c',
@@ -43,14 +46,14 @@ if get_option('b_sanitize') == 'none'
   host_runs += {'fork at any moment': ['forks', []]}
 endif
 foreach name, run : host_runs
-  test(name, host_process, args: run[0], env: run[1], suite: 'threads', timeout: 300)
+  test(name, host_process, args: run[0], env: run[1] + asan_env, suite: 'threads', timeout: 300)
 endforeach
 
 if get_option('default_library') != 'static'
   shared_quern = get_option('default_library') == 'both' ? libquern.get_shared_lib() : libquern
   unload = executable('unload', 'unload.c', include_directories: public_include,
     dependencies: dependency('dl'))
-  test('dlclose', unload, args: shared_quern, suite: 'threads')
+  test('dlclose', unload, args: shared_quern, env: asan_env, suite: 'threads')
 endif
 
 if have_command and not meson.is_cross_build()

@@ -10,11 +10,34 @@ static atomic_int threads_left = INT32_MAX;
 static atomic_int bindings_denied;
 static atomic_bool denies_binding;
 
+static _Atomic(void *) live_blocks[256];
+
+/* Puts `after` in place of one `before`, if there is any. */
+static void *swap_block(void *before, void *after)
+{
+    for (size_t i = 0; i < COUNT_OF(live_blocks); i++) {
+        void *expected = before;
+        if (atomic_compare_exchange_strong(&live_blocks[i], &expected, after))
+            break;
+    }
+    return after;
+}
+
+static int count_live_blocks(void)
+{
+    int count = 0;
+    for (size_t i = 0; i < COUNT_OF(live_blocks); i++)
+        count += live_blocks[i] != NULL;
+    return count;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): the names are the linker's. */
 void *__real_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 void *__real_aligned_alloc(size_t alignment, size_t size);
 void *__wrap_aligned_alloc(size_t alignment, size_t size);
+void __real_free(void *block);
+void __wrap_free(void *block);
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 int __wrap_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 int __real_sched_setaffinity(pid_t thread, size_t size, const cpu_set_t *set);
@@ -22,12 +45,20 @@ int __wrap_sched_setaffinity(pid_t thread, size_t size, const cpu_set_t *set);
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return ++allocations == doomed_allocation ? NULL : __real_calloc(count, size);
+    return ++allocations == doomed_allocation ? NULL : swap_block(NULL, __real_calloc(count, size));
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size)
 {
-    return ++allocations == doomed_allocation ? NULL : __real_aligned_alloc(alignment, size);
+    return ++allocations == doomed_allocation
+               ? NULL
+               : swap_block(NULL, __real_aligned_alloc(alignment, size));
+}
+
+void __wrap_free(void *block)
+{
+    swap_block(block, NULL);
+    __real_free(block);
 }
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
@@ -66,9 +97,13 @@ static quern_status run_piece(quern_context *context)
     return rows == (status == QUERN_OK ? PIECE.rows : 0) ? status : QUERN_INVALID_ARGUMENT;
 }
 
-/* A leak shows under AddressSanitizer. */
 Test(shortage, each_failed_allocation_is_reported_or_harmless)
 {
+    /* The topology is loaded once, and kept. */
+    quern_context_destroy(make_context((quern_config){.threads = 1}));
+    int kept = count_live_blocks();
+    cr_assert_gt(kept, 0);
+    allocations = 0;
     int refusals = 0;
     int survivals = 0;
     for (int doomed = 1; doomed <= allocations + 1; doomed++) {
@@ -83,6 +118,7 @@ Test(shortage, each_failed_allocation_is_reported_or_harmless)
         if (context && status != QUERN_OK)
             ASSERT_OK(run_piece(context));
         quern_context_destroy(context);
+        cr_assert_eq(count_live_blocks(), kept, "a leak after allocation %d", doomed);
         refusals += status != QUERN_OK;
         survivals += status == QUERN_OK && allocations >= doomed;
     }
