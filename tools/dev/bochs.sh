@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Boots Linux under Bochs, the one emulator that executes AVX-512, to run build/'s kernel tests.
-# Sourced after emulation.sh.
+# Boots Linux under Bochs, the one emulator that executes AVX-512, to run programs of build/.
+# Sourced after cross.sh; run_under_bochs needs emulation.sh too.
 
 bochs=build/bochs
 
@@ -25,7 +25,7 @@ prepare_bochs() {
     unpack_linux
 }
 
-# guest_init TIER: the guest's only program.
+# guest_init <SCRIPT: the guest's only program.
 guest_init() {
     cat <<END
 #!/bin/busybox sh
@@ -35,34 +35,23 @@ mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
 mkdir /dev/shm
-export QUERN_TEST_TIER=$1 QUERN_TEST_EMULATED=1 QUERN_TEST_VECTORS=/vectors.tsv
-${CRITERION_TEST_PATTERN:+export CRITERION_TEST_PATTERN=${CRITERION_TEST_PATTERN@Q}}
-verdict=passed
-run() {
-    echo "--- \$1"
-    shift
-    env "\$@" --color=never || verdict=failed
-}
-$(kernel_tests build '"run " + ([.name] + (.env | to_entries | map("\(.key)=\(.value)")) + .cmd | @sh)')
-echo "tier $1: \$verdict"
+$(cat)
 sleep 1 # for the serial port to drain
 poweroff -f
 END
 }
 
-# pack_initrd FOLDER TIER: the tests and their libraries, at the paths that they have here.
+# pack_initrd FOLDER FILE... <SCRIPT: the files and their libraries, at the paths that they have here.
 pack_initrd() {
-    local root=$1/root programs vectors=${QUERN_TEST_VECTORS:-tests/resize/vectors.tsv}
-    mapfile -t programs < <(kernel_tests build '.cmd[0]')
+    local root=$1/root file
     mkdir -p "$root/bin"
     cp /bin/busybox "$root/bin"
-    [[ ! -f $vectors ]] || cp "$vectors" "$root/vectors.tsv"
-    {
-        printf '%s\n' "${programs[@]}"
-        ldd "${programs[@]}" | sed -nE 's|^\t([^/]* => )?(/.*) \(0x.*|\2|p'
-    } | sort -u | xargs -d '\n' cp --parents --dereference --target-directory "$root"
-    guest_init "$2" >"$root/init"
+    guest_init >"$root/init"
     chmod +x "$root/init"
+    for file in "${@:2}"; do
+        echo "$file"
+        { ldd "$file" 2>/dev/null || true; } | sed -nE 's|^\t([^/]* => )?(/.*) \(0x.*|\2|p'
+    done | sort -u | xargs -d '\n' cp --parents --dereference --target-directory "$root"
     (cd "$root" && find . | cpio --quiet -o -H newc) >"$1/iso/initrd"
 }
 
@@ -82,7 +71,7 @@ END
         -no-emul-boot -boot-load-size 4 -boot-info-table "$1/iso"
 }
 
-# boot FOLDER MODEL
+# boot FOLDER MODEL: with magic_break=1, each "xchg bx, bx" runs more of $debugger_commands.
 boot() (
     cd "$1" || exit
     cat >bochsrc <<END
@@ -98,21 +87,39 @@ clock: sync=none
 speaker: enabled=0
 sound: driver=dummy
 panic: action=fatal
+magic_break: enabled=${magic_break:-0}
 END
-    echo continue >debugger.txt # Debian's build starts in its debugger
+    echo "${debugger_commands:-continue}" >debugger.txt # Debian's build starts in its debugger
     # Bochs exits with 1 even after a clean shutdown: the verdict is on the console.
     TERM=vt100 timeout --foreground --signal KILL 1200 bochs-bin -q -f bochsrc -rc debugger.txt \
         </dev/null >bochs.log 2>&1 || true
 )
 
+# run_guest FOLDER MODEL FILE... <SCRIPT: leaves what the script prints in FOLDER/console.txt.
+run_guest() {
+    rm -rf "$1"
+    mkdir -p "$1/iso/isolinux"
+    pack_initrd "$1" "${@:3}"
+    pack_iso "$1"
+    boot "$1" "$2"
+}
+
 # run_under_bochs TIER MODEL: fails unless every test passes and TIER is the one selected.
 run_under_bochs() {
-    local folder=$bochs/$1
-    rm -rf "$folder"
-    mkdir -p "$folder/iso/isolinux"
-    pack_initrd "$folder" "$1"
-    pack_iso "$folder"
-    boot "$folder" "$2"
+    local folder=$bochs/$1 programs vectors=${QUERN_TEST_VECTORS:-$PWD/tests/resize/vectors.tsv}
+    mapfile -t programs < <(kernel_tests build '.cmd[0]')
+    run_guest "$folder" "$2" "$vectors" "${programs[@]}" <<END
+export QUERN_TEST_TIER=$1 QUERN_TEST_EMULATED=1 QUERN_TEST_VECTORS=${vectors@Q}
+${CRITERION_TEST_PATTERN:+export CRITERION_TEST_PATTERN=${CRITERION_TEST_PATTERN@Q}}
+verdict=passed
+run() {
+    echo "--- \$1"
+    shift
+    env "\$@" --color=never || verdict=failed
+}
+$(kernel_tests build '"run " + ([.name] + (.env | to_entries | map("\(.key)=\(.value)")) + .cmd | @sh)')
+echo "tier $1: \$verdict"
+END
     tr -d '\r' <"$folder/console.txt" | sed -n '/^--- /,/^tier /p'
     grep -q "^tier $1: " "$folder/console.txt" || die "the guest did not finish; see $folder"
     grep -q "^tier $1: passed" "$folder/console.txt"
