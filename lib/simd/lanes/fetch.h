@@ -5,7 +5,7 @@
 
 #include "simd/lanes/blend.h"
 
-/* How taps are fetched: paired, from a constant number of windows, or one of these. */
+/* How taps are fetched: as usually_paired() from a constant number of windows, or one of these. */
 enum { SHARED = -2, DEEP = -1, ANY_WINDOWS = 0, MOST_CONSTANT_WINDOWS = 2 };
 
 ALWAYS_INLINE int constant_windows(int fetch)
@@ -94,7 +94,8 @@ ALWAYS_INLINE bool comes_paired(struct variant variant, int fetch, const struct 
         return false;
     if (fetch == SHARED)
         return shared_taps_are_paired(dtype_bytes(variant.dtype));
-    return fetch != ANY_WINDOWS || walk->columns.paired;
+    return fetch == ANY_WINDOWS ? walk->columns.paired
+                                : usually_paired(variant.blend, dtype_bytes(variant.dtype));
 }
 
 ALWAYS_INLINE struct mid fetch_across(struct variant variant, int fetch, const struct walk *walk,

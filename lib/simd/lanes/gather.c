@@ -165,9 +165,7 @@ static void prepare(struct tap_columns *columns, void *table)
     columns->gather = is_deep(columns) ? NULL : table;
     if (!columns->gather)
         return;
-    /* Pairs halve what a lane spans, but not a whole vector; then only blends of bytes gain. */
-    bool has_pairs = columns->blend != BLEND_NEAREST &&
-                     (columns->item == 1 || vec_picking((int)columns->item).group == LANE_BYTES);
+    bool has_pairs = usually_paired(columns->blend, (int)columns->item);
     columns->windows = 1;
     columns->shared = columns->blend != BLEND_NEAREST;
     if (columns->shared && try_layout(columns, shared_taps_are_paired((int)columns->item), table))

@@ -23,6 +23,12 @@ ALWAYS_INLINE int weight_vectors(enum blend blend, int item)
     return column_weight_bytes(blend) / item;
 }
 
+/* Pairs halve what a lane spans, but not a whole vector; then only the blends of bytes gain. */
+ALWAYS_INLINE bool usually_paired(enum blend blend, int item)
+{
+    return blend != BLEND_NEAREST && (item == 1 || vec_picking(item).group == LANE_BYTES);
+}
+
 ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int item, int windows)
 {
     struct record_layout layout = {.windows = windows,

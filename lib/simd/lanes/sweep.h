@@ -47,7 +47,8 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     const bool nearest = variant.blend == BLEND_NEAREST;
     /* The ways of fetching that have loops of their own. */
     const bool shared = variant.common && !nearest && columns->shared;
-    const int windows = variant.common && (columns->paired || nearest) ? columns->windows : 0;
+    const bool usual = columns->paired == usually_paired(variant.blend, dtype_bytes(variant.dtype));
+    const int windows = variant.common && usual ? columns->windows : 0;
     if (!columns->gather)
         sweep_planes(variant, DEEP, 0, sweep, bytes);
     else if (narrow && shared)
