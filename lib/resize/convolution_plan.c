@@ -34,7 +34,8 @@ static void choose_passes(struct resizer *resizer)
     /* A pixel that barely exceeds a vector would waste most of the second. */
     int64_t vector = resizer->kernels->vector_bytes;
     int64_t summed_bytes = src->lanes * driver->item;
-    driver->transposes = summed_bytes != vector && summed_bytes < vector + vector / 2;
+    int64_t deep = min64(vector, DEEP_PIXEL_BYTES);
+    driver->transposes = summed_bytes != deep && summed_bytes < deep + deep / 2;
     /* Small gaps between pixels are carried along as if they were channels. */
     driver->sparse = src->pixel_stride / 4 > pixel_bytes;
     driver->pitch = driver->sparse ? src->lanes : src->pixel_stride / src->item;
