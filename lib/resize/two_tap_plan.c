@@ -166,7 +166,8 @@ void quern_two_tap_reserve(struct resizer *resizer, struct arena *tables)
     enum blend blend = driver->columns.blend;
     int64_t gather_bytes =
         kernels->sweep[blend][driver->dtype] ? kernels->table_bytes(&driver->columns) : -1;
-    driver->vectorized = gather_bytes >= 0;
+    driver->vectorized =
+        gather_bytes >= 0 && (blend != BLEND_FLOAT || driver->constants.gain <= MOST_VECTOR_GAIN);
     driver->rows = arena_take(tables, resizer->y.count + 1, sizeof(struct tap));
     driver->column_taps = arena_take(tables, resizer->x.count, sizeof(struct tap));
     driver->tail_mask =

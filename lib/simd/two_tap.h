@@ -84,6 +84,9 @@ struct tap_columns {
     bool shared; /* left and right taps come out of the same windows */
 };
 
+/* The vector forms of BLEND_FLOAT take no larger gain. */
+enum { MOST_VECTOR_GAIN = 1 << 14 };
+
 /* What a blend needs beyond samples and weights. */
 struct blend_constants {
     struct quantization from, to;

@@ -39,8 +39,8 @@ ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const 
 ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct blend_constants *k)
 {
     vec_f32 steps = (value - (float)k->from.zero_point) * (float)k->gain;
-    if (dtype != QUERN_I32)
-        return round_for_packing(steps) + k->to.zero_point;
+    if (dtype != QUERN_I32) /* MOST_VECTOR_GAIN keeps it in range */
+        return vec_round(steps) + k->to.zero_point;
     /* The largest float below 2^31 is 127 short of the largest integer. */
     vec_f32 level = vec_rint(steps) + (float)k->to.zero_point;
     return truncated(vec_clamp(level, -0x1p31F, 0x1p31F - 128)) | ((level >= 0x1p31F) & 127);
