@@ -65,9 +65,9 @@ ALWAYS_INLINE void make_blocks(struct variant variant, int fetch, enum pass pass
     }
 }
 
-/* The hardware's prefetcher starts anew on each source row, and rows are short. */
-ALWAYS_INLINE void prefetch_taps(int fetch, enum pass pass, const struct two_tap_band *band,
-                                 const uint8_t *record, struct record_layout layout)
+/* Shrinking skips rows, and the hardware's prefetcher starts anew on each. */
+ALWAYS_INLINE void prefetch_taps(int fetch, const struct two_tap_band *band, const uint8_t *record,
+                                 struct record_layout layout)
 {
     const int count = constant_windows(fetch) == 1 ? 1 : 2;
     /* The offset of a window near the middle of the block. */
@@ -75,9 +75,9 @@ ALWAYS_INLINE void prefetch_taps(int fetch, enum pass pass, const struct two_tap
     UNROLLED
     for (int i = 0; i < count; i++) {
         uint32_t at = record_offsets(record, layout, 0)[i * middle];
-        if (pass == LONE)
-            __builtin_prefetch(band->next_upper + at);
-        __builtin_prefetch(band->next_lower + at);
+        __builtin_prefetch(band->next_upper + at);
+        if (layout.vectors == 2)
+            __builtin_prefetch(band->next_lower + at);
     }
 }
 
@@ -94,7 +94,8 @@ ALWAYS_INLINE void gather_blocks(struct variant variant, int fetch, enum pass pa
 {
     struct record_layout layout = layout_of(variant, fetch, walk);
     struct site sites[MOST_ABREAST];
-    prefetch_taps(fetch, pass, band, at->record, layout);
+    if (pass == LONE)
+        prefetch_taps(fetch, band, at->record, layout);
     UNROLLED
     for (int i = 0; i < abreast; i++, at->x += VEC_BYTES, at->record += layout.bytes)
         gathered_site(variant, fetch, walk, at->record, at->x, &sites[i]);
@@ -208,10 +209,11 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, int fetch, const struct
                                  const uint8_t *plane, uint8_t *dst)
 {
     /* Nearest has nothing to cache, and deep floats blend faster than they load a cached row. */
-    if (variant.blend == BLEND_NEAREST || (fetch == DEEP && variant.dtype == QUERN_F32))
-        sweep_bands(variant, fetch, FRESH, walk, plane, dst);
-    else if (fetch == SHARED || walk->sweep.enlarges)
-        sweep_bands(variant, fetch, CACHED, walk, plane, dst);
+    const bool caches =
+        variant.blend != BLEND_NEAREST && !(fetch == DEEP && variant.dtype == QUERN_F32);
+    /* Only LONE prefetches, which deep pixels have no use for; only the others go abreast. */
+    if (fetch == SHARED || walk->sweep.enlarges || (fetch == DEEP && !caches))
+        sweep_bands(variant, fetch, caches ? CACHED : FRESH, walk, plane, dst);
     else
         sweep_bands(variant, fetch, LONE, walk, plane, dst);
 }
