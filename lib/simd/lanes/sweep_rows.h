@@ -38,6 +38,8 @@ ALWAYS_INLINE void make_blocks(struct variant variant, int fetch, enum pass pass
     struct mid upper[MOST_ABREAST];
     struct mid lower[MOST_ABREAST];
     uint8_t *out = band->dst + sites->block.x;
+    /* Measured to pay only where stores come slowly, between gathers and blends. */
+    const bool looks_ahead = pass == CACHED && fetch != DEEP;
     UNROLLED
     for (ptrdiff_t i = 0; i < abreast; i++) {
         if (pass == CACHED)
@@ -57,7 +59,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, int fetch, enum pass pass
         UNROLLED
         for (ptrdiff_t i = 0; i < abreast; i++) {
             vec_store(out + i * VEC_BYTES, results[i]);
-            if (pass != LONE && i * VEC_BYTES % CACHE_LINE == 0)
+            if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
                 __builtin_prefetch(out + i * VEC_BYTES + band->store_ahead, 1);
         }
         if (pass == LONE || ++row == band->rows_end)
