@@ -3,6 +3,7 @@ bench_cases = files(
   'copy.c',
   'growth.c',
   'preprocess.c',
+  'ratios.c',
   'resize.c',
   'unfold.c',
 )
@@ -17,7 +18,7 @@ endif
 executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
   c_args: bench_args,
   link_depends: have_command ? quern_command : [],
-  dependencies: [quern_dep, benchmark_dep])
+  dependencies: [quern_dep, benchmark_dep, libm])
 
 executable('quern_scaling', 'shim.cc', 'support.c',
   'scaling/crew.c', 'scaling/overhead.c', 'scaling/sweep.c',
