@@ -19,7 +19,7 @@ static enum blend requantizing_blend(const struct resizer *resizer, double gain)
     return resizer->src.item == 1 && gain <= 256 ? BLEND_FLOAT : BLEND_FLOAT64;
 }
 
-static void choose_acl_rule(struct resizer *resizer)
+static enum blend choose_acl_rule(struct resizer *resizer)
 {
     struct two_tap_driver *driver = &resizer->two_tap;
     bool constant = resizer->x.constant_border;
@@ -27,12 +27,13 @@ static void choose_acl_rule(struct resizer *resizer)
     /* It works on stored values if it can, but never for i8 with a constant border. */
     if (resizer->method.requantizes || (constant && resizer->src.dtype == QUERN_I8)) {
         driver->dyadic = BLEND_NEAREST;
-        return;
+        return BLEND_CORNERS_ACL;
     }
     driver->constants.from = driver->constants.to = (struct quantization){1, 0};
     driver->constants.truncate = constant;
     if (resizer->src.dtype == QUERN_U8)
         driver->dyadic = constant ? BLEND_DYADIC_DOWN : BLEND_DYADIC_UP;
+    return BLEND_CORNERS_ACL_STORED;
 }
 
 static enum blend choose_blend(struct resizer *resizer, bool copies)
@@ -50,7 +51,7 @@ static enum blend choose_blend(struct resizer *resizer, bool copies)
     if (method->params.compat == QUERN_COMPAT_NONE && method->requantizes)
         return requantizing_blend(resizer, *gain);
     if (blend == BLEND_CORNERS_ACL)
-        choose_acl_rule(resizer);
+        return choose_acl_rule(resizer);
     if (blend == BLEND_Q11 && quern_opencv_step(&resizer->x) == 2 &&
         quern_opencv_step(&resizer->y) == 2) {
         driver->place = quern_place_opencv_halves;
@@ -170,8 +171,7 @@ void quern_two_tap_reserve(struct resizer *resizer, struct arena *tables)
         gather_bytes >= 0 && (blend != BLEND_FLOAT || driver->constants.gain <= MOST_VECTOR_GAIN);
     driver->rows = arena_take(tables, resizer->y.count + 1, sizeof(struct tap));
     driver->column_taps = arena_take(tables, resizer->x.count, sizeof(struct tap));
-    driver->tail_mask =
-        arena_take(tables, blend == BLEND_CORNERS_ACL, resizer->src.lanes + WIDEST_VECTOR);
+    driver->tail_mask = arena_take(tables, is_acl(blend), resizer->src.lanes + WIDEST_VECTOR);
     driver->gather = arena_take(tables, driver->vectorized, max64(gather_bytes, 0));
 }
 
@@ -251,7 +251,7 @@ void quern_two_tap_fill(struct resizer *resizer)
         describe_columns(resizer, blend, resizer->src.w, resizer->src.pixel_stride);
     if (blend == BLEND_NEAREST)
         merge_copied_pixels(driver);
-    if (blend == BLEND_CORNERS_ACL)
+    if (is_acl(blend))
         fill_tail_mask(driver, resizer->src.lanes);
     driver->sweep = quern_scalar_sweep;
     if (driver->vectorized) {

@@ -135,7 +135,7 @@ void quern_two_tap_run(const struct resizer *resizer, const struct stint *stint)
 {
     int64_t in_place = planes_in_place(resizer, stint);
     int64_t done = 0;
-    if (in_place && !stint->sink->write && resizer->two_tap.columns.blend != BLEND_CORNERS_ACL) {
+    if (in_place && !stint->sink->write && !is_acl(resizer->two_tap.columns.blend)) {
         struct sweep sweep = sweep_of(resizer, stint, stint->plane, in_place);
         resizer->two_tap.sweep(&sweep);
         done = in_place;

@@ -30,8 +30,14 @@ enum blend {
     BLEND_CORNERS_TFLITE,
     BLEND_CORNERS_ONE,
     BLEND_CORNERS_ACL,
+    BLEND_CORNERS_ACL_STORED, /* the same, for scales of 1 and zero points of 0 */
     BLEND_COUNT
 };
+
+static inline bool is_acl(enum blend blend)
+{
+    return blend == BLEND_CORNERS_ACL || blend == BLEND_CORNERS_ACL_STORED;
+}
 
 union weight {
     uint8_t u8[2];
@@ -54,7 +60,8 @@ static inline int column_weight_bytes(enum blend blend)
     case BLEND_FLOAT:
     case BLEND_CORNERS_TFLITE:
     case BLEND_CORNERS_ONE:
-    case BLEND_CORNERS_ACL: return 4;
+    case BLEND_CORNERS_ACL:
+    case BLEND_CORNERS_ACL_STORED: return 4;
     default: return 2;
     }
 }
@@ -93,7 +100,7 @@ struct blend_constants {
     double gain; /* from.scale / to.scale, as the arithmetic computes it */
     int16_t
         nudge; /* sixty-fourths that BLEND_Q6 and the dyadic blends add before they round down */
-    /* BLEND_CORNERS_ACL: lanes from `first_tail` on take its tail rule. Byte i of `tail_mask` is
+    /* For ACL: lanes from `first_tail` on take its tail rule. Byte i of `tail_mask` is
      * 0xFF if lane i % lanes does; it has 64 bytes more than there are lanes. */
     int64_t first_tail;
     const uint8_t *tail_mask;

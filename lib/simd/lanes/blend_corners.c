@@ -47,24 +47,34 @@ ALWAYS_INLINE vec_f32 fused_sum(const struct corners *q)
 }
 
 /* Adding the float just below one half rounds ties away, and carries nothing that is below one. */
-ALWAYS_INLINE vec_i32 round_away(vec_f32 value, bool truncate)
+ALWAYS_INLINE vec_i32 round_away(vec_f32 value, bool may_be_negative, bool truncate)
 {
-    vec_f32 bounded = vec_clamp(value, -1024, 1024);
     vec_i32 nudge = (vec_i32)vec_splat_f32(truncate ? 0 : 0x1.FFFFFEp-2F);
-    return truncated(bounded + (vec_f32)(nudge | ((vec_i32)bounded & INT32_MIN)));
+    if (may_be_negative)
+        nudge |= (vec_i32)value & INT32_MIN;
+    return truncated(value + (vec_f32)nudge);
 }
 
-ALWAYS_INLINE vec_i32 level_of(enum blend blend, bool tail, const struct corners *q,
+ALWAYS_INLINE vec_i32 round_level(vec_f32 value)
+{
+    return round_away(vec_clamp(value, -1024, 1024), true, false);
+}
+
+ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct corners *q,
                                const struct blend_constants *k)
 {
+    const enum blend blend = variant.blend;
     if (blend == BLEND_CORNERS_TFLITE)
         return truncated(q->a * q->sy * q->sx + q->c * q->ty * q->sx + q->b * q->sy * q->tx +
                          q->d * q->ty * q->tx + 0.5F);
     if (blend == BLEND_CORNERS_ONE)
         return truncated(plain_sum(q));
+    if (blend == BLEND_CORNERS_ACL_STORED)
+        return round_away(tail ? fused_sum(q) : plain_sum(q), variant.dtype == QUERN_I8,
+                          k->truncate);
     if (tail)
-        return round_away(fused_sum(q) / k->to.scale, k->truncate) + k->to.zero_point;
-    return round_away(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point, false);
+        return round_level(fused_sum(q) / k->to.scale) + k->to.zero_point;
+    return round_level(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point);
 }
 
 ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *upper,
@@ -85,7 +95,7 @@ ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *u
             .sy = weight->f32[1],
             .ty = weight->f32[0],
         };
-        levels[i] = level_of(variant.blend, tail, &q, k);
+        levels[i] = level_of(variant, tail, &q, k);
     }
     return pack_integers(variant.dtype, levels);
 }
@@ -94,11 +104,10 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
                        const union weight *weight, const struct block *block)
 {
     const struct blend_constants *k = block->constants;
-    bool is_acl = variant.blend == BLEND_CORNERS_ACL;
     vec result = {0};
-    if (!is_acl || k->first_tail > 0)
+    if (!is_acl(variant.blend) || k->first_tail > 0)
         result = by_rule(variant, false, upper, lower, weight, block);
-    if (is_acl && k->first_tail < block->lanes) {
+    if (is_acl(variant.blend) && k->first_tail < block->lanes) {
         vec mask = k->first_tail ? vec_load(k->tail_mask + block->x % block->lanes) : ~(vec){0};
         result = vec_select(mask, by_rule(variant, true, upper, lower, weight, block), result);
     }
@@ -111,6 +120,8 @@ DEFINE_SWEEP(sweep_tflite, BLEND_CORNERS_TFLITE, QUERN_U8, true)
 DEFINE_SWEEP(sweep_one, BLEND_CORNERS_ONE, QUERN_U8, true)
 DEFINE_SWEEP(sweep_acl_u8, BLEND_CORNERS_ACL, QUERN_U8, false)
 DEFINE_SWEEP(sweep_acl_i8, BLEND_CORNERS_ACL, QUERN_I8, false)
+DEFINE_SWEEP(sweep_acl_stored_u8, BLEND_CORNERS_ACL_STORED, QUERN_U8, false)
+DEFINE_SWEEP(sweep_acl_stored_i8, BLEND_CORNERS_ACL_STORED, QUERN_I8, false)
 
 void TIERED(quern_install_blend_corners)(struct kernels *kernels)
 {
@@ -118,4 +129,6 @@ void TIERED(quern_install_blend_corners)(struct kernels *kernels)
     kernels->two_tap.sweep[BLEND_CORNERS_ONE][QUERN_U8] = sweep_one;
     kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_U8] = sweep_acl_u8;
     kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_I8] = sweep_acl_i8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_U8] = sweep_acl_stored_u8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_I8] = sweep_acl_stored_i8;
 }

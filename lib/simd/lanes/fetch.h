@@ -5,12 +5,24 @@
 
 #include "simd/lanes/blend.h"
 
-/* How taps are fetched: as usually_paired() from a constant number of windows, or one of these. */
-enum { SHARED = -2, DEEP = -1, ANY_WINDOWS = 0, MOST_CONSTANT_WINDOWS = 2 };
+/* How taps are fetched. */
+enum fetch {
+    DEEP,
+    ANY_WINDOWS,
+    SHARED,
+    ONE_WINDOW, /* these two as usually_paired() */
+    TWO_WINDOWS,
+    ONE_SPLIT, /* and these never paired */
+    TWO_SPLIT
+};
 
-ALWAYS_INLINE int constant_windows(int fetch)
+enum { MOST_CONSTANT_WINDOWS = 2 };
+
+ALWAYS_INLINE int constant_windows(enum fetch fetch)
 {
-    return fetch == SHARED ? 1 : fetch == DEEP ? 0 : fetch;
+    if (fetch == TWO_WINDOWS || fetch == TWO_SPLIT)
+        return 2;
+    return fetch != DEEP && fetch != ANY_WINDOWS;
 }
 
 /* Blocks that a loop may make side by side, to halve what it spends on counting. */
@@ -32,7 +44,7 @@ struct site {
     int64_t left, right;                     /* for a deep pixel */
 };
 
-ALWAYS_INLINE struct record_layout layout_of(struct variant variant, int fetch,
+ALWAYS_INLINE struct record_layout layout_of(struct variant variant, enum fetch fetch,
                                              const struct walk *walk)
 {
     struct record_layout layout =
@@ -48,7 +60,7 @@ ALWAYS_INLINE const uint8_t *source_row(const struct walk *walk, const uint8_t *
 }
 
 /* These loops are bound by their loads, so what serves several rows is held in a register. */
-ALWAYS_INLINE void gathered_site(struct variant variant, int fetch, const struct walk *walk,
+ALWAYS_INLINE void gathered_site(struct variant variant, enum fetch fetch, const struct walk *walk,
                                  const uint8_t *record, int64_t x, struct site *site)
 {
     const struct record_layout layout = layout_of(variant, fetch, walk);
@@ -88,9 +100,9 @@ ALWAYS_INLINE void deep_site(struct variant variant, const struct walk *walk, st
     arrange_weights(variant.blend, dtype_bytes(variant.dtype), site->block.weights);
 }
 
-ALWAYS_INLINE bool comes_paired(struct variant variant, int fetch, const struct walk *walk)
+ALWAYS_INLINE bool comes_paired(struct variant variant, enum fetch fetch, const struct walk *walk)
 {
-    if (variant.blend == BLEND_NEAREST || fetch == DEEP)
+    if (variant.blend == BLEND_NEAREST || fetch == DEEP || fetch == ONE_SPLIT || fetch == TWO_SPLIT)
         return false;
     if (fetch == SHARED)
         return shared_taps_are_paired(dtype_bytes(variant.dtype));
@@ -98,8 +110,9 @@ ALWAYS_INLINE bool comes_paired(struct variant variant, int fetch, const struct 
                                 : usually_paired(variant.blend, dtype_bytes(variant.dtype));
 }
 
-ALWAYS_INLINE struct mid fetch_across(struct variant variant, int fetch, const struct walk *walk,
-                                      const uint8_t *row, const struct site *site)
+ALWAYS_INLINE struct mid fetch_across(struct variant variant, enum fetch fetch,
+                                      const struct walk *walk, const uint8_t *row,
+                                      const struct site *site)
 {
     int item = dtype_bytes(variant.dtype);
     struct taps taps;

@@ -10,7 +10,7 @@
 enum { NARROW_ENLARGING = 4, NARROW_SHRINKING = 2 };
 
 /* `columns` is how many go abreast, or 0 to go by rows. */
-ALWAYS_INLINE void sweep_planes(struct variant variant, int fetch, int columns,
+ALWAYS_INLINE void sweep_planes(struct variant variant, enum fetch fetch, int columns,
                                 const struct sweep *sweep, int64_t row_bytes)
 {
     const struct walk walk = {*sweep, *sweep->columns, *sweep->constants, row_bytes};
@@ -27,7 +27,7 @@ ALWAYS_INLINE void sweep_planes(struct variant variant, int fetch, int columns,
     }
 }
 
-ALWAYS_INLINE void sweep_narrow(struct variant variant, int fetch, const struct sweep *sweep,
+ALWAYS_INLINE void sweep_narrow(struct variant variant, enum fetch fetch, const struct sweep *sweep,
                                 int64_t bytes)
 {
     bool even = (bytes + VEC_BYTES - 1) / VEC_BYTES % 2 == 0;
@@ -37,6 +37,32 @@ ALWAYS_INLINE void sweep_narrow(struct variant variant, int fetch, const struct 
         sweep_planes(variant, fetch, 1, sweep, bytes);
 }
 
+/* Pixels of over half a lane come split. Only Quern's own blends pay for more loops with that. */
+ALWAYS_INLINE bool has_split_loops(struct variant variant)
+{
+    return variant.common && usually_paired(variant.blend, dtype_bytes(variant.dtype)) &&
+           (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
+            variant.dtype == QUERN_F32);
+}
+
+/* `windows` is 0 unless the taps come in the usual order. */
+ALWAYS_INLINE void sweep_wide(struct variant variant, int windows, const struct sweep *sweep,
+                              int64_t bytes)
+{
+    const int split_windows =
+        has_split_loops(variant) && !sweep->columns->paired ? sweep->columns->windows : 0;
+    if (windows == 1)
+        sweep_planes(variant, ONE_WINDOW, 0, sweep, bytes);
+    else if (windows == 2)
+        sweep_planes(variant, TWO_WINDOWS, 0, sweep, bytes);
+    else if (split_windows == 1)
+        sweep_planes(variant, ONE_SPLIT, 0, sweep, bytes);
+    else if (split_windows == 2)
+        sweep_planes(variant, TWO_SPLIT, 0, sweep, bytes);
+    else
+        sweep_planes(variant, ANY_WINDOWS, 0, sweep, bytes);
+}
+
 ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *sweep)
 {
     _Static_assert(sizeof(struct mid) <= 4 * sizeof(vec), "two_tap_cache_bytes() allows no more");
@@ -44,9 +70,7 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     const int64_t bytes = columns->count * columns->lanes * columns->item;
     const bool narrow =
         bytes <= (int64_t)(sweep->enlarges ? NARROW_ENLARGING : NARROW_SHRINKING) * VEC_BYTES;
-    const bool nearest = variant.blend == BLEND_NEAREST;
-    /* The ways of fetching that have loops of their own. */
-    const bool shared = variant.common && !nearest && columns->shared;
+    const bool shared = variant.common && variant.blend != BLEND_NEAREST && columns->shared;
     const bool usual = columns->paired == usually_paired(variant.blend, dtype_bytes(variant.dtype));
     const int windows = variant.common && usual ? columns->windows : 0;
     if (!columns->gather)
@@ -54,17 +78,13 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     else if (narrow && shared)
         sweep_narrow(variant, SHARED, sweep, bytes);
     else if (narrow && windows == 1)
-        sweep_narrow(variant, 1, sweep, bytes);
+        sweep_narrow(variant, ONE_WINDOW, sweep, bytes);
     else if (narrow)
         sweep_planes(variant, ANY_WINDOWS, 1, sweep, bytes);
     else if (shared && sweep->enlarges)
         sweep_planes(variant, SHARED, 0, sweep, bytes);
-    else if (windows == 1)
-        sweep_planes(variant, 1, 0, sweep, bytes);
-    else if (windows == 2)
-        sweep_planes(variant, 2, 0, sweep, bytes);
     else
-        sweep_planes(variant, ANY_WINDOWS, 0, sweep, bytes);
+        sweep_wide(variant, windows, sweep, bytes);
 }
 
 #define DEFINE_SWEEP(name, ...)                                                                    \

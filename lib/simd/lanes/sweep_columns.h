@@ -17,7 +17,7 @@ struct column {
     int64_t dst_stride;
 };
 
-ALWAYS_INLINE void advance_column(struct variant variant, int fetch, int abreast,
+ALWAYS_INLINE void advance_column(struct variant variant, enum fetch fetch, int abreast,
                                   const struct walk *walk, const struct column *column, int64_t y,
                                   struct mid *lower)
 {
@@ -27,7 +27,7 @@ ALWAYS_INLINE void advance_column(struct variant variant, int fetch, int abreast
         lower[i] = fetch_across(variant, fetch, walk, row, &column->sites[i]);
 }
 
-ALWAYS_INLINE void sweep_column(struct variant variant, int fetch, int abreast,
+ALWAYS_INLINE void sweep_column(struct variant variant, enum fetch fetch, int abreast,
                                 const struct walk *walk, const struct column *column)
 {
     struct mid upper[MOST_ABREAST];
@@ -59,7 +59,7 @@ ALWAYS_INLINE void sweep_column(struct variant variant, int fetch, int abreast,
 }
 
 /* `abreast` must divide the number of blocks in a row. */
-ALWAYS_INLINE void sweep_by_columns(struct variant variant, int fetch, int abreast,
+ALWAYS_INLINE void sweep_by_columns(struct variant variant, enum fetch fetch, int abreast,
                                     const struct walk *walk, const uint8_t *plane, uint8_t *dst)
 {
     const struct sweep *sweep = &walk->sweep;

@@ -31,9 +31,10 @@ struct two_tap_band {
 };
 
 /* `abreast` blocks, which lie side by side. */
-ALWAYS_INLINE void make_blocks(struct variant variant, int fetch, enum pass pass, int abreast,
-                               const struct walk *walk, const struct two_tap_band *band,
-                               const struct site *sites, vec *cached)
+ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pass pass,
+                               int abreast, const struct walk *walk,
+                               const struct two_tap_band *band, const struct site *sites,
+                               vec *cached)
 {
     struct mid upper[MOST_ABREAST];
     struct mid lower[MOST_ABREAST];
@@ -68,8 +69,8 @@ ALWAYS_INLINE void make_blocks(struct variant variant, int fetch, enum pass pass
 }
 
 /* Shrinking skips rows, and the hardware's prefetcher starts anew on each. */
-ALWAYS_INLINE void prefetch_taps(int fetch, const struct two_tap_band *band, const uint8_t *record,
-                                 struct record_layout layout)
+ALWAYS_INLINE void prefetch_taps(enum fetch fetch, const struct two_tap_band *band,
+                                 const uint8_t *record, struct record_layout layout)
 {
     const int count = constant_windows(fetch) == 1 ? 1 : 2;
     /* The offset of a window near the middle of the block. */
@@ -90,9 +91,9 @@ struct cursor {
     vec *cached;
 };
 
-ALWAYS_INLINE void gather_blocks(struct variant variant, int fetch, enum pass pass, int abreast,
-                                 const struct walk *walk, const struct two_tap_band *band,
-                                 struct cursor *at)
+ALWAYS_INLINE void gather_blocks(struct variant variant, enum fetch fetch, enum pass pass,
+                                 int abreast, const struct walk *walk,
+                                 const struct two_tap_band *band, struct cursor *at)
 {
     struct record_layout layout = layout_of(variant, fetch, walk);
     struct site sites[MOST_ABREAST];
@@ -105,7 +106,7 @@ ALWAYS_INLINE void gather_blocks(struct variant variant, int fetch, enum pass pa
     at->cached += abreast * mid_vectors(variant);
 }
 
-ALWAYS_INLINE void gather_band(struct variant variant, int fetch, enum pass pass,
+ALWAYS_INLINE void gather_band(struct variant variant, enum fetch fetch, enum pass pass,
                                const struct walk *walk, const struct two_tap_band *band)
 {
     const int64_t last = walk->row_bytes - VEC_BYTES;
@@ -146,7 +147,7 @@ ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, int abreast
     }
 }
 
-ALWAYS_INLINE void make_band(struct variant variant, int fetch, enum pass pass,
+ALWAYS_INLINE void make_band(struct variant variant, enum fetch fetch, enum pass pass,
                              const struct walk *walk, const struct two_tap_band *band)
 {
     /* Two abreast must fit the registers, and a pixel must hold them without much overlap. */
@@ -183,7 +184,7 @@ ALWAYS_INLINE struct two_tap_band band_at(enum pass pass, const struct walk *wal
     };
 }
 
-ALWAYS_INLINE void sweep_bands(struct variant variant, int fetch, enum pass pass,
+ALWAYS_INLINE void sweep_bands(struct variant variant, enum fetch fetch, enum pass pass,
                                const struct walk *walk, const uint8_t *plane, uint8_t *dst)
 {
     const struct tap *row = walk->sweep.rows;
@@ -207,7 +208,7 @@ ALWAYS_INLINE void sweep_bands(struct variant variant, int fetch, enum pass pass
     walk->sweep.cache->row = cached_row;
 }
 
-ALWAYS_INLINE void sweep_by_rows(struct variant variant, int fetch, const struct walk *walk,
+ALWAYS_INLINE void sweep_by_rows(struct variant variant, enum fetch fetch, const struct walk *walk,
                                  const uint8_t *plane, uint8_t *dst)
 {
     /* Nearest has nothing to cache, and deep floats blend faster than they load a cached row. */

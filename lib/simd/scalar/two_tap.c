@@ -172,7 +172,8 @@ static blend_fn *blend_of(enum blend blend, quern_dtype dtype)
     case BLEND_FLOAT64: return blend_float64;
     case BLEND_CORNERS_TFLITE: return blend_corners_tflite;
     case BLEND_CORNERS_ONE: return blend_corners_one;
-    case BLEND_CORNERS_ACL: return blend_corners_acl;
+    case BLEND_CORNERS_ACL:
+    case BLEND_CORNERS_ACL_STORED: return blend_corners_acl;
     default: return blend_dyadic;
     }
 }
