@@ -22,9 +22,24 @@ ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
     vec_store(lanes[0], v);
 }
 
+/* Put together in registers: a load from pieces on the stack would wait for them to be stored. */
 ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
 {
-    return vec_load_first_by_pieces(from, bytes);
+    const uint8_t *first = from;
+    uint64_t rest = bytes & 1 ? first[bytes - 1] : 0;
+    UNROLLED
+    for (int size = 2; size <= 4; size += 2) {
+        if (bytes & size) {
+            uint32_t piece = 0;
+            memcpy(&piece, first + (bytes & -(2 * size)), (size_t)size);
+            rest = rest << 8 * size | piece;
+        }
+    }
+    if (!(bytes & 8))
+        return (vec)(vec_u64){rest, 0};
+    uint64_t word = 0;
+    memcpy(&word, first, 8);
+    return (vec)(vec_u64){word, rest};
 }
 
 ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
@@ -39,14 +54,14 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
     return vqtbl1q_u8(v, control);
 }
 
-/* On Neoverse a lookup in two registers costs the same as in one, and in more at least double. */
+/* On Neoverse V1 a lookup in two registers is as quick as in one; in three it takes double. */
 ALWAYS_INLINE struct picking vec_picking(int item)
 {
     (void)item;
     return (struct picking){.group = VEC_BYTES, .window = 2 * VEC_BYTES, .unit = 1};
 }
 
-/* tbx would keep `earlier` by itself, but takes a second turn in the pipes that limit lookups. */
+/* tbx would keep `earlier` by itself, but takes twice as long and chains the lookups. */
 ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control, int item,
                            const vec *earlier)
 {
