@@ -3,6 +3,7 @@
 
 #include "memory/ledger.h"
 #include "resize/arrays.h"
+#include "threads/harness.h"
 
 enum { MAX_IMAGES = 400, PARTS = 3 };
 
@@ -98,7 +99,7 @@ static quern_status run(quern_context *context, const struct job *job)
     return status;
 }
 
-static quern_status make_context(int threads, quern_context **context)
+static quern_status create_context(int threads, quern_context **context)
 {
     quern_config config = {.threads = threads, .pinning = QUERN_PIN_NONE, .grain_size = 50};
     return quern_context_create(&config, context);
@@ -118,9 +119,9 @@ static int fail_each_allocation(struct job kind, int threads, const quern_tensor
         struct job job = prepare_many(kind);
         quern_context *context = NULL;
         open_ledger(doomed);
-        if (make_context(threads, &context) != QUERN_OK) {
+        if (create_context(threads, &context) != QUERN_OK) {
             cr_assert(!context && strstr(quern_last_error(), "out of memory"));
-            ASSERT_OK(make_context(threads, &context));
+            ASSERT_OK(create_context(threads, &context));
         }
         quern_status status = run(context, &job);
         if (status != QUERN_OK) {
@@ -172,7 +173,9 @@ Test(memory, a_warm_plan_allocates_nothing_for_any_batch)
         struct job job = prepare_many(jobs[i / 2]);
         quern_context *context = NULL;
         quern_plan *plan = NULL;
-        ASSERT_OK(make_context(i % 2 ? 3 : 1, &context));
+        int threads = i % 2 ? 3 : 1;
+        ASSERT_OK(create_context(threads, &context));
+        cr_assert(gather(context, threads, NULL, NULL)); /* a team starts behind its first caller */
         ASSERT_OK(make_plan(context, &job, &plan));
         open_ledger(0);
         ASSERT_OK(run_plan(plan, &job, 1));
@@ -190,7 +193,7 @@ static int64_t bytes_allocated(struct job kind, int64_t n, int64_t side)
 {
     struct job job = prepare(kind, n, side);
     quern_context *context = NULL;
-    ASSERT_OK(make_context(1, &context));
+    ASSERT_OK(create_context(1, &context));
     open_ledger(0);
     ASSERT_OK(run(context, &job));
     int64_t bytes = close_ledger().bytes;
