@@ -5,13 +5,14 @@
 
 struct match {
     const struct kernels *tier;
-    quern_context *scalar, *vector;
+    quern_context *scalar, *f16_reference, *vector;
     struct calls calls;
 };
 
 static void for_each_vector_tier(void (*play)(struct match *))
 {
-    struct match match = {.scalar = context_of(quern_kernels_of_tier(TIER_SCALAR))};
+    struct match match = {.scalar = context_of(quern_kernels_of_tier(TIER_SCALAR)),
+                          .f16_reference = context_of(f16_reference_tier())};
     if (!next_vector_tier(NULL))
         cr_skip_test("this CPU has no vector tier");
     while ((match.tier = next_vector_tier(match.tier))) {
@@ -20,6 +21,12 @@ static void for_each_vector_tier(void (*play)(struct match *))
         quern_context_destroy(match.vector);
     }
     quern_context_destroy(match.scalar);
+    quern_context_destroy(match.f16_reference);
+}
+
+static quern_context *reference_for(const struct match *match, quern_dtype result)
+{
+    return result == QUERN_F16 ? match->f16_reference : match->scalar;
 }
 
 /* Requantizing i64, or making hundreds of levels of one 8-bit level, is left to plain C. */
@@ -36,7 +43,7 @@ static void compare(struct match *match, const struct trial *trial)
 {
     int64_t calls_before = match->calls.total;
     quern_tensor src = source_of(trial);
-    quern_tensor wanted = run_trial(match->scalar, trial, &src);
+    quern_tensor wanted = run_trial(reference_for(match, trial->dst.shape.dtype), trial, &src);
     quern_tensor got = run_trial(match->vector, trial, &src);
     if (first_difference(&got, &wanted) >= 0)
         assert_same(&got, &wanted, match->tier->name, describe_trial(trial));
@@ -139,10 +146,11 @@ static void play_preprocessing(struct match *match)
     static const quern_dtype dtypes[] = {QUERN_F32, QUERN_F16, QUERN_BF16, QUERN_U8, QUERN_I8};
     uint64_t state = 3;
     for (size_t i = 0; i < (is_emulated() ? 250 : 2500); i++) {
-        struct preprocess_trial trial = random_preprocess_trial(
-            &state, dtypes[i / 2 % COUNT_OF(dtypes)], i % 2 ? QUERN_NCHW : QUERN_NHWC);
+        quern_dtype dtype = dtypes[i / 2 % COUNT_OF(dtypes)];
+        struct preprocess_trial trial =
+            random_preprocess_trial(&state, dtype, i % 2 ? QUERN_NCHW : QUERN_NHWC);
         int64_t calls_before = match->calls.total;
-        quern_tensor wanted = run_preprocess_trial(match->scalar, &trial, NULL);
+        quern_tensor wanted = run_preprocess_trial(reference_for(match, dtype), &trial, NULL);
         quern_tensor got = run_preprocess_trial(match->vector, &trial, NULL);
         assert_same(&got, &wanted, match->tier->name, describe_preprocess_trial(&trial));
         cr_assert_gt(match->calls.total, calls_before);

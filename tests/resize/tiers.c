@@ -28,6 +28,25 @@ const struct kernels *next_vector_tier(const struct kernels *tier)
     return tier && tier->isa == QUERN_ISA_SCALAR ? next_tier(tier) : tier;
 }
 
+static bool misrounds_f16(void)
+{
+#if defined(__x86_64__)
+    if (is_emulated() && quern_cpu_has(TIER_AVX512)) {
+        float halves = 1 + 0x1p-11F; /* a tie between 0x3C00 and the next */
+        __asm__("vcvtps2ph $0, %0, %0" : "+x"(halves));
+        uint16_t first = 0;
+        memcpy(&first, &halves, sizeof first);
+        return first != 0x3C00;
+    }
+#endif
+    return false;
+}
+
+const struct kernels *f16_reference_tier(void)
+{
+    return quern_kernels_of_tier(misrounds_f16() ? TIER_AVX2 : TIER_SCALAR);
+}
+
 quern_context *context_of(const struct kernels *kernels)
 {
     quern_context *context = NULL;

@@ -13,6 +13,11 @@ const struct kernels *next_tier(const struct kernels *tier);
 /* The same without scalar. */
 const struct kernels *next_vector_tier(const struct kernels *tier);
 
+/* The tier whose f16 results are the right ones here. That is scalar, except under Bochs 2.7, whose
+ * conversion to f16 rounds ties away from zero. There it is AVX2, which suffers the same fault and
+ * is itself held to scalar on real CPUs and under qemu. */
+const struct kernels *f16_reference_tier(void);
+
 /* A one-thread context, which unlike a public one may run a lesser tier of an instruction set. */
 quern_context *context_of(const struct kernels *kernels);
 
