@@ -33,7 +33,7 @@ static void choose_passes(struct resizer *resizer)
     driver->across_first = goes_across_first(resizer);
     /* A pixel that barely exceeds a vector would waste most of the second. */
     int64_t vector = resizer->kernels->vector_bytes;
-    int64_t summed_bytes = src->lanes * driver->item;
+    int64_t summed_bytes = saturating_mul(src->lanes, driver->item);
     int64_t deep = min64(vector, DEEP_PIXEL_BYTES);
     driver->transposes = summed_bytes != deep && summed_bytes < deep + deep / 2;
     /* Small gaps between pixels are carried along as if they were channels. */

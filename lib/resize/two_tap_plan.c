@@ -171,7 +171,8 @@ void quern_two_tap_reserve(struct resizer *resizer, struct arena *tables)
         gather_bytes >= 0 && (blend != BLEND_FLOAT || driver->constants.gain <= MOST_VECTOR_GAIN);
     driver->rows = arena_take(tables, resizer->y.count + 1, sizeof(struct tap));
     driver->column_taps = arena_take(tables, resizer->x.count, sizeof(struct tap));
-    driver->tail_mask = arena_take(tables, is_acl(blend), resizer->src.lanes + WIDEST_VECTOR);
+    driver->tail_mask =
+        arena_take(tables, is_acl(blend), saturating_add(resizer->src.lanes, WIDEST_VECTOR));
     driver->gather = arena_take(tables, driver->vectorized, max64(gather_bytes, 0));
 }
 

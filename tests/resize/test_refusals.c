@@ -308,3 +308,25 @@ Test(acceptance, idle_wishes_have_no_effect)
                      (params){.compat = QUERN_COMPAT_PILLOW, .antialias = -1}, 0);
     expect_no_effect((params){0}, (params){.border_value = 5}, 40);
 }
+
+/* Such a tensor can be described, though never held. UBSan watches the sizes derived from it. */
+Test(acceptance, pixels_of_exabytes_are_planned_or_out_of_memory)
+{
+    uint64_t state = 51;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        for (int64_t i = 0; i < 12; i++) {
+            struct trial trial = random_trial(&state, kind, 100);
+            quern_tensor *src = &trial.src.shape;
+            quern_tensor *dst = &trial.dst.shape;
+            *dst = *src;
+            src->n = dst->n = src->h = dst->h = src->w = 1;
+            dst->w = 1 + i % 2;
+            src->c = dst->c = (INT64_MAX - 1) / item_bytes(kind.dtype) / dst->w;
+            quern_plan *plan = NULL;
+            quern_status status = quern_plan_resize(NULL, src, dst, &trial.params, &plan);
+            cr_assert(status == QUERN_OK || status == QUERN_OUT_OF_MEMORY, "%s",
+                      quern_last_error());
+            quern_plan_destroy(plan);
+        }
+    }
+}
