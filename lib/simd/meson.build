@@ -35,6 +35,9 @@ if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mfma', '-mf16c']
   tiers += {'name': 'avx2', 'folder': 'avx2', 'flags': avx2_flags}
   avx512_flags = avx2_flags + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mavx512dq']
+  # GCC parks pointers in the spare vector registers, and each move back takes a vector port.
+  avx512_flags += cc.get_supported_arguments(
+    '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
   tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
   tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'flags': avx512_flags + ['-mavx512vbmi'],
             'sources': picking_sources + files('avx512/install_vbmi.c')}

@@ -16,13 +16,12 @@ ALWAYS_INLINE __m128i lane_at(const uint8_t *from)
     return _mm_loadu_si128((const void *)from);
 }
 
-/* Masked broadcasts from memory leave Intel's one shuffle port to the shuffles. */
+/* Inserting from memory leaves Intel's one shuffle port to the shuffles. */
 ALWAYS_INLINE vec vec_load_lanes(const uint8_t *const lanes[VEC_LANES])
 {
-    __m512i v = _mm512_broadcast_i32x4(lane_at(lanes[0]));
-    v = _mm512_mask_broadcast_i32x4(v, 0x00F0, lane_at(lanes[1]));
-    v = _mm512_mask_broadcast_i32x4(v, 0x0F00, lane_at(lanes[2]));
-    return (vec)_mm512_mask_broadcast_i32x4(v, 0xF000, lane_at(lanes[3]));
+    __m256i low = _mm256_loadu2_m128i((const void *)lanes[1], (const void *)lanes[0]);
+    __m512i v = _mm512_inserti32x4(_mm512_castsi256_si512(low), lane_at(lanes[2]), 2);
+    return (vec)_mm512_inserti32x4(v, lane_at(lanes[3]), 3);
 }
 
 ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)

@@ -100,6 +100,13 @@ ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *u
     return pack_integers(variant.dtype, levels);
 }
 
+/* A copy that the compiler cannot recognize. It would otherwise widen every sample for both of
+ * ACL's rules before it chooses one, and run out of registers. */
+ALWAYS_INLINE struct mid disguised(const struct mid *row)
+{
+    return (struct mid){{{vec_held(row->taps.v[0]), vec_held(row->taps.v[1])}}};
+}
+
 ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const struct mid *lower,
                        const union weight *weight, const struct block *block)
 {
@@ -109,7 +116,9 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
         result = by_rule(variant, false, upper, lower, weight, block);
     if (is_acl(variant.blend) && k->first_tail < block->lanes) {
         vec mask = k->first_tail ? vec_load(k->tail_mask + block->x % block->lanes) : ~(vec){0};
-        result = vec_select(mask, by_rule(variant, true, upper, lower, weight, block), result);
+        const struct mid rows[] = {disguised(upper), disguised(lower)};
+        result =
+            vec_select(mask, by_rule(variant, true, &rows[0], &rows[1], weight, block), result);
     }
     return result;
 }

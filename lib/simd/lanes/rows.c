@@ -65,11 +65,14 @@ ALWAYS_INLINE struct picker picker_for(const struct normalizer *how, int64_t fir
                             .std = (vec_f32)vec_load(how->std + first),
                             .reciprocal = {(vec_f32)vec_load(how->reciprocal_parts[0] + first),
                                            (vec_f32)vec_load(how->reciprocal_parts[1] + first)}};
-    vec_i32 starts;
+    vec_i32 pixels; /* where each lane starts; a constant */
     UNROLLED
-    for (int i = 0; i < VEC_FLOATS; i++)
-        starts[i] = picker.starts[i / 4] =
-            (int32_t)((first + (i & -4)) / out_lanes * how->in_lanes);
+    for (int i = 0; i < VEC_FLOATS; i++) {
+        int32_t pixel = (int32_t)((first + (i & -4)) / out_lanes);
+        pixels[i] = pixel;
+        picker.starts[i / 4] = pixel * (int32_t)how->in_lanes;
+    }
+    vec_i32 starts = pixels * (int32_t)how->in_lanes;
     picker.control = (vec)(((vec_i32)vec_load(how->pick + first) - starts) | (int32_t)0x80808000);
     return picker;
 }

@@ -63,7 +63,7 @@ static void fill(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_
 /* `width` is a constant power of two. A plain memcpy of 32 bytes would be split in two. */
 ALWAYS_INLINE void move(uint8_t *to, const uint8_t *from, int64_t width)
 {
-    typedef uint8_t two_lanes __attribute__((vector_size(32), aligned(1), may_alias));
+    typedef uint64_t two_lanes __attribute__((vector_size(32), aligned(1), may_alias));
     if (width == V)
         vec_store(to, vec_load(from));
     else if (width == 32)
