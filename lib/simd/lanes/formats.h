@@ -45,7 +45,7 @@ ALWAYS_INLINE vec_f32 widen(quern_dtype dtype, vec v, int part)
     switch (dtype) {
     case QUERN_F32: return (vec_f32)v;
     case QUERN_I32: return to_floats((vec_i32)v);
-    case QUERN_F16: return vec_widen_f16(vec_deal(v, 2), part);
+    case QUERN_F16: return vec_widen_f16(vec_collect(v, 2), part);
     case QUERN_BF16: return (vec_f32)vec_zip((vec){0}, v, 2, part);
     default: return to_floats(widen_integers(dtype, v, part * 4 * item, item));
     }
@@ -90,7 +90,7 @@ ALWAYS_INLINE vec_i32 round_to_bf16(vec_f32 v)
 ALWAYS_INLINE vec pack_floats(quern_dtype dtype, const vec_f32 *parts)
 {
     if (dtype == QUERN_F16)
-        return vec_collect(vec_narrow_f16(parts[0], parts[1]), 2);
+        return vec_deal(vec_narrow_f16(parts[0], parts[1]), 2);
     if (dtype == QUERN_BF16)
         return (vec)vec_pack_u16(round_to_bf16(parts[0]), round_to_bf16(parts[1]));
     return (vec)parts[0];
