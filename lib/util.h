@@ -10,16 +10,18 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED 1
+#define QUERN_UNSPECIALIZED 1
 #elif defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED 1
+#define QUERN_UNSPECIALIZED 1
 #endif
 #endif
 
-/* For functions that are specialized by constant arguments. A sanitizer instruments each copy
- * before its dead branches are gone, which takes many minutes, so there the arguments stay real. */
-#ifdef SANITIZED
+/* For functions that are specialized by constant arguments. With -DQUERN_UNSPECIALIZED the
+ * arguments stay real, which compiles in a fraction of the time and runs far slower. A sanitizer
+ * implies it, as it would instrument each copy before its dead branches are gone, for many minutes.
+ */
+#ifdef QUERN_UNSPECIALIZED
 #define ALWAYS_INLINE static inline
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -34,7 +34,7 @@ struct picking {
 };
 
 /* For a loop over an array of vectors, which stays in registers only if the loop is gone. */
-#if defined(SANITIZED)
+#if defined(QUERN_UNSPECIALIZED)
 #define UNROLLED
 #elif defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)")
