@@ -25,8 +25,8 @@ ALWAYS_INLINE int constant_windows(enum fetch fetch)
     return fetch != DEEP && fetch != ANY_WINDOWS;
 }
 
-/* Blocks that a loop may make side by side, to halve what it spends on counting. */
-enum { MOST_ABREAST = 2 };
+/* Blocks that a loop may make side by side, to spend less on counting. */
+enum { MOST_ABREAST = 4 };
 
 /* A local copy of what the loops read, which stores to the output cannot be thought to change. */
 struct walk {

@@ -150,13 +150,15 @@ ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, int abreast
 ALWAYS_INLINE void make_band(struct variant variant, enum fetch fetch, enum pass pass,
                              const struct walk *walk, const struct two_tap_band *band)
 {
-    /* Two abreast must fit the registers, and a pixel must hold them without much overlap. */
+    /* Blocks abreast must fit the registers, and a pixel must hold them without much overlap. */
     int64_t pixel_bytes = walk->columns.lanes * dtype_bytes(variant.dtype);
     bool fit = variant.common && pass != LONE && mid_vectors(variant) <= 2 &&
                variant.blend < BLEND_CORNERS_TFLITE;
     bool held = pixel_bytes == 2 * VEC_BYTES || pixel_bytes > 3 * VEC_BYTES;
     if (fetch != DEEP)
         gather_band(variant, fetch, pass, walk, band);
+    else if (fit && pass == FRESH && pixel_bytes % (4 * VEC_BYTES) == 0)
+        deep_band(variant, pass, 4, walk, band);
     else if (fit && held)
         deep_band(variant, pass, 2, walk, band);
     else
