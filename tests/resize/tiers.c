@@ -2,12 +2,6 @@
 
 #include "context_state.h"
 
-bool is_emulated(void)
-{
-    const char *value = getenv("QUERN_TEST_EMULATED");
-    return value && strcmp(value, "1") == 0;
-}
-
 const struct kernels *next_tier(const struct kernels *tier)
 {
     if (is_emulated())

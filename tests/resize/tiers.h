@@ -5,8 +5,6 @@
 #include "simd/kernels.h"
 #include "support/support.h"
 
-bool is_emulated(void);
-
 /* The tier after `tier`, or the first for NULL; NULL at the end. Natively these are all that the
  * CPU has. An emulator is slow, and is there for its best tier alone. */
 const struct kernels *next_tier(const struct kernels *tier);

@@ -43,7 +43,7 @@ static inline void enter_unusual_fp_mode(int rounding)
     (void)feenableexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO);
 }
 
-/* Returns to the default mode. False if the unusual one was no longer in force. */
+/* Returns to the default mode. False if the unusual one had been lost. */
 static inline bool leave_unusual_fp_mode(int rounding)
 {
     uint64_t control = read_fp_control();

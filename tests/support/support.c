@@ -50,6 +50,12 @@ void guarded_free(struct guarded *block)
     munmap(block->mapping, block->mapped);
 }
 
+bool is_emulated(void)
+{
+    const char *value = getenv("QUERN_TEST_EMULATED");
+    return value && strcmp(value, "1") == 0;
+}
+
 int contexts_per_isa(quern_context *contexts[MAX_ISAS])
 {
     int count = 0;

@@ -36,6 +36,9 @@ struct guarded {
 struct guarded guarded_alloc(size_t bytes, bool flush_with_end);
 void guarded_free(struct guarded *block);
 
+/* Under a slow emulator, tests draw fewer cases. */
+bool is_emulated(void);
+
 enum { MAX_ISAS = 4 };
 
 /* Makes a one-thread context for each instruction set of this CPU, scalar first, and counts them.

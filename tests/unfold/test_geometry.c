@@ -8,12 +8,6 @@
 
 static const quern_dtype one_of_each_size[] = {QUERN_I8, QUERN_U16, QUERN_I32, QUERN_I64};
 
-static bool emulated(void)
-{
-    const char *value = getenv("QUERN_TEST_EMULATED");
-    return value && !strcmp(value, "1");
-}
-
 static quern_tensor random_source(uint64_t *random)
 {
     quern_tensor src = {.dtype = (quern_dtype)random_between(random, QUERN_F32, QUERN_I64),
@@ -54,8 +48,8 @@ Test(unfold_geometry, random_cases_equal_the_plain_loop)
 {
     struct checker checker = checker_create(5);
     uint64_t *random = &checker.random;
-    int64_t most_elements = emulated() ? 12000 : 100000;
-    for (int left = emulated() ? 500 : 5000; left;) {
+    int64_t most_elements = is_emulated() ? 12000 : 100000;
+    for (int left = is_emulated() ? 500 : 5000; left;) {
         struct unfold_case c = {.src = random_source(random)};
         c.params = random_params(random);
         c.dst_layout = (quern_layout)random_between(random, QUERN_NCHW, QUERN_NHWC);

@@ -1,8 +1,8 @@
 #include "tune/workload.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "cli/clock.h"
 #include "cli/report.h"
 #include "formats/npy.h"
 #include "job/job.h"
@@ -153,13 +153,6 @@ void workload_close(struct workload *workload)
     free(workload->memory.data);
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 /* A context, with a plan where the operation has one: a tuned program would use it. */
 struct runner {
     quern_context *context;
@@ -192,14 +185,14 @@ static quern_status call(const struct workload *workload, const struct runner *r
 static bool repeat(const struct workload *workload, const struct runner *runner, double seconds,
                    double *per_call)
 {
-    double began = now();
+    double began = seconds_now();
     double elapsed = 0;
     int64_t calls = 0;
     do {
         if (!succeeded(call(workload, runner)))
             return false;
         calls++;
-        elapsed = now() - began;
+        elapsed = seconds_now() - began;
     } while (elapsed < seconds);
     *per_call = elapsed / (double)calls;
     return true;
