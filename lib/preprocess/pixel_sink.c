@@ -43,12 +43,26 @@ static void write_segment(const struct sink *base, struct segment segment, const
     }
 }
 
+static void split_segment(const struct sink *base, struct segment segment, const uint8_t *pixels)
+{
+    const struct pixel_sink *sink = (const struct pixel_sink *)base;
+    sink->kernels->split(&sink->splitter, sink_row(base, 0, segment.y) + 4 * segment.x, pixels,
+                         segment.pixels);
+}
+
 static int64_t source_channel(const quern_preprocess_params *params, const struct view *image,
                               int64_t channel)
 {
     if (image->c == 1)
         return 0;
     return params->swap_red_blue && channel < 3 ? 2 - channel : channel;
+}
+
+/* A float, and what that leaves over. */
+static void round_in_two(double value, float *high, float *low)
+{
+    *high = (float)value;
+    *low = (float)(value - *high);
 }
 
 /* The route to `lanes` channels of the batch from `first` on. */
@@ -66,8 +80,7 @@ static void plan_route(const quern_preprocess_params *params, const struct view 
     normalizer->scale = params->pixel_scale;
     normalizer->in_order = true;
     normalizer->quick = quick;
-    normalizer->scale_parts[0] = (float)params->pixel_scale;
-    normalizer->scale_parts[1] = (float)(params->pixel_scale - normalizer->scale_parts[0]);
+    round_in_two(params->pixel_scale, &normalizer->scale_parts[0], &normalizer->scale_parts[1]);
     for (int64_t x = 0, i = 0; x < PERIOD_PIXELS; x++) {
         for (int64_t channel = first; channel < first + lanes; channel++, i++) {
             int64_t pick = x * image->lanes + (planar ? 0 : source_channel(params, image, channel));
@@ -75,35 +88,69 @@ static void plan_route(const quern_preprocess_params *params, const struct view 
             normalizer->in_order &= pick == i;
             normalizer->mean[i] = params->mean[channel];
             normalizer->std[i] = params->std[channel];
-            double reciprocal = 1.0 / params->std[channel];
-            normalizer->reciprocal_parts[0][i] = (float)reciprocal;
-            normalizer->reciprocal_parts[1][i] = (float)(reciprocal - (float)reciprocal);
+            round_in_two(1.0 / params->std[channel], &normalizer->reciprocal_parts[0][i],
+                         &normalizer->reciprocal_parts[1][i]);
         }
     }
 }
 
-bool quern_quick_formula_is_exact(const struct row_kernels *kernels,
-                                  const quern_preprocess_params *params, int64_t channels)
+static struct splitter splitter_for(const quern_preprocess_params *params, const struct view *image,
+                                    int64_t plane_stride, uint32_t shift)
 {
-    enum { LEVELS = 256 };
+    double per_level = (double)(0x01010101U * UINT8_MAX >> shift) / UINT8_MAX;
+    struct splitter splitter = {.in_lanes = image->lanes,
+                                .plane_stride = plane_stride,
+                                .shift = shift,
+                                .unit = (float)(params->pixel_scale / per_level)};
+    for (int i = 0; i < RGB; i++) {
+        splitter.pick[i] = (int32_t)source_channel(params, image, i);
+        splitter.mean[i] = params->mean[i];
+        round_in_two(1.0 / params->std[i], &splitter.reciprocal_parts[0][i],
+                     &splitter.reciprocal_parts[1][i]);
+    }
+    return splitter;
+}
+
+enum { LEVELS = 256 };
+
+/* What each level becomes, in each channel. */
+union outcomes {
+    float reals[MAX_CHANNELS][LEVELS];
+    uint8_t bytes[sizeof(float) * MAX_CHANNELS * LEVELS];
+};
+
+struct shortcuts quern_find_shortcuts(const struct row_kernels *kernels,
+                                      const quern_preprocess_params *params, int64_t channels)
+{
+    static const uint32_t shifts[] = {1, 24};
     const struct view gray = {.dtype = QUERN_U8, .c = 1, .lanes = 1};
+    const size_t bytes = (size_t)channels * LEVELS * sizeof(float);
     uint8_t levels[LEVELS + ROW_SLACK] = {0};
     for (int i = 0; i < LEVELS; i++)
         levels[i] = (uint8_t)i;
+    union outcomes exact;
+    union outcomes tried;
     for (int64_t channel = 0; channel < channels; channel++) {
         struct route route;
-        union {
-            float reals[LEVELS];
-            uint32_t bits[LEVELS];
-        } exact, quick;
         plan_route(params, &gray, &gray, channel, 1, false, &route);
-        kernels->normalize(&route.normalizer, exact.reals, levels, LEVELS);
+        kernels->normalize(&route.normalizer, exact.reals[channel], levels, LEVELS);
         route.normalizer.quick = true;
-        kernels->normalize(&route.normalizer, quick.reals, levels, LEVELS);
-        if (memcmp(exact.bits, quick.bits, sizeof exact.bits) != 0)
-            return false;
+        kernels->normalize(&route.normalizer, tried.reals[channel], levels, LEVELS);
     }
-    return true;
+    struct shortcuts shortcuts = {.quick = memcmp(exact.bytes, tried.bytes, bytes) == 0};
+    for (size_t i = 0; kernels->split && channels == RGB && i < COUNT_OF(shifts); i++) {
+        struct splitter splitter = splitter_for(params, &gray, sizeof tried.reals[0], shifts[i]);
+        kernels->split(&splitter, tried.bytes, levels, LEVELS);
+        if (memcmp(exact.bytes, tried.bytes, bytes) == 0)
+            return (struct shortcuts){shortcuts.quick, shifts[i]};
+    }
+    return shortcuts;
+}
+
+static bool fits_splitter(const struct view *image, const struct view *batch)
+{
+    return image->dtype == QUERN_U8 && image->planes == 1 && batch->dtype == QUERN_F32 &&
+           batch->planes == RGB && batch->pixel_stride == 4;
 }
 
 static void make_padding(struct pixel_sink *sink, const quern_preprocess_params *params)
@@ -128,7 +175,7 @@ static void make_padding(struct pixel_sink *sink, const quern_preprocess_params 
 
 void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *kernels,
                            const quern_preprocess_params *params, const struct view *image,
-                           const struct view *batch, bool quick, uint8_t *corner)
+                           const struct view *batch, struct shortcuts shortcuts, uint8_t *corner)
 {
     sink->sink = (struct sink){write_segment, corner, 0, batch->row_stride};
     sink->kernels = kernels;
@@ -139,7 +186,11 @@ void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *ke
     int64_t lanes = image->planes == 1 ? batch->lanes : 1;
     sink->route_count = batch->c / lanes;
     for (int64_t i = 0; i < sink->route_count; i++)
-        plan_route(params, image, batch, i * lanes, lanes, quick, &sink->routes[i]);
+        plan_route(params, image, batch, i * lanes, lanes, shortcuts.quick, &sink->routes[i]);
+    if (shortcuts.split_shift && fits_splitter(image, batch)) {
+        sink->splitter = splitter_for(params, image, batch->plane_stride, shortcuts.split_shift);
+        sink->sink.write = split_segment;
+    }
     if (params->fit == QUERN_FIT_LETTERBOX)
         make_padding(sink, params);
 }

@@ -21,18 +21,25 @@ struct pixel_sink {
     struct narrowing narrowing;
     struct route routes[MAX_CHANNELS];
     int64_t route_count;
+    struct splitter splitter; /* takes the place of the routes, where it can */
     /* A run of padding for each plane of the batch, as it is stored. */
     _Alignas(CACHE_LINE) uint8_t padding[MAX_CHANNELS][CHUNK_PIXELS * MAX_CHANNELS * 4];
 };
 
-/* Tries the normalizer's quick formula on every u8, in every channel. */
-bool quern_quick_formula_is_exact(const struct row_kernels *kernels,
-                                  const quern_preprocess_params *params, int64_t channels);
+/* The faster formulas for u8 that give the very bits of the exact one. */
+struct shortcuts {
+    bool quick;
+    uint32_t split_shift; /* 0 if a splitter would not */
+};
+
+/* Tries each formula on every u8, in every channel. */
+struct shortcuts quern_find_shortcuts(const struct row_kernels *kernels,
+                                      const quern_preprocess_params *params, int64_t channels);
 
 /* `params` has its defaults filled in. `corner` is where the resized pixels start in the batch. */
 void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *kernels,
                            const quern_preprocess_params *params, const struct view *image,
-                           const struct view *batch, bool quick, uint8_t *corner);
+                           const struct view *batch, struct shortcuts shortcuts, uint8_t *corner);
 
 /* Pads `pixels` pixels in every plane, from `start` in the first. */
 void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *start, int64_t pixels);

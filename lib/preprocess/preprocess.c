@@ -16,7 +16,7 @@ struct call {
     struct view batch;
     uint8_t *data;
     quern_preprocess_params params; /* with the defaults filled in */
-    bool quick;
+    struct shortcuts shortcuts;
 };
 
 /* What a thread keeps in scratch about the image that it is on; the tables follow. */
@@ -163,7 +163,7 @@ static void start_image(const struct call *call, size_t index, struct image_job 
     job->top = max64(place.top, 0);
     job->left = max64(place.left, 0);
     quern_pixel_sink_init(&job->sink, &job->resizer.kernels->rows, &call->params, &job->resizer.src,
-                          &call->batch, call->quick,
+                          &call->batch, call->shortcuts,
                           dst + job->top * call->batch.row_stride +
                               job->left * call->batch.pixel_stride);
 }
@@ -227,8 +227,8 @@ static quern_status preprocess(struct call *call, size_t count, const quern_tens
     if (!batch->c)
         return QUERN_OK;
     call->data = batch->data;
-    call->quick = quern_quick_formula_is_exact(&quern_context_kernels(call->context)->rows,
-                                               &call->params, batch->c);
+    call->shortcuts =
+        quern_find_shortcuts(&quern_context_kernels(call->context)->rows, &call->params, batch->c);
     TRY(quern_run_batch(call->context, count, "image", measure_image, run_image, call));
     if (placements)
         report_placements(call, count, placements);

@@ -7,7 +7,7 @@
 
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
-    TILE_BYTES = 12 << 10,   /* and transposed columns in the first */
+    TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
     DEEP_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
     SPARE_COLUMNS = 16
 };
@@ -36,11 +36,17 @@ static void choose_passes(struct resizer *resizer)
     int64_t summed_bytes = saturating_mul(src->lanes, driver->item);
     int64_t deep = min64(vector, DEEP_PIXEL_BYTES);
     driver->transposes = summed_bytes != deep && summed_bytes < deep + deep / 2;
-    /* Small gaps between pixels are carried along as if they were channels. */
-    driver->sparse = src->pixel_stride / 4 > pixel_bytes;
+    driver->across.paired = driver->transposes && driver->item == 1;
+    /* Small gaps between pixels are carried along as if they were channels. Pixels that overlap
+     * cannot be paired where they lie. */
+    driver->sparse = src->pixel_stride / 4 > pixel_bytes ||
+                     (driver->across.paired && src->pixel_stride < pixel_bytes);
     driver->pitch = driver->sparse ? src->lanes : src->pixel_stride / src->item;
     driver->stages = driver->across_first && (driver->sparse || driver->item != src->item);
-    driver->band_rows = driver->transposes ? vector : 1;
+    /* Pairs fill a vector with half the rows, and are summed at least two vectors at a time. */
+    driver->band_rows = !driver->transposes                       ? 1
+                        : driver->across.paired && src->lanes > 1 ? vector / 2
+                                                                  : vector;
     driver->narrowing = (struct narrowing){src->dtype, 0, 1, 0};
     if (method->requantizes)
         driver->narrowing =
@@ -54,43 +60,55 @@ static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, i
     return min64(max64(bytes / rows / pixel_bytes, least), most);
 }
 
-static void size_strips(struct resizer *resizer)
+static int64_t input_pixel_bytes(const struct resizer *resizer)
+{
+    const struct convolution_driver *driver = &resizer->convolution;
+    return saturating_mul(max64(driver->pitch, resizer->src.lanes), driver->item);
+}
+
+static void size_strips(struct resizer *resizer, struct arena *scratch)
 {
     struct convolution_driver *driver = &resizer->convolution;
-    int64_t input_bytes = saturating_mul(max64(driver->pitch, resizer->src.lanes), driver->item);
+    int64_t input_bytes = input_pixel_bytes(resizer);
     int64_t output_bytes = saturating_mul(resizer->src.lanes, driver->item);
-    int64_t taps = driver->across.most_taps;
     int64_t band = driver->band_rows;
+    bool holds_inputs = !driver->across_first || driver->stages;
     driver->ring_rows = band + (driver->across_first ? 2 * driver->down.most_taps : 0);
-    driver->strip_inputs =
-        driver->across_first && !driver->stages
-            ? resizer->x.n
-            : pixels_within(STRIP_BYTES, band, input_bytes, 4 * taps, resizer->x.n);
+    driver->strip_inputs = holds_inputs ? pixels_within(STRIP_BYTES, band, input_bytes,
+                                                        4 * driver->across.most_taps, resizer->x.n)
+                                        : resizer->x.n;
     driver->strip_outputs =
         pixels_within(STRIP_BYTES, driver->ring_rows, output_bytes, 1, resizer->x.count);
-    /* Neighbouring tiles both transpose the inputs that they share, so a tile holds a few windows.
-     */
-    driver->tile_inputs = pixels_within(TILE_BYTES, band, input_bytes, 8 * taps, resizer->x.n);
-    driver->tile_outputs = pixels_within(TILE_BYTES, band, output_bytes, 1, resizer->x.count);
-
-    struct arena scratch = {0};
-    bool holds_inputs = !driver->across_first || driver->stages;
-    int64_t column_bytes = driver->transposes ? band * driver->item : 0;
-    arena_take(&scratch, 1, sizeof(struct carry));
     driver->input_stride = scratch_stride(saturating_mul(driver->strip_inputs, input_bytes));
-    driver->inputs = scratch_offset(&scratch, holds_inputs ? band : 0, driver->input_stride);
+    driver->inputs = scratch_offset(scratch, holds_inputs ? band : 0, driver->input_stride);
     driver->output_stride = scratch_stride(saturating_mul(driver->strip_outputs, output_bytes));
-    driver->outputs = scratch_offset(&scratch, driver->ring_rows, driver->output_stride);
-    driver->summed = scratch_offset(&scratch, 1, driver->output_stride);
-    driver->narrowed = scratch_offset(&scratch, 1, driver->output_stride);
-    if (driver->transposes) {
-        driver->input_columns = scratch_offset(
-            &scratch, driver->tile_inputs * input_bytes / driver->item + SPARE_COLUMNS,
-            column_bytes);
-        driver->output_columns = scratch_offset(
-            &scratch, driver->tile_outputs * resizer->src.lanes + SPARE_COLUMNS, column_bytes);
+    driver->outputs = scratch_offset(scratch, driver->ring_rows, driver->output_stride);
+    driver->summed = scratch_offset(scratch, 1, driver->output_stride);
+    driver->narrowed = scratch_offset(scratch, 1, driver->output_stride);
+}
+
+static void size_tiles(struct resizer *resizer, struct arena *scratch)
+{
+    struct convolution_driver *driver = &resizer->convolution;
+    const int64_t taps = driver->across.most_taps;
+    const int64_t lanes = resizer->src.lanes;
+    const int64_t column_bytes = driver->band_rows * (driver->across.paired ? 2 : 4);
+    /* The inputs that neighbouring tiles share are moved, so a tile holds a few windows. */
+    driver->tile_inputs = pixels_within(TILE_BYTES, driver->band_rows, input_pixel_bytes(resizer),
+                                        4 * taps, resizer->x.n);
+    driver->tile_outputs = pixels_within(TILE_BYTES, lanes, column_bytes, 1, resizer->x.count);
+    if (driver->tile_inputs < resizer->x.n) {
+        int64_t fitting = (driver->tile_inputs - taps) * resizer->x.m / resizer->x.n;
+        driver->tile_outputs = clamp64(fitting, 1, driver->tile_outputs);
     }
-    resizer->row.scratch_bytes = scratch.used;
+    /* Rows are made a lane at a time. */
+    if (driver->tile_outputs > LANE_BYTES && driver->tile_outputs < resizer->x.count)
+        driver->tile_outputs &= -LANE_BYTES;
+    int64_t pixels = driver->across.paired ? driver->tile_inputs / 2 + 1 : driver->tile_inputs;
+    driver->input_columns =
+        scratch_offset(scratch, pixels * max64(driver->pitch, lanes) + SPARE_COLUMNS, column_bytes);
+    driver->output_columns =
+        scratch_offset(scratch, driver->tile_outputs * lanes + SPARE_COLUMNS, column_bytes);
 }
 
 /* Cycles on the vector tiers, within a factor of two or so. */
@@ -116,7 +134,12 @@ void quern_convolution_choose(struct resizer *resizer)
 {
     choose_passes(resizer);
     quern_convolution_reserve(resizer, &(struct arena){0});
-    size_strips(resizer);
+    struct arena scratch = {0};
+    arena_take(&scratch, 1, sizeof(struct carry));
+    size_strips(resizer, &scratch);
+    if (resizer->convolution.transposes)
+        size_tiles(resizer, &scratch);
+    resizer->row.scratch_bytes = scratch.used;
     estimate_cost(resizer);
 }
 

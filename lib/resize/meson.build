@@ -3,6 +3,7 @@ library_sources += files(
   'arithmetic_table.c',
   'axis.c',
   'conversions.c',
+  'convolution_across.c',
   'convolution_plan.c',
   'convolution_run.c',
   'resize.c',

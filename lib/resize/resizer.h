@@ -55,7 +55,7 @@ struct convolution_driver {
     struct window_table across, down;
     bool across_first;
     bool transposes; /* pixels are narrower than a vector */
-    bool sparse;     /* source pixels lie so far apart that each is read on its own */
+    bool sparse;     /* source pixels lie so that each must be read on its own */
     bool stages;     /* going across first, source rows must be converted or packed */
     int32_t *source_rows, source_row_count; /* going across first: those that `down` counts */
     int64_t item;                           /* bytes per element between the passes */

@@ -203,23 +203,27 @@ static int pytorch_shift(const struct filter *filter, double *weights)
     return shift;
 }
 
+/* Taps -1 and `count` are there to fill a pair. */
 static int32_t fixed_weight(const struct exact_window *window, int64_t j, int shift)
 {
-    if (j == window->count)
+    if (j < 0 || j == window->count)
         return 0;
     return (int32_t)(window->weights[j] * (1 << shift) + copysign(0.5, window->weights[j]));
 }
 
-/* Returns the room that the weights took, in units of 4 bytes. */
-static int64_t store_weights(enum sum sum, int shift, const struct exact_window *window, void *to)
+/* These two return the room that the weights took, in units of 4 bytes. */
+static int64_t store_floats(const struct exact_window *window, float *to)
 {
-    if (sum == SUM_FLOAT) {
-        for (int64_t j = 0; j < window->count; j++)
-            ((float *)to)[j] = (float)window->weights[j];
-        return window->count;
-    }
+    for (int64_t j = 0; j < window->count; j++)
+        to[j] = (float)window->weights[j];
+    return window->count;
+}
+
+static int64_t store_fixed(enum sum sum, int shift, const struct exact_window *window, int64_t from,
+                           int16_t *to)
+{
     int16_t *words = to;
-    for (int64_t j = 0; j < window->count; j += 2) {
+    for (int64_t j = from; j < window->count; j += 2) {
         int32_t first = fixed_weight(window, j, shift);
         int32_t second = fixed_weight(window, j + 1, shift);
         *words++ = (int16_t)first;
@@ -231,14 +235,23 @@ static int64_t store_weights(enum sum sum, int shift, const struct exact_window 
             words += 2;
         }
     }
-    return (words - (int16_t *)to) / 2;
+    return (words - to) / 2;
+}
+
+/* One pair in the middle is never counted. */
+static int32_t count_light_pairs(const int16_t *words, int64_t pairs)
+{
+    int64_t light = 0;
+    while (2 * light + 2 < pairs && !words[4 * light + 2] && !words[4 * (pairs - light) - 2])
+        light++;
+    return (int32_t)light;
 }
 
 void quern_reserve_windows(const struct method *method, const struct axis *axis,
                            struct arena *arena, struct window_table *table)
 {
     struct filter filter = filter_on(method, axis);
-    table->most_taps = edge_at(&filter, filter.radius_halves * filter.stretch + 2);
+    table->most_taps = edge_at(&filter, filter.radius_halves * filter.stretch + 2) + table->paired;
     /* A window that starts beyond the image has a single tap. */
     double inside = (double)axis->n / filter.stretch + filter.radius_halves;
     int64_t wide = filter.stretch > 1 ? min64(axis->count, (int64_t)inside + 1) : axis->count;
@@ -255,12 +268,19 @@ void quern_fill_windows(const struct method *method, const struct axis *axis, do
     int64_t used = 0;
     for (int64_t k = 0; k < axis->count; k++) {
         struct exact_window window = window_of(&filter, axis->first + k, table->exact);
-        table->windows[k] = (struct window){
-            .first = (int32_t)window.first,
-            .count = (int32_t)window.count,
-            .weights = (uint32_t)used,
-            .bias = window.reaches_border ? (float)(window.border_weight * border) : -0.0F,
-        };
-        used += store_weights(filter.sum, table->shift, &window, (int32_t *)table->weights + used);
+        int64_t filler = table->paired ? window.first % 2 : 0;
+        struct window *entry = &table->windows[k];
+        *entry = (struct window){.first = (int32_t)(window.first - filler),
+                                 .count = (int32_t)(window.count + filler),
+                                 .weights = (uint32_t)used};
+        void *weights = (int32_t *)table->weights + used;
+        if (filter.sum == SUM_FLOAT) {
+            entry->bias = window.reaches_border ? (float)(window.border_weight * border) : -0.0F;
+            used += store_floats(&window, weights);
+            continue;
+        }
+        used += store_fixed(filter.sum, table->shift, &window, -filler, weights);
+        if (filter.sum == SUM_FIXED22)
+            entry->light_pairs = count_light_pairs(weights, (entry->count + 1) / 2);
     }
 }

@@ -6,6 +6,7 @@
 #include "resize/arithmetic.h"
 
 struct window_table {
+    bool paired;       /* windows must start at even pixels, if need be with a weight of 0 */
     int64_t most_taps; /* that one window can have */
     struct window *windows;
     void *weights;

@@ -1,14 +1,15 @@
 /* The kernels of the filters that have many taps.
  *
- * One kernel serves both axes, because it only ever sums runs of memory that lie a stride apart.
- * Down a column those runs are rows. Across a row they are pixels; where a pixel is narrower than
- * a vector, a band of rows is transposed first, so that a run is one pixel of every row. */
+ * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes. Down a
+ * column those runs are rows. Across a row they are pixels; where a pixel is narrower than a
+ * vector, a band of rows is transposed first, so that a run is one pixel of every row. */
 #ifndef QUERN_SIMD_CONVOLUTION_H
 #define QUERN_SIMD_CONVOLUTION_H
 
 #include <quern/quern.h>
 
 #include "simd/widths.h"
+#include "util.h"
 
 enum sum {
     SUM_FLOAT,   /* any dtype to f32; a float per tap */
@@ -30,14 +31,30 @@ enum {
 struct window {
     int32_t first, count;
     uint32_t weights; /* where they start, in units of 4 bytes; an odd count is padded with a 0 */
-    float bias;       /* SUM_FLOAT starts from this: what the taps outside the image add up to */
+    union {
+        float bias; /* SUM_FLOAT starts from this: what the taps outside the image add up to */
+        int32_t light_pairs; /* at each end, for SUM_FIXED22: pairs of taps whose highs are 0 */
+    };
 };
 
-/* Memory that the next job will read: `bytes` from each of rows[i] + offset. */
+/* Memory that will be wanted later: `bytes` from each of rows[i] + offset. Kernels prefetch a
+ * little of it at each step, since a burst would fill the core's few buffers for misses and stall.
+ */
 struct lookahead {
-    const uint8_t *const *rows;
-    int64_t count, offset, bytes;
+    const uint8_t *const *rows, *const *rows_end; /* those not yet begun */
+    int64_t offset, bytes, bytes_per_step;
+    const uint8_t *at, *row_end;
 };
+
+static inline struct lookahead lookahead_of(const uint8_t *const *rows, int64_t count,
+                                            int64_t offset, int64_t bytes, int64_t steps)
+{
+    return (struct lookahead){.rows = rows,
+                              .rows_end = rows + count,
+                              .offset = offset,
+                              .bytes = bytes,
+                              .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
+}
 
 /* Output i is `elements` sums, written at dst + i * dst_stride. Tap j of those is the run at
  * src + (j - origin) * tap_stride. No byte outside the runs is touched. */
@@ -51,7 +68,7 @@ struct convolution {
     int64_t origin, tap_stride;
     uint8_t *dst;
     int64_t dst_stride, elements;
-    struct lookahead ahead; /* prefetched bit by bit, behind the arithmetic */
+    struct lookahead *ahead; /* or NULL; each output is a step */
 };
 
 static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
@@ -59,23 +76,36 @@ static inline const uint8_t *first_tap(const struct convolution *job, struct win
     return job->src + (window.first - job->origin) * job->tap_stride;
 }
 
-/* Some rows, and the same elements stored column by column. */
+/* Some rows, and the same elements stored column by column.
+ *
+ * Bytes are multiplied two taps at a time, so their columns have 16 bits for each row. On the way
+ * in, those are one channel of an even pixel and of the next. On the way out, they are a level
+ * that is not yet saturated. */
 struct band {
-    int64_t item; /* 1 or 4 */
     int64_t rows, elements;
     uint8_t *columns;
     int64_t column_bytes; /* whole vectors; those of missing rows hold anything */
+    /* For bytes on the way in: from pixel to pixel, and how many may be read from any row. */
+    int64_t pitch, readable;
+};
+
+/* Both need room for 16 more columns. */
+struct band_kernels {
+    /* Reads `elements` from each of rows[i] + offset. */
+    void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
+    /* May write a whole band of rows, and their slack. */
+    void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
 };
 
 typedef void convolve_fn(const struct convolution *job);
 
 struct convolution_kernels {
     convolve_fn *convolve[SUM_COUNT];
-    /* The vector tiers transpose bands of as many rows as a vector has bytes. The first reads
-     * `elements` from each of rows[i] + offset. */
-    void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
-    /* May write a whole band of rows, and their slack. Both need room for 16 more columns. */
-    void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
+    /* Only the vector tiers have the rest. These sum the columns of a band of bytes: windows start
+     * at even pixels, `tap_stride` is half the way from a pair to the next, and a run is two
+     * vectors or more. */
+    convolve_fn *convolve_pairs[SUM_COUNT];
+    struct band_kernels floats, bytes;
 };
 
 #endif

@@ -24,7 +24,8 @@ picking_sources = files(
 lane_sources = picking_sources + files(
   'lanes/bands.c',
   'lanes/blend_wide.c',
-  'lanes/convolution.c',
+  'lanes/convolve_bytes.c',
+  'lanes/convolve_floats.c',
   'lanes/install.c',
   'lanes/rows.c',
   'lanes/unfold_copies.c',

@@ -30,10 +30,28 @@ struct normalizer {
     float scale_parts[2], reciprocal_parts[2][MAX_PERIOD];
 };
 
+enum { RGB = 3 };
+
+/* The usual case, in fewer steps: pixels of u8 to three planes of f32. A byte that is repeated to
+ * fill 32 bits is x / 255 as a binary fraction, so converting it rounds as scaling would have:
+ *
+ *     centred = fma((float)(x * 0x01010101 >> shift), unit, -mean)
+ *
+ * That is then multiplied by the two parts of 1 / std. A shift of 1 serves a scale of 1 / 255, and
+ * one of 24 a scale of 1. It is used only once it is seen to give what a normalizer does. */
+struct splitter {
+    int64_t in_lanes, plane_stride;
+    int32_t pick[RGB];
+    uint32_t shift;
+    float unit, mean[RGB], reciprocal_parts[2][RGB];
+};
+
 /* Sources are rows in scratch, with ROW_SLACK bytes after them. */
 struct row_kernels {
     void (*narrow)(const struct narrowing *how, void *dst, const float *src, int64_t count);
     void (*normalize)(const struct normalizer *how, float *dst, const void *src, int64_t pixels);
+    /* NULL in the scalar tier. */
+    void (*split)(const struct splitter *how, uint8_t *dst, const uint8_t *src, int64_t pixels);
 };
 
 #endif

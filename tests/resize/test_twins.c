@@ -71,7 +71,11 @@ static void expect_every_resize_kernel_ran(const struct match *match)
         cr_expect(kind.dtype == QUERN_F32 || calls->narrow[kind.dtype],
                   "%s never narrowed to dtype %d", name, kind.dtype);
     }
-    cr_expect(calls->to_columns && calls->to_rows, "%s never transposed a band", name);
+    cr_expect(calls->floats_to_columns && calls->floats_to_rows, "%s never transposed floats",
+              name);
+    cr_expect(calls->bytes_to_columns && calls->bytes_to_rows, "%s never transposed bytes", name);
+    cr_expect(calls->convolve_pairs[SUM_FIXED16] && calls->convolve_pairs[SUM_FIXED22],
+              "%s never summed columns of pairs", name);
 }
 
 /* Nearest is one kernel under many rows of the table, so each of those needs few trials. */
@@ -158,6 +162,7 @@ static void play_preprocessing(struct match *match)
         free(got.data);
     }
     cr_expect(match->calls.normalize[QUERN_U8] && match->calls.normalize[QUERN_F32]);
+    cr_expect(match->calls.split, "never split pixels into planes");
     for (size_t i = 1; i < COUNT_OF(dtypes); i++)
         cr_expect(match->calls.narrow[dtypes[i]], "never narrowed to dtype %d", dtypes[i]);
 }

@@ -97,17 +97,31 @@ DEFINE_COUNT_CONVOLVE(count_float, SUM_FLOAT)
 DEFINE_COUNT_CONVOLVE(count_fixed16, SUM_FIXED16)
 DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
 
-static void count_to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
-{
-    count(&counts->to_columns);
-    counted->convolution.to_columns(band, rows, offset);
-}
+#define DEFINE_COUNT_PAIRS(name, sum)                                                              \
+    static void name(const struct convolution *job)                                                \
+    {                                                                                              \
+        count(&counts->convolve_pairs[sum]);                                                       \
+        counted->convolution.convolve_pairs[sum](job);                                             \
+    }
 
-static void count_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
-{
-    count(&counts->to_rows);
-    counted->convolution.to_rows(band, dst, dst_stride);
-}
+DEFINE_COUNT_PAIRS(count_pairs16, SUM_FIXED16)
+DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
+
+#define DEFINE_COUNT_BANDS(kind)                                                                   \
+    static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
+                                          int64_t offset)                                          \
+    {                                                                                              \
+        count(&counts->kind##_to_columns);                                                         \
+        counted->convolution.kind.to_columns(band, rows, offset);                                  \
+    }                                                                                              \
+    static void count_##kind##_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)  \
+    {                                                                                              \
+        count(&counts->kind##_to_rows);                                                            \
+        counted->convolution.kind.to_rows(band, dst, dst_stride);                                  \
+    }
+
+DEFINE_COUNT_BANDS(floats)
+DEFINE_COUNT_BANDS(bytes)
 
 static void count_narrow(const struct narrowing *how, void *dst, const float *src, int64_t elements)
 {
@@ -120,6 +134,15 @@ static void count_normalize(const struct normalizer *how, float *dst, const void
 {
     count(&counts->normalize[how->dtype]);
     counted->rows.normalize(how, dst, src, pixels);
+}
+
+/* Each call first tries the formula on a row of every level, which is not a use. */
+static void count_split(const struct splitter *how, uint8_t *dst, const uint8_t *src,
+                        int64_t pixels)
+{
+    if (pixels != 256)
+        count(&counts->split);
+    counted->rows.split(how, dst, src, pixels);
 }
 
 /* An entry that the tier left in plain C is not counted, and so shows as never reached. */
@@ -141,8 +164,13 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);
-    COUNT_IF_VECTOR(convolution.to_columns, count_to_columns);
-    COUNT_IF_VECTOR(convolution.to_rows, count_to_rows);
+    COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED16], count_pairs16);
+    COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED22], count_pairs22);
+    COUNT_IF_VECTOR(convolution.floats.to_columns, count_floats_to_columns);
+    COUNT_IF_VECTOR(convolution.floats.to_rows, count_floats_to_rows);
+    COUNT_IF_VECTOR(convolution.bytes.to_columns, count_bytes_to_columns);
+    COUNT_IF_VECTOR(convolution.bytes.to_rows, count_bytes_to_rows);
+    COUNT_IF_VECTOR(rows.split, count_split);
     COUNT_IF_VECTOR(rows.narrow, count_narrow);
     COUNT_IF_VECTOR(rows.normalize, count_normalize);
     return context_of(&counting);

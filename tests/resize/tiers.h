@@ -23,8 +23,9 @@ struct calls {
     int64_t total;
     int64_t sweep[BLEND_COUNT][QUERN_I64 + 1];
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
-    int64_t to_columns, to_rows;
-    int64_t narrow[QUERN_I64 + 1], normalize[QUERN_I64 + 1];
+    int64_t convolve_pairs[SUM_COUNT];
+    int64_t floats_to_columns, floats_to_rows, bytes_to_columns, bytes_to_rows;
+    int64_t narrow[QUERN_I64 + 1], normalize[QUERN_I64 + 1], split;
 };
 
 /* A context of a vector tier that counts in `calls`, from 0. Only the latest one may be used. */

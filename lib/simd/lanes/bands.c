@@ -1,121 +1,193 @@
-/* Transposes a band of rows for convolution, and back. A tile is one lane wide, and as many rows
- * tall as a vector has elements: each lane transposes a square of its own. */
+/* Transposes a band of rows for convolution, and back. A tile is one lane wide. */
 #include "simd/lanes/install.h"
+#include "simd/lanes/transposing.h"
 
-/* Zipping rows half a square apart, log2(side) times, transposes the square. */
-ALWAYS_INLINE void transpose_lanes(vec *v, int item)
+/* The rows that a lane of a column holds, and so the vectors of a tile. */
+enum { FLOAT_SIDE = LANE_BYTES / 4, PAIR_SIDE = LANE_BYTES / 2, PAIR_ROWS = VEC_BYTES / 2 };
+
+/* The band's last row stands in for those that are missing. */
+ALWAYS_INLINE void find_rows(const struct band *band, const uint8_t *const *rows, int64_t y,
+                             int count, int64_t offset, const uint8_t **starts)
 {
-    const int side = LANE_BYTES / item;
-    const int rounds = item == 1 ? 4 : 2;
-    UNROLLED
-    for (int round = 0; round < rounds; round++) {
-        vec zipped[LANE_BYTES];
-        UNROLLED
-        for (int i = 0; i < side; i++)
-            zipped[i] = vec_zip(v[i / 2], v[i / 2 + side / 2], item, i % 2);
-        UNROLLED
-        for (int i = 0; i < side; i++)
-            v[i] = zipped[i];
-    }
+    for (int i = 0; i < count; i++)
+        starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
 }
 
-ALWAYS_INLINE void tile_to_columns(int item, const uint8_t *const *rows, int64_t x, uint8_t *to,
-                                   int64_t column_bytes)
+/* ---- Floats ---- */
+
+ALWAYS_INLINE void float_tile_to_columns(const uint8_t *const *rows, int64_t x, uint8_t *to,
+                                         int64_t column_bytes)
 {
-    const int side = LANE_BYTES / item;
-    vec v[LANE_BYTES];
+    vec v[FLOAT_SIDE];
     UNROLLED
-    for (int i = 0; i < side; i++) {
-        const uint8_t *lanes[VEC_LANES];
-        UNROLLED
-        for (int lane = 0; lane < VEC_LANES; lane++)
-            lanes[lane] = rows[lane * side + i] + x;
-        v[i] = vec_load_lanes(lanes);
-    }
-    transpose_lanes(v, item);
+    for (int i = 0; i < FLOAT_SIDE; i++)
+        v[i] = load_from_rows(rows + i, FLOAT_SIDE, x);
+    transpose_lanes(v, FLOAT_SIDE, 4, 2);
     UNROLLED
-    for (int i = 0; i < side; i++)
+    for (int i = 0; i < FLOAT_SIDE; i++)
         vec_store(to + i * column_bytes, v[i]);
 }
 
-/* As many rows as a vector has elements. */
-ALWAYS_INLINE void rows_to_columns(int item, const uint8_t *const *rows, int64_t bytes, uint8_t *to,
-                                   int64_t column_bytes)
+static void floats_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
 {
-    for (int64_t next = 0; next < bytes; next += LANE_BYTES) {
-        int64_t x = min64(next, bytes - LANE_BYTES);
-        tile_to_columns(item, rows, x, to + x / item * column_bytes, column_bytes);
-    }
-}
-
-ALWAYS_INLINE void band_to_columns(int item, const struct band *band, const uint8_t *const *rows,
-                                   int64_t offset)
-{
-    const int height = VEC_BYTES / item;
-    int64_t bytes = band->elements * item;
-    uint8_t padded[VEC_BYTES][LANE_BYTES];
-    for (int64_t y = 0; y < band->rows; y += height) {
-        const uint8_t *starts[VEC_BYTES];
-        for (int i = 0; i < height; i++) {
-            starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
-            if (bytes < LANE_BYTES) {
-                memset(padded[i], 0, LANE_BYTES);
-                copy_few_bytes(padded[i], starts[i], bytes);
-                starts[i] = padded[i];
-            }
+    const struct band band = *shared;
+    const int64_t bytes = band.elements * 4;
+    uint8_t padded[VEC_FLOATS][LANE_BYTES];
+    for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
+        const uint8_t *starts[VEC_FLOATS];
+        find_rows(&band, rows, y, VEC_FLOATS, offset, starts);
+        for (int i = 0; bytes < LANE_BYTES && i < VEC_FLOATS; i++) {
+            memset(padded[i], 0, LANE_BYTES);
+            copy_few_bytes(padded[i], starts[i], bytes);
+            starts[i] = padded[i];
         }
-        rows_to_columns(item, starts, max64(bytes, LANE_BYTES), band->columns + y * item,
-                        item == 1 ? VEC_BYTES : band->column_bytes);
+        for (int64_t next = 0; next < bytes; next += LANE_BYTES) {
+            int64_t x = min64(next, max64(bytes - LANE_BYTES, 0));
+            float_tile_to_columns(starts, x, band.columns + x / 4 * band.column_bytes + y * 4,
+                                  band.column_bytes);
+        }
     }
 }
 
-static void to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
+static void floats_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
 {
-    if (band->item == 1)
-        band_to_columns(1, band, rows, offset);
-    else
-        band_to_columns(4, band, rows, offset);
+    const struct band band = *shared;
+    for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
+        for (int64_t e = 0; e < band.elements; e += FLOAT_SIDE) {
+            vec v[FLOAT_SIDE];
+            UNROLLED
+            for (int i = 0; i < FLOAT_SIDE; i++)
+                v[i] = vec_load(band.columns + (e + i) * band.column_bytes + y * 4);
+            transpose_lanes(v, FLOAT_SIDE, 4, 2);
+            store_to_rows(v, FLOAT_SIDE, dst + y * dst_stride + e * 4, dst_stride);
+        }
+    }
 }
 
-ALWAYS_INLINE void tile_to_rows(int item, const uint8_t *from, int64_t column_bytes, uint8_t *to,
-                                int64_t row_stride)
+/* ---- Bytes, in pairs ---- */
+
+/* How the bytes of two neighbouring pixels are brought together. Always a constant. */
+enum pairing {
+    AS_THEY_LIE,  /* pixels of one byte */
+    SHUFFLE_SIX,  /* a lane holds whole pairs of pixels, which make up to six columns */
+    SHUFFLE,      /* or up to eight */
+    ZIP_TWO_LOADS /* a pixel is over half a lane */
+};
+
+/* A step makes `columns` out of twice as many bytes, and reads `reach` bytes to do so. */
+struct pair_steps {
+    int64_t pitch, columns, reach, column_bytes;
+    vec control;
+};
+
+ALWAYS_INLINE void pair_tile(enum pairing pairing, const struct pair_steps *steps,
+                             const uint8_t *const *rows, int64_t x, uint8_t *to)
 {
-    const int side = LANE_BYTES / item;
-    vec v[LANE_BYTES];
+    vec v[PAIR_SIDE];
     UNROLLED
-    for (int i = 0; i < side; i++)
-        v[i] = vec_load(from + i * column_bytes);
-    transpose_lanes(v, item);
+    for (int i = 0; i < PAIR_SIDE; i++) {
+        v[i] = load_from_rows(rows + i, PAIR_SIDE, x);
+        if (pairing == ZIP_TWO_LOADS)
+            v[i] = vec_zip(v[i], load_from_rows(rows + i, PAIR_SIDE, x + steps->pitch), 1, false);
+        else if (pairing != AS_THEY_LIE)
+            v[i] = vec_shuffle(v[i], steps->control);
+    }
+    transpose_lanes(v, PAIR_SIDE, 2, 3);
+    const int kept = pairing == SHUFFLE_SIX ? 6 : PAIR_SIDE;
     UNROLLED
-    for (int i = 0; i < side; i++, to += row_stride) {
-        uint8_t *lanes[VEC_LANES];
-        UNROLLED
-        for (int lane = 0; lane < VEC_LANES; lane++)
-            lanes[lane] = to + (int64_t)lane * side * row_stride;
-        vec_store_lanes(lanes, v[i]);
+    for (int i = 0; i < kept; i++)
+        vec_store(to + i * steps->column_bytes, v[i]);
+}
+
+/* Takes the steps that start before `end`, and returns where the next would. */
+ALWAYS_INLINE int64_t pair_rows(enum pairing pairing, const struct pair_steps *steps,
+                                const uint8_t *const *rows, int64_t end, uint8_t *to)
+{
+    int64_t x = 0;
+    for (; x < end; x += 2 * steps->columns, to += steps->columns * steps->column_bytes) {
+        for (int64_t c = 0; c < (pairing == ZIP_TWO_LOADS ? steps->pitch : 1); c += PAIR_SIDE)
+            pair_tile(pairing, steps, rows, x + c, to + c * steps->column_bytes);
+    }
+    return x;
+}
+
+static int64_t pair_any_rows(struct pair_steps steps, const uint8_t *const *rows, int64_t end,
+                             uint8_t *to)
+{
+    if (steps.pitch == 1)
+        return pair_rows(AS_THEY_LIE, &steps, rows, end, to);
+    if (steps.pitch > PAIR_SIDE)
+        return pair_rows(ZIP_TWO_LOADS, &steps, rows, end, to);
+    return steps.columns <= 6 ? pair_rows(SHUFFLE_SIX, &steps, rows, end, to)
+                              : pair_rows(SHUFFLE, &steps, rows, end, to);
+}
+
+static struct pair_steps pair_steps_for(const struct band *band)
+{
+    static const uint8_t controls[PAIR_SIDE + 1][LANE_BYTES] = {
+        [2] = {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+        [3] = {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11},
+        [4] = {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15},
+        [5] = {0, 5, 1, 6, 2, 7, 3, 8, 4, 9},
+        [6] = {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11},
+        [7] = {0, 7, 1, 8, 2, 9, 3, 10, 4, 11, 5, 12, 6, 13},
+        [8] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15}};
+    const int64_t pitch = band->pitch;
+    if (pitch > PAIR_SIDE)
+        return (struct pair_steps){pitch, pitch, 2 * pitch + LANE_BYTES, band->column_bytes, {0}};
+    const uint8_t *control = controls[pitch];
+    return (struct pair_steps){pitch, PAIR_SIDE / pitch * pitch, LANE_BYTES, band->column_bytes,
+                               load_from_rows(&control, 0, 0)};
+}
+
+/* For the bytes from x on, where a step would read beyond the tensor. */
+static void pair_one_by_one(const struct band *band, const uint8_t *const *rows, int64_t x,
+                            uint8_t *to)
+{
+    for (int64_t pixel = x / band->pitch; x < band->elements; pixel++) {
+        uint8_t *column = to + pixel / 2 * band->pitch * band->column_bytes + pixel % 2;
+        for (int64_t end = min64(x + band->pitch, band->elements); x < end; x++) {
+            for (ptrdiff_t i = 0; i < PAIR_ROWS; i++)
+                column[2 * i] = rows[i][x];
+            column += band->column_bytes;
+        }
     }
 }
 
-ALWAYS_INLINE void band_to_rows(int item, const struct band band, uint8_t *dst, int64_t dst_stride)
+static void bytes_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
 {
-    const int64_t column_bytes = item == 1 ? VEC_BYTES : band.column_bytes;
-    for (int64_t y = 0; y < band.rows; y += VEC_BYTES / item) {
-        for (int64_t e = 0; e < band.elements; e += LANE_BYTES / item)
-            tile_to_rows(item, band.columns + e * column_bytes + y * item, column_bytes,
-                         dst + y * dst_stride + e * item, dst_stride);
+    const struct band band = *shared;
+    const struct pair_steps steps = pair_steps_for(&band);
+    const int64_t end = min64(band.elements, band.readable - steps.reach + 1);
+    for (int64_t y = 0; y < band.column_bytes / 2; y += PAIR_ROWS) {
+        const uint8_t *starts[PAIR_ROWS];
+        find_rows(&band, rows, y, PAIR_ROWS, offset, starts);
+        uint8_t *to = band.columns + 2 * y;
+        int64_t x = pair_any_rows(steps, starts, end, to);
+        if (x < band.elements)
+            pair_one_by_one(&band, starts, x, to);
     }
 }
 
-static void to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
+static void bytes_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
 {
-    if (band->item == 1)
-        band_to_rows(1, *band, dst, dst_stride);
-    else
-        band_to_rows(4, *band, dst, dst_stride);
+    const struct band band = *shared;
+    for (int64_t y = 0; y < band.rows; y += PAIR_ROWS) {
+        const uint8_t *from = band.columns + 2 * y;
+        for (int64_t e = 0; e < band.elements; e += LANE_BYTES) {
+            vec v[PAIR_SIDE];
+            UNROLLED
+            for (int i = 0; i < PAIR_SIDE; i++, from += 2 * band.column_bytes)
+                v[i] = vec_pack_u8((vec_i16)vec_load(from),
+                                   (vec_i16)vec_load(from + band.column_bytes));
+            transpose_lanes(v, PAIR_SIDE, 1, 4);
+            store_to_rows(v, PAIR_SIDE, dst + y * dst_stride + e, dst_stride);
+        }
+    }
 }
 
 void TIERED(quern_install_bands)(struct kernels *kernels)
 {
-    kernels->convolution.to_columns = to_columns;
-    kernels->convolution.to_rows = to_rows;
+    kernels->convolution.floats = (struct band_kernels){floats_to_columns, floats_to_rows};
+    kernels->convolution.bytes = (struct band_kernels){bytes_to_columns, bytes_to_rows};
 }

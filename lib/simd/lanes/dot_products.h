@@ -73,19 +73,23 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int
 
 /* ---- Convolution ---- */
 
+ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
+                             const int32_t *weights)
+{
+    if (sum == SUM_FIXED22)
+        sums->high += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        sums->low[i] += (vec_u32)vec_dot_words((vec_i16)vec_zip(pairs, (vec){0}, 1, i),
+                                               (vec_i16)vec_splat_i32(weights[0]));
+}
+
 ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
                                 const int32_t *weights)
 {
     UNROLLED
-    for (int half = 0; half < 2; half++) {
-        vec pairs = vec_zip(first, second, 1, half);
-        if (sum == SUM_FIXED22)
-            sums->high[half] += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
-        UNROLLED
-        for (int i = 0; i < 2; i++)
-            sums->low[2 * half + i] += (vec_u32)vec_dot_words(
-                (vec_i16)vec_zip(pairs, (vec){0}, 1, i), (vec_i16)vec_splat_i32(weights[0]));
-    }
+    for (int half = 0; half < 2; half++)
+        add_pairs(sum, &sums[half], vec_zip(first, second, 1, half), weights);
 }
 
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)

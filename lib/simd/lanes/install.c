@@ -13,7 +13,8 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_blend_float)(kernels);
     TIERED(quern_install_blend_corners)(kernels);
     TIERED(quern_install_blend_wide)(kernels);
-    TIERED(quern_install_convolution)(kernels);
+    TIERED(quern_install_convolve_floats)(kernels);
+    TIERED(quern_install_convolve_bytes)(kernels);
     TIERED(quern_install_bands)(kernels);
     TIERED(quern_install_rows)(kernels);
     TIERED(quern_install_unfold_copies)(&kernels->unfold);

@@ -13,7 +13,8 @@ void TIERED(quern_install_blend_q10)(struct kernels *kernels);
 void TIERED(quern_install_blend_float)(struct kernels *kernels);
 void TIERED(quern_install_blend_corners)(struct kernels *kernels);
 void TIERED(quern_install_blend_wide)(struct kernels *kernels);
-void TIERED(quern_install_convolution)(struct kernels *kernels);
+void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
+void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
 void TIERED(quern_install_bands)(struct kernels *kernels);
 void TIERED(quern_install_rows)(struct kernels *kernels);
 

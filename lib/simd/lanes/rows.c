@@ -166,7 +166,59 @@ static void normalize(const struct normalizer *how, float *dst, const void *src,
         normalize_by(FROM_U8, how, dst, src, pixels);
 }
 
+/* A splitter's constants for one plane. */
+struct plane_formula {
+    vec control;
+    vec_f32 minus_mean, reciprocal[2];
+};
+
+/* Makes one vector in each plane, or its first `bytes`. */
+ALWAYS_INLINE void split_vector(const struct splitter *how, const struct plane_formula *planes,
+                                uint8_t *dst, const uint8_t *src, int64_t bytes)
+{
+    const uint8_t *lanes[VEC_LANES];
+    UNROLLED
+    for (ptrdiff_t i = 0; i < VEC_LANES; i++)
+        lanes[i] = src + 4 * i * how->in_lanes;
+    vec pixels = vec_load_lanes(lanes);
+    vec_u32 shift = (vec_u32)vec_held((vec)((vec_u32){0} + how->shift));
+    UNROLLED
+    for (ptrdiff_t i = 0; i < RGB; i++) {
+        vec_u32 repeated = (vec_u32)vec_shuffle(pixels, planes[i].control);
+        vec_f32 centred = vec_fma(to_floats((vec_i32)(repeated >> shift)), vec_splat_f32(how->unit),
+                                  planes[i].minus_mean);
+        vec_f32 result =
+            vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
+        __builtin_prefetch(dst + i * how->plane_stride + STORE_AHEAD, 1);
+        store_up_to(dst + i * how->plane_stride, (vec)result, bytes);
+    }
+}
+
+static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *src, int64_t pixels)
+{
+    const struct splitter how = *shared;
+    vec_i32 pixel_in_lane;
+    UNROLLED
+    for (int i = 0; i < VEC_FLOATS; i++)
+        pixel_in_lane[i] = i % 4 * 0x01010101;
+    struct plane_formula planes[RGB];
+    UNROLLED
+    for (int i = 0; i < RGB; i++) {
+        planes[i].control = (vec)(pixel_in_lane * (int32_t)how.in_lanes) + (uint8_t)how.pick[i];
+        planes[i].minus_mean = vec_splat_f32(-how.mean[i]);
+        planes[i].reciprocal[0] = vec_splat_f32(how.reciprocal_parts[0][i]);
+        planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
+    }
+    for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS) {
+        split_vector(&how, planes, dst, src, VEC_BYTES);
+        src += VEC_FLOATS * how.in_lanes;
+        dst += VEC_BYTES;
+    }
+    if (pixels)
+        split_vector(&how, planes, dst, src, 4 * pixels);
+}
+
 void TIERED(quern_install_rows)(struct kernels *kernels)
 {
-    kernels->rows = (struct row_kernels){.narrow = narrow, .normalize = normalize};
+    kernels->rows = (struct row_kernels){.narrow = narrow, .normalize = normalize, .split = split};
 }

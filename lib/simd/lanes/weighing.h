@@ -53,15 +53,21 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int
 
 /* ---- Convolution ---- */
 
-/* Unsigned, because the two halves of a 22-bit sum may wrap before they meet. */
+/* The sums of half a vector of bytes. Unsigned, because the two parts of a 22-bit sum may wrap
+ * before they meet. */
 struct fixed_sums {
-    vec_u32 low[4];
-    vec_u16 high[2];
+    vec_u32 low[2];
+    vec_u16 high;
 };
 
-/* Two runs of u8, and their weights as convolution.h lays them out. */
+/* Two runs of u8, and their weights as convolution.h lays them out. There is a sum for each half.
+ */
 ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
                                 const int32_t *weights);
+
+/* The same for one half, whose two runs are zipped. */
+ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
+                             const int32_t *weights);
 
 /* The upper 16 bits of each element. */
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high);

@@ -145,26 +145,36 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int
 
 /* ---- Convolution ---- */
 
-ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
-                                const int32_t *weights)
+ALWAYS_INLINE void add_widened(enum sum sum, struct fixed_sums *sums, vec_i16 a, vec_i16 b,
+                               const int32_t *weights)
 {
     /* Multiplies take a weight from any element of a register, so none is broadcast. */
     int16x4_t lows = (int16x4_t)(sum == SUM_FIXED22 ? vld1_s32(weights) : vld1_dup_s32(weights));
     vec_u16 highs = (vec_u16)vmovl_s8((int8x8_t)lows);
-    UNROLLED
-    for (ptrdiff_t half = 0; half < 2; half++) {
-        vec_i16 a = widened(QUERN_U8, first, (int)half);
-        vec_i16 b = widened(QUERN_U8, second, (int)half);
-        vec_u32 *low = sums->low + 2 * half;
-        low[0] = (vec_u32)vmlal_lane_s16((vec_i32)low[0], vget_low_s16(a), lows, 0);
-        low[0] = (vec_u32)vmlal_lane_s16((vec_i32)low[0], vget_low_s16(b), lows, 1);
-        low[1] = (vec_u32)vmlal_high_lane_s16((vec_i32)low[1], a, lows, 0);
-        low[1] = (vec_u32)vmlal_high_lane_s16((vec_i32)low[1], b, lows, 1);
-        if (sum == SUM_FIXED22) {
-            sums->high[half] = vmlaq_laneq_u16(sums->high[half], (vec_u16)a, highs, 4);
-            sums->high[half] = vmlaq_laneq_u16(sums->high[half], (vec_u16)b, highs, 5);
-        }
+    vec_u32 *low = sums->low;
+    low[0] = (vec_u32)vmlal_lane_s16((vec_i32)low[0], vget_low_s16(a), lows, 0);
+    low[0] = (vec_u32)vmlal_lane_s16((vec_i32)low[0], vget_low_s16(b), lows, 1);
+    low[1] = (vec_u32)vmlal_high_lane_s16((vec_i32)low[1], a, lows, 0);
+    low[1] = (vec_u32)vmlal_high_lane_s16((vec_i32)low[1], b, lows, 1);
+    if (sum == SUM_FIXED22) {
+        sums->high = vmlaq_laneq_u16(sums->high, (vec_u16)a, highs, 4);
+        sums->high = vmlaq_laneq_u16(sums->high, (vec_u16)b, highs, 5);
     }
+}
+
+ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
+                                const int32_t *weights)
+{
+    UNROLLED
+    for (int half = 0; half < 2; half++)
+        add_widened(sum, &sums[half], widened(QUERN_U8, first, half),
+                    widened(QUERN_U8, second, half), weights);
+}
+
+ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
+                             const int32_t *weights)
+{
+    add_widened(sum, sums, (vec_i16)pairs & 0xFF, (vec_i16)((vec_u16)pairs >> 8), weights);
 }
 
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)

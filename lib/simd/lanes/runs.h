@@ -1,0 +1,40 @@
+/* What the convolutions of floats and of bytes share: reading runs, and asking for the next job's.
+ */
+#ifndef QUERN_SIMD_LANES_RUNS_H
+#define QUERN_SIMD_LANES_RUNS_H
+
+#include "simd/convolution.h"
+#include "vec.h"
+
+/* A run narrower than a vector is loaded and stored in part. */
+ALWAYS_INLINE vec load_run(const uint8_t *from, int64_t bytes)
+{
+    return bytes >= VEC_BYTES ? vec_load(from) : vec_load_first(from, bytes);
+}
+
+ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
+{
+    if (bytes >= VEC_BYTES)
+        vec_store(to, v);
+    else if (bytes > 0)
+        vec_store_first(to, v, bytes);
+}
+
+ALWAYS_INLINE void look_ahead(struct lookahead *ahead)
+{
+    if (!ahead)
+        return;
+    if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
+        if (ahead->rows == ahead->rows_end)
+            return;
+        ahead->at = *ahead->rows++ + ahead->offset;
+        ahead->row_end = ahead->at + ahead->bytes;
+    }
+    const uint8_t *line = ahead->at;
+    ahead->at += ahead->bytes_per_step;
+    do
+        __builtin_prefetch(line, 0, 2);
+    while ((line += CACHE_LINE) < ahead->at);
+}
+
+#endif
