@@ -1,5 +1,7 @@
 #include "preprocess/pixel_sink.h"
 
+#include <math.h>
+
 #include "simd/scalar/pixels.h"
 
 enum { CHUNK_FLOATS = CHUNK_PIXELS * MAX_CHANNELS + ROW_SLACK / 4 };
@@ -61,8 +63,10 @@ static int64_t source_channel(const quern_preprocess_params *params, const struc
 /* A float, and what that leaves over. */
 static void round_in_two(double value, float *high, float *low)
 {
-    *high = (float)value;
-    *low = (float)(value - *high);
+    /* When GCC 12 vectorizes a double to float and back, it drops the rounding. */
+    volatile float rounded = (float)value;
+    *high = rounded;
+    *low = (float)(value - rounded);
 }
 
 /* The route to `lanes` channels of the batch from `first` on. */
@@ -95,17 +99,18 @@ static void plan_route(const quern_preprocess_params *params, const struct view 
 }
 
 static struct splitter splitter_for(const quern_preprocess_params *params, const struct view *image,
-                                    int64_t plane_stride, uint32_t shift)
+                                    int64_t plane_stride, uint32_t repeat)
 {
-    double per_level = (double)(0x01010101U * UINT8_MAX >> shift) / UINT8_MAX;
+    double per_count = params->pixel_scale / repeat;
+    double unit = exp2(rint(log2(fabs(per_count))));
     struct splitter splitter = {.in_lanes = image->lanes,
                                 .plane_stride = plane_stride,
-                                .shift = shift,
-                                .unit = (float)(params->pixel_scale / per_level)};
+                                .repeat = repeat,
+                                .excess = (float)(per_count / unit - 1)};
     for (int i = 0; i < RGB; i++) {
         splitter.pick[i] = (int32_t)source_channel(params, image, i);
-        splitter.mean[i] = params->mean[i];
-        round_in_two(1.0 / params->std[i], &splitter.reciprocal_parts[0][i],
+        splitter.mean[i] = (float)(params->mean[i] / unit);
+        round_in_two(unit / params->std[i], &splitter.reciprocal_parts[0][i],
                      &splitter.reciprocal_parts[1][i]);
     }
     return splitter;
@@ -122,7 +127,7 @@ union outcomes {
 struct shortcuts quern_find_shortcuts(const struct row_kernels *kernels,
                                       const quern_preprocess_params *params, int64_t channels)
 {
-    static const uint32_t shifts[] = {1, 24};
+    static const uint32_t repeats[] = {0x010101, 1};
     const struct view gray = {.dtype = QUERN_U8, .c = 1, .lanes = 1};
     const size_t bytes = (size_t)channels * LEVELS * sizeof(float);
     uint8_t levels[LEVELS + ROW_SLACK] = {0};
@@ -138,11 +143,11 @@ struct shortcuts quern_find_shortcuts(const struct row_kernels *kernels,
         kernels->normalize(&route.normalizer, tried.reals[channel], levels, LEVELS);
     }
     struct shortcuts shortcuts = {.quick = memcmp(exact.bytes, tried.bytes, bytes) == 0};
-    for (size_t i = 0; kernels->split && channels == RGB && i < COUNT_OF(shifts); i++) {
-        struct splitter splitter = splitter_for(params, &gray, sizeof tried.reals[0], shifts[i]);
+    for (size_t i = 0; kernels->split && channels == RGB && i < COUNT_OF(repeats); i++) {
+        struct splitter splitter = splitter_for(params, &gray, sizeof tried.reals[0], repeats[i]);
         kernels->split(&splitter, tried.bytes, levels, LEVELS);
         if (memcmp(exact.bytes, tried.bytes, bytes) == 0)
-            return (struct shortcuts){shortcuts.quick, shifts[i]};
+            return (struct shortcuts){shortcuts.quick, repeats[i]};
     }
     return shortcuts;
 }
@@ -187,8 +192,8 @@ void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *ke
     sink->route_count = batch->c / lanes;
     for (int64_t i = 0; i < sink->route_count; i++)
         plan_route(params, image, batch, i * lanes, lanes, shortcuts.quick, &sink->routes[i]);
-    if (shortcuts.split_shift && fits_splitter(image, batch)) {
-        sink->splitter = splitter_for(params, image, batch->plane_stride, shortcuts.split_shift);
+    if (shortcuts.split_repeat && fits_splitter(image, batch)) {
+        sink->splitter = splitter_for(params, image, batch->plane_stride, shortcuts.split_repeat);
         sink->sink.write = split_segment;
     }
     if (params->fit == QUERN_FIT_LETTERBOX)

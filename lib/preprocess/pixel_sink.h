@@ -29,7 +29,7 @@ struct pixel_sink {
 /* The faster formulas for u8 that give the very bits of the exact one. */
 struct shortcuts {
     bool quick;
-    uint32_t split_shift; /* 0 if a splitter would not */
+    uint32_t split_repeat; /* 0 if a splitter would not */
 };
 
 /* Tries each formula on every u8, in every channel. */

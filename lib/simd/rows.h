@@ -32,18 +32,18 @@ struct normalizer {
 
 enum { RGB = 3 };
 
-/* The usual case, in fewer steps: pixels of u8 to three planes of f32. A byte that is repeated to
- * fill 32 bits is x / 255 as a binary fraction, so converting it rounds as scaling would have:
+/* The usual case, in fewer steps: pixels of u8 to three planes of f32. A shuffle that repeats a
+ * byte multiplies it by 0x010101 for nothing, which is nearly 2^24 / 255. With v = x * `repeat`:
  *
- *     centred = fma((float)(x * 0x01010101 >> shift), unit, -mean)
+ *     centred = fma(v, excess, v) - mean
  *
- * That is then multiplied by the two parts of 1 / std. A shift of 1 serves a scale of 1 / 255, and
- * one of 24 a scale of 1. It is used only once it is seen to give what a normalizer does. */
+ * That is then multiplied by the two parts of 1 / std. Both it and the mean are in units of a power
+ * of two. A splitter is used only once it is seen to give what a normalizer does. */
 struct splitter {
     int64_t in_lanes, plane_stride;
     int32_t pick[RGB];
-    uint32_t shift;
-    float unit, mean[RGB], reciprocal_parts[2][RGB];
+    uint32_t repeat; /* 0x010101, or 1 for a scale that is a power of two */
+    float excess, mean[RGB], reciprocal_parts[2][RGB];
 };
 
 /* Sources are rows in scratch, with ROW_SLACK bytes after them. */

@@ -169,7 +169,7 @@ static void normalize(const struct normalizer *how, float *dst, const void *src,
 /* A splitter's constants for one plane. */
 struct plane_formula {
     vec control;
-    vec_f32 minus_mean, reciprocal[2];
+    vec_f32 mean, reciprocal[2];
 };
 
 /* Makes one vector in each plane, or its first `bytes`. */
@@ -181,12 +181,10 @@ ALWAYS_INLINE void split_vector(const struct splitter *how, const struct plane_f
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
         lanes[i] = src + 4 * i * how->in_lanes;
     vec pixels = vec_load_lanes(lanes);
-    vec_u32 shift = (vec_u32)vec_held((vec)((vec_u32){0} + how->shift));
     UNROLLED
     for (ptrdiff_t i = 0; i < RGB; i++) {
-        vec_u32 repeated = (vec_u32)vec_shuffle(pixels, planes[i].control);
-        vec_f32 centred = vec_fma(to_floats((vec_i32)(repeated >> shift)), vec_splat_f32(how->unit),
-                                  planes[i].minus_mean);
+        vec_f32 v = to_floats((vec_i32)vec_shuffle(pixels, planes[i].control));
+        vec_f32 centred = vec_fma(v, vec_splat_f32(how->excess), v) - planes[i].mean;
         vec_f32 result =
             vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
         __builtin_prefetch(dst + i * how->plane_stride + STORE_AHEAD, 1);
@@ -197,15 +195,17 @@ ALWAYS_INLINE void split_vector(const struct splitter *how, const struct plane_f
 static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *src, int64_t pixels)
 {
     const struct splitter how = *shared;
-    vec_i32 pixel_in_lane;
+    const uint32_t zeros = (0x01010101 - how.repeat) * 0x80;
+    vec_u32 pixel_in_lane;
     UNROLLED
     for (int i = 0; i < VEC_FLOATS; i++)
-        pixel_in_lane[i] = i % 4 * 0x01010101;
+        pixel_in_lane[i] = (uint32_t)i % 4;
     struct plane_formula planes[RGB];
     UNROLLED
     for (int i = 0; i < RGB; i++) {
-        planes[i].control = (vec)(pixel_in_lane * (int32_t)how.in_lanes) + (uint8_t)how.pick[i];
-        planes[i].minus_mean = vec_splat_f32(-how.mean[i]);
+        vec_u32 picks = pixel_in_lane * (uint32_t)how.in_lanes + (uint32_t)how.pick[i];
+        planes[i].control = (vec)(picks * how.repeat | zeros);
+        planes[i].mean = vec_splat_f32(how.mean[i]);
         planes[i].reciprocal[0] = vec_splat_f32(how.reciprocal_parts[0][i]);
         planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
     }
