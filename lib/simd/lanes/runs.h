@@ -33,7 +33,7 @@ ALWAYS_INLINE void look_ahead(struct lookahead *ahead)
     const uint8_t *line = ahead->at;
     ahead->at += ahead->bytes_per_step;
     do
-        __builtin_prefetch(line, 0, 2);
+        __builtin_prefetch(line);
     while ((line += CACHE_LINE) < ahead->at);
 }
 
