@@ -212,19 +212,47 @@ static void frame_columns(struct resizer *resizer, enum blend blend)
     }
 }
 
-/* Dense pixels that nearest copies in order are one deep pixel. */
-static void merge_copied_pixels(struct two_tap_driver *driver)
+/* Whether nearest takes dense pixels in order, each of them `times` times. */
+static bool repeats_pixels(const struct tap_columns *columns, int64_t times)
 {
-    struct tap_columns *columns = &driver->columns;
-    int64_t pixel_bytes = columns->lanes * columns->item;
-    if (columns->pixel_stride != pixel_bytes || columns->count * pixel_bytes < WIDEST_VECTOR)
-        return;
+    if (columns->blend != BLEND_NEAREST || columns->count % times ||
+        columns->pixel_stride != columns->lanes * columns->item)
+        return false;
     for (int64_t k = 1; k < columns->count; k++) {
-        if (columns->taps[k].lo != columns->taps[0].lo + k)
-            return;
+        if (columns->taps[k].lo != columns->taps[0].lo + k / times)
+            return false;
     }
+    return true;
+}
+
+/* Pixels that are only copied are one deep pixel. */
+static void merge_copied_pixels(struct tap_columns *columns)
+{
+    if (columns->count * columns->pixel_stride < WIDEST_VECTOR || !repeats_pixels(columns, 1))
+        return;
     columns->lanes *= columns->count;
     columns->count = 1;
+}
+
+static bool doubles_pixels(const struct two_tap_driver *driver)
+{
+    const int64_t bytes = driver->columns.pixel_stride;
+    return bytes <= 8 && 8 % bytes == 0 &&
+           driver->columns.count * bytes >= 2 * driver->kernels->vector_bytes &&
+           repeats_pixels(&driver->columns, 2);
+}
+
+static void choose_sweep(struct two_tap_driver *driver)
+{
+    const struct two_tap_kernels *kernels = &driver->kernels->two_tap;
+    if (!driver->vectorized) {
+        driver->sweep = quern_scalar_sweep;
+    } else if (doubles_pixels(driver)) {
+        driver->sweep = kernels->doubling;
+    } else {
+        driver->sweep = kernels->sweep[driver->columns.blend][driver->dtype];
+        kernels->prepare(&driver->columns, driver->gather);
+    }
 }
 
 static void fill_tail_mask(struct two_tap_driver *driver, int64_t lanes)
@@ -250,13 +278,8 @@ void quern_two_tap_fill(struct resizer *resizer)
         frame_columns(resizer, blend);
     else
         describe_columns(resizer, blend, resizer->src.w, resizer->src.pixel_stride);
-    if (blend == BLEND_NEAREST)
-        merge_copied_pixels(driver);
+    merge_copied_pixels(&driver->columns);
     if (is_acl(blend))
         fill_tail_mask(driver, resizer->src.lanes);
-    driver->sweep = quern_scalar_sweep;
-    if (driver->vectorized) {
-        driver->sweep = driver->kernels->two_tap.sweep[blend][driver->dtype];
-        driver->kernels->two_tap.prepare(&driver->columns, driver->gather);
-    }
+    choose_sweep(driver);
 }

@@ -144,6 +144,9 @@ enum { MAX_PICKED_ITEM = 4 };
 struct two_tap_kernels {
     /* By blend and dtype. NULL where the tier leaves the job to quern_scalar_sweep(). */
     sweep_fn *sweep[BLEND_COUNT][QUERN_I64 + 1];
+    /* Nearest, where each of a row's dense pixels of 1, 2, 4 or 8 bytes comes twice, and they fill
+     * a vector. It needs nothing prepared. */
+    sweep_fn *doubling;
     int window_bytes[MAX_PICKED_ITEM + 1]; /* by item */
     /* The most that `prepare` can need, known without the taps; negative to decline the shape. */
     int64_t (*table_bytes)(const struct tap_columns *columns);

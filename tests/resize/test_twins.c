@@ -145,6 +145,34 @@ Test(twins, every_width_and_channel_count)
     for_each_vector_tier(play_every_size);
 }
 
+static void play_doubling(struct match *match)
+{
+    uint64_t state = 4;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        if (kind.row->filters != 1U << QUERN_NEAREST || kind.row->compat != QUERN_COMPAT_NONE)
+            continue;
+        for (int64_t w = 1; w <= 2 * match->tier->vector_bytes + 1; w += is_emulated() ? 8 : 1) {
+            struct trial trial = random_trial(&state, kind, 1000);
+            quern_tensor *src = &trial.src.shape;
+            quern_tensor *dst = &trial.dst.shape;
+            src->n = dst->n = 1;
+            src->c = dst->c = random_between(&state, 1, 4);
+            src->h = random_between(&state, 1, 4);
+            dst->h = random_between(&state, 1, 6);
+            src->w = w;
+            dst->w = 2 * w;
+            trial.params.scale_h = trial.params.scale_w = 0;
+            compare(match, &trial);
+        }
+    }
+    cr_expect(match->calls.doubling, "%s never doubled a row", match->tier->name);
+}
+
+Test(twins, nearest_at_twice_the_width)
+{
+    for_each_vector_tier(play_doubling);
+}
+
 static void play_preprocessing(struct match *match)
 {
     static const quern_dtype dtypes[] = {QUERN_F32, QUERN_F16, QUERN_BF16, QUERN_U8, QUERN_I8};

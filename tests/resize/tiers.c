@@ -66,6 +66,12 @@ static void count_sweep(const struct sweep *sweep)
     counted->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
 }
 
+static void count_doubling(const struct sweep *sweep)
+{
+    count(&counts->doubling);
+    counted->two_tap.doubling(sweep);
+}
+
 /* A vector kernel, but not the tier's own, so only the total counts it. */
 static void count_narrower_sweep(const struct sweep *sweep)
 {
@@ -73,10 +79,17 @@ static void count_narrower_sweep(const struct sweep *sweep)
     counted->narrower->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
 }
 
+static void count_narrower_doubling(const struct sweep *sweep)
+{
+    counts->total++;
+    counted->narrower->two_tap.doubling(sweep);
+}
+
 static const struct kernels *counting_narrower(const struct kernels *narrower)
 {
     static struct kernels counting;
     counting = *narrower;
+    counting.two_tap.doubling = count_narrower_doubling;
     for (int blend = 0; blend < BLEND_COUNT; blend++) {
         for (int dtype = 0; dtype <= QUERN_I64; dtype++) {
             if (narrower->two_tap.sweep[blend][dtype])
@@ -161,6 +174,7 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
         for (int dtype = 0; dtype <= QUERN_I64; dtype++)
             COUNT_IF_VECTOR(two_tap.sweep[blend][dtype], count_sweep);
     }
+    COUNT_IF_VECTOR(two_tap.doubling, count_doubling);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);

@@ -12,6 +12,7 @@ struct variant {
     enum blend blend;
     quern_dtype dtype;
     bool common; /* worth loops of their own for the usual ratios */
+    bool lone;   /* each `struct mid` goes down only once */
 };
 
 /* One source row's taps, blended across: at most four vectors. */

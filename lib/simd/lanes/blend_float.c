@@ -24,16 +24,36 @@ ALWAYS_INLINE vec_f32 samples(struct variant variant, struct taps taps, int part
     return widen(variant.dtype, taps.v[right], part);
 }
 
+ALWAYS_INLINE vec_f32 part_across(struct variant variant, struct taps taps,
+                                  const struct block *block, int part)
+{
+    vec_f32 t = (vec_f32)block->weights[part];
+    return lerp(variant.dtype, samples(variant, taps, part, false),
+                samples(variant, taps, part, true), t, 1.0F - t);
+}
+
+/* Two rows of four parts would not fit the registers. Where they are used only once, a `struct mid`
+ * holds the taps as they came, and each part goes across on its way down. */
+ALWAYS_INLINE bool defers(struct variant variant)
+{
+    return variant.lone && parts_of(variant.dtype) == MAX_PARTS;
+}
+
 ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const struct block *block)
 {
-    struct mid mid = {0};
+    struct mid mid = {{(vec_f32)taps.v[0], (vec_f32)taps.v[1]}};
+    const int parts = defers(variant) ? 0 : parts_of(variant.dtype);
     UNROLLED
-    for (int i = 0; i < parts_of(variant.dtype); i++) {
-        vec_f32 t = (vec_f32)block->weights[i];
-        mid.part[i] = lerp(variant.dtype, samples(variant, taps, i, false),
-                           samples(variant, taps, i, true), t, 1.0F - t);
-    }
+    for (int i = 0; i < parts; i++)
+        mid.part[i] = part_across(variant, taps, block, i);
     return mid;
+}
+
+ALWAYS_INLINE vec_f32 part_of(struct variant variant, const struct mid *mid,
+                              const struct block *block, int part)
+{
+    const struct taps taps = {{(vec)mid->part[0], (vec)mid->part[1]}};
+    return defers(variant) ? part_across(variant, taps, block, part) : mid->part[part];
 }
 
 ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct blend_constants *k)
@@ -53,8 +73,9 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
     vec_i32 levels[MAX_PARTS];
     UNROLLED
     for (int i = 0; i < parts_of(variant.dtype); i++) {
-        values[i] = lerp(variant.dtype, upper->part[i], lower->part[i],
-                         vec_splat_f32(weight->f32[0]), vec_splat_f32(weight->f32[1]));
+        values[i] = lerp(variant.dtype, part_of(variant, upper, block, i),
+                         part_of(variant, lower, block, i), vec_splat_f32(weight->f32[0]),
+                         vec_splat_f32(weight->f32[1]));
         if (!holds_floats(variant.dtype))
             levels[i] = requantize(variant.dtype, values[i], block->constants);
     }

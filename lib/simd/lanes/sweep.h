@@ -90,7 +90,7 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
 #define DEFINE_SWEEP(name, ...)                                                                    \
     static void name(const struct sweep *sweep)                                                    \
     {                                                                                              \
-        sweep_variant((struct variant){__VA_ARGS__}, sweep);                                       \
+        sweep_variant((struct variant){__VA_ARGS__, .lone = false}, sweep);                        \
     }
 
 #endif

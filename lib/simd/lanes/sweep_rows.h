@@ -220,7 +220,8 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, enum fetch fetch, const
     if (fetch == SHARED || walk->sweep.enlarges || (fetch == DEEP && !caches))
         sweep_bands(variant, fetch, caches ? CACHED : FRESH, walk, plane, dst);
     else
-        sweep_bands(variant, fetch, LONE, walk, plane, dst);
+        sweep_bands((struct variant){variant.blend, variant.dtype, variant.common, .lone = true},
+                    fetch, LONE, walk, plane, dst);
 }
 
 #endif
