@@ -86,6 +86,10 @@ struct tap_columns {
     int64_t pixel_stride, row_span; /* of the source, in bytes */
     /* The vector tiers' own form of the taps, where a pixel is narrower than a vector. */
     const uint8_t *gather;
+    /* Or a lane is loaded for each of the first pixels, as it lies; these taps count bytes. Only
+     * the rest of the row is then gathered. */
+    const struct tap *lane_taps;
+    int64_t lane_pixels;
     int windows;
     bool paired;
     bool shared; /* left and right taps come out of the same windows */

@@ -20,9 +20,11 @@ ALWAYS_INLINE vec vec_load_lanes(const uint8_t *const lanes[VEC_LANES])
     return (vec)_mm256_loadu2_m128i((const __m128i *)lanes[1], (const __m128i *)lanes[0]);
 }
 
+/* In order, should they overlap. */
 ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
 {
-    _mm256_storeu2_m128i((__m128i *)lanes[1], (__m128i *)lanes[0], (__m256i)v);
+    _mm_storeu_si128((__m128i *)lanes[0], _mm256_castsi256_si128((__m256i)v));
+    _mm_storeu_si128((__m128i *)lanes[1], _mm256_extracti128_si256((__m256i)v, 1));
 }
 
 /* For bytes < VEC_BYTES. The rest of the vector is zero. */

@@ -8,6 +8,7 @@
 /* How taps are fetched. */
 enum fetch {
     DEEP,
+    BY_LANES, /* the end of its row is ANY_WINDOWS */
     ANY_WINDOWS,
     SHARED,
     ONE_WINDOW, /* these two as usually_paired() */
@@ -22,7 +23,7 @@ ALWAYS_INLINE int constant_windows(enum fetch fetch)
 {
     if (fetch == TWO_WINDOWS || fetch == TWO_SPLIT)
         return 2;
-    return fetch != DEEP && fetch != ANY_WINDOWS;
+    return fetch == SHARED || fetch == ONE_WINDOW || fetch == ONE_SPLIT;
 }
 
 /* Blocks that a loop may make side by side, to spend less on counting. */
@@ -42,6 +43,7 @@ struct site {
     const uint8_t *record;
     vec controls[2 * MOST_CONSTANT_WINDOWS]; /* the record's, for a constant number of windows */
     int64_t left, right;                     /* for a deep pixel */
+    const struct tap *taps;                  /* for a pixel in each lane */
 };
 
 ALWAYS_INLINE struct record_layout layout_of(struct variant variant, enum fetch fetch,
@@ -100,9 +102,34 @@ ALWAYS_INLINE void deep_site(struct variant variant, const struct walk *walk, st
     arrange_weights(variant.blend, dtype_bytes(variant.dtype), site->block.weights);
 }
 
+ALWAYS_INLINE void lane_site(const struct walk *walk, const struct tap *taps, int64_t x,
+                             struct site *site)
+{
+    _Static_assert(sizeof *taps == LANE_BYTES, "a vector of taps has one in each lane");
+    const vec first_float = (vec)vec_splat_i32(0x03020100) + (uint8_t)offsetof(struct tap, weight);
+    site->taps = taps;
+    site->block.x = x;
+    site->block.lanes = walk->columns.lanes;
+    site->block.constants = &walk->constants;
+    site->block.weights[0] = vec_shuffle(vec_load(taps), first_float);
+}
+
+ALWAYS_INLINE struct taps lane_taps(const uint8_t *row, const struct tap *taps)
+{
+    const uint8_t *left[VEC_LANES];
+    const uint8_t *right[VEC_LANES];
+    UNROLLED
+    for (int i = 0; i < VEC_LANES; i++) {
+        left[i] = row + taps[i].lo;
+        right[i] = row + taps[i].hi;
+    }
+    return (struct taps){{vec_load_lanes(left), vec_load_lanes(right)}};
+}
+
 ALWAYS_INLINE bool comes_paired(struct variant variant, enum fetch fetch, const struct walk *walk)
 {
-    if (variant.blend == BLEND_NEAREST || fetch == DEEP || fetch == ONE_SPLIT || fetch == TWO_SPLIT)
+    if (variant.blend == BLEND_NEAREST || fetch == DEEP || fetch == BY_LANES ||
+        fetch == ONE_SPLIT || fetch == TWO_SPLIT)
         return false;
     if (fetch == SHARED)
         return shared_taps_are_paired(dtype_bytes(variant.dtype));
@@ -118,6 +145,8 @@ ALWAYS_INLINE struct mid fetch_across(struct variant variant, enum fetch fetch,
     struct taps taps;
     if (fetch == DEEP)
         taps = (struct taps){{vec_load(row + site->left), vec_load(row + site->right)}};
+    else if (fetch == BY_LANES)
+        taps = lane_taps(row, site->taps);
     else
         taps = gather_taps(row, site->record,
                            constant_windows(fetch) ? site->controls : (const vec *)site->record,

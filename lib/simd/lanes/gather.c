@@ -21,6 +21,36 @@ static bool is_deep(const struct tap_columns *columns)
     return columns->lanes * columns->item >= VEC_BYTES;
 }
 
+/* Pixels of three floats take two stores a vector, which only a shrinking row can afford. */
+static bool suits_lanes(const struct tap_columns *columns)
+{
+    bool shrinks = columns->row_span > columns->count * columns->pixel_stride;
+    return may_fetch_by_lanes(columns->blend, (int)columns->item) &&
+           row_bytes(columns) > (int64_t)NARROW_ENLARGING * VEC_BYTES &&
+           (columns->lanes == 4 || (columns->lanes == 3 && shrinks));
+}
+
+/* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
+static void place_lanes(struct tap_columns *columns, struct tap *in_bytes)
+{
+    int64_t count = columns->count - (columns->lanes * columns->item < LANE_BYTES);
+    while (count &&
+           columns->taps[count - 1].hi * columns->pixel_stride + LANE_BYTES > columns->row_span)
+        count--;
+    columns->lane_taps = in_bytes;
+    columns->lane_pixels = count - count % VEC_LANES;
+    for (int64_t k = 0; k < columns->lane_pixels; k++) {
+        in_bytes[k] = columns->taps[k];
+        in_bytes[k].lo = (int32_t)(in_bytes[k].lo * columns->pixel_stride);
+        in_bytes[k].hi = (int32_t)(in_bytes[k].hi * columns->pixel_stride);
+    }
+}
+
+static int64_t lane_table_bytes(const struct tap_columns *columns)
+{
+    return round_up(columns->count * (int64_t)sizeof(struct tap), VEC_BYTES);
+}
+
 /* A row narrower than a vector repeats its last pixel. */
 ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, int item,
                                 struct sources *block)
@@ -142,7 +172,8 @@ ALWAYS_INLINE bool build_records(const struct tap_columns *columns, int item, ui
 {
     struct record_layout layout = record_layout(columns->blend, item, columns->windows);
     int64_t bytes = row_bytes(columns);
-    for (int64_t x = 0; x < bytes; x += VEC_BYTES, record += layout.bytes) {
+    for (int64_t x = columns->lane_pixels * columns->lanes * item; x < bytes;
+         x += VEC_BYTES, record += layout.bytes) {
         if (!build_record(columns, item, min64(x, last_block(bytes)), layout, record))
             return false;
     }
@@ -162,9 +193,13 @@ static bool try_layout(struct tap_columns *columns, bool paired, uint8_t *table)
 /* Takes the fewest windows that serve every block. Too few usually fail in the first block. */
 static void prepare(struct tap_columns *columns, void *table)
 {
-    columns->gather = is_deep(columns) ? NULL : table;
-    if (!columns->gather)
+    if (is_deep(columns))
         return;
+    if (suits_lanes(columns)) {
+        place_lanes(columns, table);
+        table = (uint8_t *)table + lane_table_bytes(columns);
+    }
+    columns->gather = table;
     bool has_pairs = usually_paired(columns->blend, (int)columns->item);
     columns->windows = 1;
     columns->shared = columns->blend != BLEND_NEAREST;
@@ -185,7 +220,8 @@ static int64_t table_bytes(const struct tap_columns *columns)
     int64_t elements = vec_picking((int)columns->item).group / columns->item;
     int64_t windows = (elements + columns->lanes - 2) / columns->lanes + 1;
     return ceil_div(row_bytes(columns), VEC_BYTES) *
-           record_layout(columns->blend, (int)columns->item, (int)windows).bytes;
+               record_layout(columns->blend, (int)columns->item, (int)windows).bytes +
+           (may_fetch_by_lanes(columns->blend, (int)columns->item) ? lane_table_bytes(columns) : 0);
 }
 
 void TIERED(quern_install_gather)(struct kernels *kernels)

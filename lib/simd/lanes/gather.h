@@ -29,6 +29,13 @@ ALWAYS_INLINE bool usually_paired(enum blend blend, int item)
     return blend != BLEND_NEAREST && (item == 1 || vec_picking(item).group == LANE_BYTES);
 }
 
+/* Floats are blended so quickly that reading their records would take most of the time. */
+ALWAYS_INLINE bool may_fetch_by_lanes(enum blend blend, int item)
+{
+    return blend == BLEND_FLOAT && item == 4 && VEC_LANES > 1 &&
+           vec_picking(item).group == LANE_BYTES;
+}
+
 ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int item, int windows)
 {
     struct record_layout layout = {.windows = windows,
@@ -47,6 +54,10 @@ ALWAYS_INLINE bool shared_taps_are_paired(int item)
 {
     return item < 4;
 }
+
+/* Rows of no more vectors than this are swept column by column. Shrinking saves less that way, as
+ * a column has no blended row to keep. */
+enum { NARROW_ENLARGING = 4, NARROW_SHRINKING = 2 };
 
 /* Blocks start a vector apart, but the last is pulled back to end with the row. */
 ALWAYS_INLINE int64_t last_block(int64_t row_bytes)

@@ -5,10 +5,6 @@
 #include "simd/lanes/sweep_columns.h"
 #include "simd/lanes/sweep_rows.h"
 
-/* Rows of no more vectors than this are swept column by column. Shrinking saves less that way, as
- * a column has no blended row to keep. */
-enum { NARROW_ENLARGING = 4, NARROW_SHRINKING = 2 };
-
 /* `columns` is how many go abreast, or 0 to go by rows. */
 ALWAYS_INLINE void sweep_planes(struct variant variant, enum fetch fetch, int columns,
                                 const struct sweep *sweep, int64_t row_bytes)
@@ -75,6 +71,8 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     const int windows = variant.common && usual ? columns->windows : 0;
     if (!columns->gather)
         sweep_planes(variant, DEEP, 0, sweep, bytes);
+    else if (may_fetch_by_lanes(variant.blend, dtype_bytes(variant.dtype)) && columns->lane_pixels)
+        sweep_planes(variant, BY_LANES, 0, sweep, bytes);
     else if (narrow && shared)
         sweep_narrow(variant, SHARED, sweep, bytes);
     else if (narrow && windows == 1)
