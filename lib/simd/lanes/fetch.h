@@ -8,7 +8,8 @@
 /* How taps are fetched. */
 enum fetch {
     DEEP,
-    BY_LANES, /* the end of its row is ANY_WINDOWS */
+    RGB_LANES, /* these two load a pixel of floats for each lane, and end a row as ANY_WINDOWS */
+    RGBA_LANES,
     ANY_WINDOWS,
     SHARED,
     ONE_WINDOW, /* these two as usually_paired() */
@@ -16,6 +17,16 @@ enum fetch {
     ONE_SPLIT, /* and these never paired */
     TWO_SPLIT
 };
+
+ALWAYS_INLINE bool by_lanes(enum fetch fetch)
+{
+    return fetch == RGB_LANES || fetch == RGBA_LANES;
+}
+
+ALWAYS_INLINE int64_t block_bytes(enum fetch fetch)
+{
+    return fetch == RGB_LANES ? VEC_BYTES / 4 * 3 : VEC_BYTES;
+}
 
 enum { MOST_CONSTANT_WINDOWS = 2 };
 
@@ -128,8 +139,8 @@ ALWAYS_INLINE struct taps lane_taps(const uint8_t *row, const struct tap *taps)
 
 ALWAYS_INLINE bool comes_paired(struct variant variant, enum fetch fetch, const struct walk *walk)
 {
-    if (variant.blend == BLEND_NEAREST || fetch == DEEP || fetch == BY_LANES ||
-        fetch == ONE_SPLIT || fetch == TWO_SPLIT)
+    if (variant.blend == BLEND_NEAREST || fetch == DEEP || by_lanes(fetch) || fetch == ONE_SPLIT ||
+        fetch == TWO_SPLIT)
         return false;
     if (fetch == SHARED)
         return shared_taps_are_paired(dtype_bytes(variant.dtype));
@@ -145,7 +156,7 @@ ALWAYS_INLINE struct mid fetch_across(struct variant variant, enum fetch fetch,
     struct taps taps;
     if (fetch == DEEP)
         taps = (struct taps){{vec_load(row + site->left), vec_load(row + site->right)}};
-    else if (fetch == BY_LANES)
+    else if (by_lanes(fetch))
         taps = lane_taps(row, site->taps);
     else
         taps = gather_taps(row, site->record,

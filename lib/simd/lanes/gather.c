@@ -38,7 +38,7 @@ static void place_lanes(struct tap_columns *columns, struct tap *in_bytes)
            columns->taps[count - 1].hi * columns->pixel_stride + LANE_BYTES > columns->row_span)
         count--;
     columns->lane_taps = in_bytes;
-    columns->lane_pixels = count - count % VEC_LANES;
+    columns->lane_pixels = count - count % (2 * (int64_t)VEC_LANES); /* two blocks go abreast */
     for (int64_t k = 0; k < columns->lane_pixels; k++) {
         in_bytes[k] = columns->taps[k];
         in_bytes[k].lo = (int32_t)(in_bytes[k].lo * columns->pixel_stride);

@@ -30,19 +30,17 @@ struct two_tap_band {
     int64_t store_ahead;
 };
 
-/* A pixel that is narrower than its lane leaves bytes that the next one overwrites. */
-ALWAYS_INLINE void store_block(enum fetch fetch, const struct walk *walk, uint8_t *to, vec block)
+/* Three floats leave a fourth in their lane, which the next pixel overwrites. */
+ALWAYS_INLINE void store_block(enum fetch fetch, uint8_t *to, vec block)
 {
-    const int64_t pixel_bytes = 4 * walk->columns.lanes;
-    if (fetch != BY_LANES || pixel_bytes == LANE_BYTES) {
-        vec_store(to, block);
-        return;
-    }
     uint8_t *lanes[VEC_LANES];
     UNROLLED
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
-        lanes[i] = to + i * pixel_bytes;
-    vec_store_lanes(lanes, block);
+        lanes[i] = to + i * block_bytes(fetch) / VEC_LANES;
+    if (fetch == RGB_LANES)
+        vec_store_lanes(lanes, block);
+    else
+        vec_store(to, block);
 }
 
 /* `abreast` blocks, which lie side by side. */
@@ -74,7 +72,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pa
             results[i] = down(variant, &upper[i], &lower[i], weight, &sites[i].block);
         UNROLLED
         for (ptrdiff_t i = 0; i < abreast; i++) {
-            store_block(fetch, walk, out + i * VEC_BYTES, results[i]);
+            store_block(fetch, out + i * block_bytes(fetch), results[i]);
             if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
                 __builtin_prefetch(out + i * VEC_BYTES + band->store_ahead, 1);
         }
@@ -138,30 +136,23 @@ ALWAYS_INLINE void gather_band(struct variant variant, enum fetch fetch, enum pa
     }
 }
 
-/* Returns where the gathered end of the row begins. */
-ALWAYS_INLINE struct cursor lane_band(struct variant variant, enum pass pass,
+/* Two blocks abreast. Returns where the gathered end of the row begins. */
+ALWAYS_INLINE struct cursor lane_band(struct variant variant, enum fetch fetch, enum pass pass,
                                       const struct walk *walk, const struct two_tap_band *band,
                                       struct cursor at)
 {
-    const struct tap *taps = walk->columns.lane_taps;
-    const struct tap *end = taps + walk->columns.lane_pixels;
-    const int64_t step = VEC_LANES * 4 * walk->columns.lanes;
-    struct site sites[MOST_ABREAST];
-    for (; pass != LONE && step == VEC_BYTES && end - taps >= 2 * VEC_LANES;
-         taps += 2 * VEC_LANES) {
-        lane_site(walk, taps, at.x, &sites[0]);
-        lane_site(walk, taps + VEC_LANES, at.x + step, &sites[1]);
-        make_blocks(variant, BY_LANES, pass, 2, walk, band, sites, at.cached);
-        at.x += 2 * step;
-        at.cached += 2;
-    }
-    for (; taps != end; taps += VEC_LANES, at.x += step, at.cached++) {
-        if (pass == LONE) {
-            __builtin_prefetch(band->next_upper + taps->lo);
-            __builtin_prefetch(band->next_lower + taps->lo);
+    const struct tap *end = walk->columns.lane_taps + walk->columns.lane_pixels;
+    for (const struct tap *taps = walk->columns.lane_taps; taps != end; at.cached += 2) {
+        struct site sites[MOST_ABREAST];
+        UNROLLED
+        for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
+            if (pass == LONE) {
+                __builtin_prefetch(band->next_upper + taps->lo);
+                __builtin_prefetch(band->next_lower + taps->lo);
+            }
+            lane_site(walk, taps, at.x, &sites[i]);
         }
-        lane_site(walk, taps, at.x, sites);
-        make_blocks(variant, BY_LANES, pass, 1, walk, band, sites, at.cached);
+        make_blocks(variant, fetch, pass, 2, walk, band, sites, at.cached);
     }
     return at;
 }
@@ -199,9 +190,9 @@ ALWAYS_INLINE void make_band(struct variant variant, enum fetch fetch, enum pass
                variant.blend < BLEND_CORNERS_TFLITE;
     bool held = pixel_bytes == 2 * VEC_BYTES || pixel_bytes > 3 * VEC_BYTES;
     struct cursor start = {0, walk->columns.gather, walk->sweep.cache->blended};
-    if (fetch == BY_LANES)
+    if (by_lanes(fetch))
         gather_band(variant, ANY_WINDOWS, pass, walk, band,
-                    lane_band(variant, pass, walk, band, start));
+                    lane_band(variant, fetch, pass, walk, band, start));
     else if (fetch != DEEP)
         gather_band(variant, fetch, pass, walk, band, start);
     else if (fit && pass == FRESH && pixel_bytes % (4 * VEC_BYTES) == 0)
