@@ -124,7 +124,7 @@ ALWAYS_INLINE void gather_band(struct variant variant, enum fetch fetch, enum pa
                                struct cursor at)
 {
     const int64_t last = walk->row_bytes - VEC_BYTES;
-    while (constant_windows(fetch) == 1 && pass != LONE && mid_vectors(variant) == 1 &&
+    while (constant_windows(fetch) && pass != LONE && mid_vectors(variant) <= 2 &&
            at.x <= last - VEC_BYTES)
         gather_blocks(variant, fetch, pass, 2, walk, band, &at);
     /* The outer loop goes round again only for a last block that is pulled back. */
