@@ -120,6 +120,21 @@ ALWAYS_INLINE void transpose_at(uint8_t *to, const uint8_t *from, const struct t
                     shape->offsets + row, width, height * item, item);
 }
 
+/* The usual case, with nothing but the blocks in its loop. */
+ALWAYS_INLINE void transpose_whole_columns(uint8_t *to, const uint8_t *from,
+                                           const struct transposition *shape, int64_t item)
+{
+    const int64_t side = LANE_BYTES / item;
+    const int64_t last = shape->count - V / item;
+    for (int64_t row = 0;; row = last) {
+        for (; row <= last; row += V / item)
+            transpose_block(to + row * item, shape->to_step, from, shape->offsets + row, side, V,
+                            item);
+        if (row == shape->count)
+            return;
+    }
+}
+
 ALWAYS_INLINE void transpose_sized(uint8_t *to, const uint8_t *from, struct transposition shape,
                                    int64_t item)
 {
@@ -132,15 +147,16 @@ ALWAYS_INLINE void transpose_sized(uint8_t *to, const uint8_t *from, struct tran
         shape.offsets = repeated_rows;
         for (int64_t column = 0; column < shape.columns; column += side)
             transpose_at(to, from, &shape, 0, column, shape.count, item);
-    } else if (shape.input_order) {
+    } else if (shape.input_order || shape.columns < side) {
         for (int64_t row = 0; row < shape.count; row += height) {
             for (int64_t column = 0; column < shape.columns; column += side)
                 transpose_at(to, from, &shape, row, column, height, item);
         }
     } else {
-        for (int64_t column = 0; column < shape.columns; column += side) {
-            for (int64_t row = 0; row < shape.count; row += height)
-                transpose_at(to, from, &shape, row, column, height, item);
+        for (int64_t next = 0; next < shape.columns; next += side) {
+            int64_t column = min64(next, shape.columns - side);
+            transpose_whole_columns(to + column * shape.to_step, from + column * item, &shape,
+                                    item);
         }
     }
 }
