@@ -118,6 +118,10 @@ static int64_t pair_any_rows(struct pair_steps steps, const uint8_t *const *rows
         return pair_rows(AS_THEY_LIE, &steps, rows, end, to);
     if (steps.pitch > PAIR_SIDE)
         return pair_rows(ZIP_TWO_LOADS, &steps, rows, end, to);
+    if (steps.pitch == 3 && steps.column_bytes == VEC_BYTES)
+        return pair_rows(SHUFFLE_SIX,
+                         &(struct pair_steps){3, 6, LANE_BYTES, VEC_BYTES, steps.control}, rows,
+                         end, to);
     return steps.columns <= 6 ? pair_rows(SHUFFLE_SIX, &steps, rows, end, to)
                               : pair_rows(SHUFFLE, &steps, rows, end, to);
 }

@@ -87,33 +87,47 @@ struct column_block {
     int64_t pair_stride;
 };
 
-ALWAYS_INLINE void add_column(enum sum sum, int vectors, struct fixed_sums *sums,
-                              const uint8_t *src, const int32_t *weights)
+/* Where a sum has got to. */
+struct pair_cursor {
+    const uint8_t *src;
+    const int32_t *weights;
+};
+
+ALWAYS_INLINE struct pair_cursor skip_pairs(struct column_block block, struct pair_cursor at,
+                                            ptrdiff_t pairs)
+{
+    return (struct pair_cursor){at.src + pairs * block.pair_stride,
+                                at.weights + pairs * pair_words(block.sum)};
+}
+
+/* A light pair is added as SUM_FIXED16 would. */
+ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct fixed_sums *sums,
+                                 struct pair_cursor *at)
 {
     UNROLLED
-    for (ptrdiff_t i = 0; i < vectors; i++)
-        add_pairs(sum, &sums[i], vec_held(vec_load(src + i * VEC_BYTES)), weights);
+    for (ptrdiff_t i = 0; i < block.vectors; i++) {
+        add_pairs(as, &sums[i], vec_held(vec_load(at->src + i * VEC_BYTES)), at->weights);
+        /* Adding two pairs to each other first would take more registers than there are. */
+        sums[i].low[0] = (vec_u32)vec_held((vec)sums[i].low[0]);
+        sums[i].low[1] = (vec_u32)vec_held((vec)sums[i].low[1]);
+    }
+    *at = skip_pairs(block, *at, 1);
 }
 
 ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sums,
-                               struct window window, const uint8_t *src, const int32_t *weights)
+                               struct window window, struct pair_cursor left)
 {
-    const ptrdiff_t words = pair_words(block.sum);
-    ptrdiff_t last = (window.count - 1U) / 2;
-    if (block.has_light_pairs) {
-        const uint8_t *last_src = src + last * block.pair_stride;
-        const int32_t *last_weights = weights + last * words;
-        for (int32_t i = window.light_pairs; i; i--) {
-            add_column(SUM_FIXED16, block.vectors, sums, src, weights);
-            add_column(SUM_FIXED16, block.vectors, sums, last_src, last_weights);
-            src += block.pair_stride, weights += words;
-            last_src -= block.pair_stride, last_weights -= words;
-        }
-        last -= 2 * (ptrdiff_t)window.light_pairs;
+    const ptrdiff_t light = block.has_light_pairs ? window.light_pairs : 0;
+    const int32_t *heavy_end = skip_pairs(block, left, (window.count + 1U) / 2 - light).weights;
+    const struct pair_cursor heavy = skip_pairs(block, left, light);
+    struct pair_cursor at = heavy;
+    add_next_pair(block, block.sum, sums, &at);
+    while (at.weights != heavy_end)
+        add_next_pair(block, block.sum, sums, &at);
+    while (left.weights != heavy.weights) {
+        add_next_pair(block, SUM_FIXED16, sums, &left);
+        add_next_pair(block, SUM_FIXED16, sums, &at);
     }
-    add_column(block.sum, block.vectors, sums, src, weights);
-    for (const int32_t *end = weights + last * words; weights != end;)
-        add_column(block.sum, block.vectors, sums, src += block.pair_stride, weights += words);
 }
 
 /* Makes the vectors from byte x of every output. */
@@ -128,8 +142,10 @@ ALWAYS_INLINE void convolve_columns(struct column_block block, const struct conv
         look_ahead(job.ahead);
 
         start_sums(block.sum, sums, block.vectors, job.shift);
-        sum_columns(block, sums, *window, first_tap(&job, *window) + x,
-                    (const int32_t *)job.weights + window->weights);
+        sum_columns(block, sums, *window,
+                    (struct pair_cursor){job.src + x +
+                                             (window->first - job.origin) * (block.pair_stride / 2),
+                                         (const int32_t *)job.weights + window->weights});
         UNROLLED
         for (ptrdiff_t i = 0; i < block.vectors; i++)
             vec_store(dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));
@@ -141,7 +157,9 @@ ALWAYS_INLINE void convolve_pairs(enum sum sum, bool light, const struct convolu
     const int64_t stride = 2 * job->tap_stride;
     for (int64_t x = 0, left = 2 * job->elements / VEC_BYTES; left;) {
         int64_t vectors = left == 2 || left == 4 ? 2 : 3;
-        if (vectors == 2)
+        if (stride == 3 * VEC_BYTES && vectors == 3)
+            convolve_columns((struct column_block){sum, 3, light, 3 * VEC_BYTES}, job, 0);
+        else if (vectors == 2)
             convolve_columns((struct column_block){sum, 2, light, stride}, job, x);
         else
             convolve_columns((struct column_block){sum, 3, light, stride}, job, x);
