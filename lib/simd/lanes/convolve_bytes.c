@@ -114,17 +114,35 @@ ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct 
     *at = skip_pairs(block, *at, 1);
 }
 
+/* A long window's share of the lookahead would still be a burst, so it is spread over its pairs. */
+struct trickle {
+    const uint8_t *at;
+    int64_t per_pair;
+};
+
+ALWAYS_INLINE void trickle_on(struct column_block block, struct trickle *trickle, int pairs)
+{
+    if (block.has_light_pairs) {
+        __builtin_prefetch(trickle->at);
+        trickle->at += pairs * trickle->per_pair;
+    }
+}
+
 ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sums,
-                               struct window window, struct pair_cursor left)
+                               struct window window, struct pair_cursor left,
+                               struct trickle *trickle)
 {
     const ptrdiff_t light = block.has_light_pairs ? window.light_pairs : 0;
     const int32_t *heavy_end = skip_pairs(block, left, (window.count + 1U) / 2 - light).weights;
     const struct pair_cursor heavy = skip_pairs(block, left, light);
     struct pair_cursor at = heavy;
     add_next_pair(block, block.sum, sums, &at);
-    while (at.weights != heavy_end)
+    while (at.weights != heavy_end) {
         add_next_pair(block, block.sum, sums, &at);
+        trickle_on(block, trickle, 1);
+    }
     while (left.weights != heavy.weights) {
+        trickle_on(block, trickle, 2);
         add_next_pair(block, SUM_FIXED16, sums, &left);
         add_next_pair(block, SUM_FIXED16, sums, &at);
     }
@@ -136,16 +154,27 @@ ALWAYS_INLINE void convolve_columns(struct column_block block, const struct conv
 {
     const struct convolution job = *shared;
     uint8_t *dst = job.dst + x;
+    const int64_t per_pair =
+        block.has_light_pairs && job.ahead
+            ? min64(job.ahead->bytes_per_step / (job.windows[job.count / 2].count / 2 - 1) + 1, 32)
+            : 0;
     for (const struct window *window = job.windows; window != job.windows + job.count;
          window++, dst += job.dst_stride) {
         struct fixed_sums sums[MOST_VECTORS];
-        look_ahead(job.ahead);
+        bool more = block.has_light_pairs && more_ahead(job.ahead);
+        struct trickle trickle =
+            more ? (struct trickle){job.ahead->at, per_pair} : (struct trickle){job.src, 0};
+        if (!block.has_light_pairs)
+            look_ahead(job.ahead);
 
         start_sums(block.sum, sums, block.vectors, job.shift);
         sum_columns(block, sums, *window,
                     (struct pair_cursor){job.src + x +
                                              (window->first - job.origin) * (block.pair_stride / 2),
-                                         (const int32_t *)job.weights + window->weights});
+                                         (const int32_t *)job.weights + window->weights},
+                    &trickle);
+        if (more)
+            job.ahead->at = trickle.at;
         UNROLLED
         for (ptrdiff_t i = 0; i < block.vectors; i++)
             vec_store(dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));

@@ -20,16 +20,24 @@ ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
         vec_store_first(to, v, bytes);
 }
 
-ALWAYS_INLINE void look_ahead(struct lookahead *ahead)
+/* Moves on to the next row if need be. False once there is nothing left to ask for. */
+ALWAYS_INLINE bool more_ahead(struct lookahead *ahead)
 {
     if (!ahead)
+        return false;
+    if (__builtin_expect(ahead->at < ahead->row_end, 1))
+        return true;
+    if (ahead->rows == ahead->rows_end)
+        return false;
+    ahead->at = *ahead->rows++ + ahead->offset;
+    ahead->row_end = ahead->at + ahead->bytes;
+    return true;
+}
+
+ALWAYS_INLINE void look_ahead(struct lookahead *ahead)
+{
+    if (!more_ahead(ahead))
         return;
-    if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
-        if (ahead->rows == ahead->rows_end)
-            return;
-        ahead->at = *ahead->rows++ + ahead->offset;
-        ahead->row_end = ahead->at + ahead->bytes;
-    }
     const uint8_t *line = ahead->at;
     ahead->at += ahead->bytes_per_step;
     do
