@@ -76,6 +76,12 @@ ALWAYS_INLINE vec vec_zip(vec a, vec b, int item, bool high)
     }
 }
 
+/* The even bytes of one and the odd bytes of the other, where they lie. */
+ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
+{
+    return (vec)_mm256_blendv_epi8((__m256i)even, (__m256i)odd, _mm256_set1_epi16(-256));
+}
+
 /* The even or the odd 32-bit elements of a, then of b. */
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {

@@ -86,6 +86,11 @@ ALWAYS_INLINE vec vec_zip(vec a, vec b, int item, bool high)
     }
 }
 
+ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
+{
+    return vec_select((vec)vec_splat_i16(0xFF), even, odd);
+}
+
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {
     return (vec)(odd ? vuzp2q_u32((vec_u32)a, (vec_u32)b) : vuzp1q_u32((vec_u32)a, (vec_u32)b));
