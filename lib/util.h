@@ -27,7 +27,12 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #endif
 
-enum { CACHE_LINE = 64 };
+enum {
+    CACHE_LINE = 64,
+    /* A call that moves more pushes its first results out of a core's last cache before anyone can
+     * read them. */
+    CACHED_BYTES = 24 << 20
+};
 
 static inline int64_t min64(int64_t a, int64_t b)
 {

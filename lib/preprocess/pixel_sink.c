@@ -4,7 +4,10 @@
 
 #include "simd/scalar/pixels.h"
 
-enum { CHUNK_FLOATS = CHUNK_PIXELS * MAX_CHANNELS + ROW_SLACK / 4 };
+enum {
+    CHUNK_FLOATS = CHUNK_PIXELS * MAX_CHANNELS + ROW_SLACK / 4,
+    LEAST_STREAMED_BYTES = 8 << 10 /* to pay for the wait at the end of a stream */
+};
 
 static void write_chunk(const struct pixel_sink *sink, const struct normalizer *normalizer,
                         uint8_t *to, const uint8_t *from, int64_t pixels)
@@ -200,14 +203,31 @@ void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *ke
         make_padding(sink, params);
 }
 
-void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *start, int64_t pixels)
+static void pad_pixels(const struct pixel_sink *sink, uint8_t *start, int64_t pixels,
+                       const uint8_t *padding, bool stream)
 {
     const struct view *batch = sink->batch;
-    int64_t pixel_bytes = batch->lanes * batch->item;
-    for (int64_t plane = 0; plane < batch->planes; plane++) {
-        for (int64_t x = 0; x < pixels; x += CHUNK_PIXELS)
-            quern_copy_pixels(start + plane * batch->plane_stride + x * batch->pixel_stride,
-                              batch->pixel_stride, sink->padding[plane], pixel_bytes,
-                              min64(pixels - x, CHUNK_PIXELS), pixel_bytes);
+    const int64_t pixel_bytes = batch->lanes * batch->item;
+    if (stream && sink->kernels->stream && batch->pixel_stride == pixel_bytes &&
+        pixels * pixel_bytes >= LEAST_STREAMED_BYTES) {
+        sink->kernels->stream(start, pixels * pixel_bytes, padding);
+        return;
+    }
+    for (int64_t x = 0; x < pixels; x += CHUNK_PIXELS)
+        quern_copy_pixels(start + x * batch->pixel_stride, batch->pixel_stride, padding,
+                          pixel_bytes, min64(pixels - x, CHUNK_PIXELS), pixel_bytes);
+}
+
+void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *image, struct rectangle area,
+                          bool stream)
+{
+    const struct view *batch = sink->batch;
+    const int64_t rows_at_once = area.w * batch->pixel_stride == batch->row_stride ? area.h : 1;
+    for (int64_t plane = 0; plane < batch->planes && area.w; plane++) {
+        for (int64_t y = area.top; y < area.top + area.h; y += rows_at_once)
+            pad_pixels(sink,
+                       image + plane * batch->plane_stride + y * batch->row_stride +
+                           area.left * batch->pixel_stride,
+                       rows_at_once * area.w, sink->padding[plane], stream);
     }
 }

@@ -41,7 +41,8 @@ void quern_pixel_sink_init(struct pixel_sink *sink, const struct row_kernels *ke
                            const quern_preprocess_params *params, const struct view *image,
                            const struct view *batch, struct shortcuts shortcuts, uint8_t *corner);
 
-/* Pads `pixels` pixels in every plane, from `start` in the first. */
-void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *start, int64_t pixels);
+/* Pads a rectangle of every plane. `stream` allows it to go past the caches. */
+void quern_pixel_sink_pad(const struct pixel_sink *sink, uint8_t *image, struct rectangle area,
+                          bool stream);
 
 #endif

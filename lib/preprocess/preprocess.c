@@ -17,6 +17,7 @@ struct call {
     uint8_t *data;
     quern_preprocess_params params; /* with the defaults filled in */
     struct shortcuts shortcuts;
+    bool outgrows_cache;
 };
 
 /* What a thread keeps in scratch about the image that it is on; the tables follow. */
@@ -169,20 +170,22 @@ static void start_image(const struct call *call, size_t index, struct image_job 
 }
 
 /* Pads beside the share's rows, and the same fraction of the rows above and below the image. */
-static void pad(const struct view *batch, const struct image_job *job, const struct share *share,
+static void pad(const struct call *call, const struct image_job *job, const struct share *share,
                 uint8_t *dst)
 {
-    int64_t h = job->resizer.y.count;
-    int64_t right = job->left + job->resizer.x.count;
-    for (int64_t y = share->begin; y < share->end && job->resizer.x.count < batch->w; y++) {
-        uint8_t *row = dst + (job->top + y) * batch->row_stride;
-        quern_pixel_sink_pad(&job->sink, row, job->left);
-        quern_pixel_sink_pad(&job->sink, row + right * batch->pixel_stride, batch->w - right);
-    }
-    int64_t spare = batch->h - h;
-    for (int64_t i = spare * share->begin / h; i < spare * share->end / h; i++)
-        quern_pixel_sink_pad(&job->sink, dst + (i < job->top ? i : i + h) * batch->row_stride,
-                             batch->w);
+    const int64_t h = job->resizer.y.count;
+    const int64_t w = call->batch.w;
+    const int64_t right = job->left + job->resizer.x.count;
+    const int64_t begin = (call->batch.h - h) * share->begin / h;
+    const int64_t end = (call->batch.h - h) * share->end / h;
+    const int64_t first_below = clamp64(job->top, begin, end);
+    const struct rectangle areas[] = {
+        {job->top + share->begin, 0, share->end - share->begin, job->left},
+        {job->top + share->begin, right, share->end - share->begin, w - right},
+        {begin, 0, first_below - begin, w},
+        {first_below + h, 0, end - first_below, w}};
+    for (size_t i = 0; i < COUNT_OF(areas); i++)
+        quern_pixel_sink_pad(&job->sink, dst, areas[i], call->outgrows_cache);
 }
 
 static void run_image(const void *argument, const struct share *share)
@@ -203,7 +206,7 @@ static void run_image(const void *argument, const struct share *share)
     if (!share->resumed)
         resizer_start(stint.scratch);
     quern_resizer_run(&job->resizer, &stint);
-    pad(&call->batch, job, share, dst);
+    pad(call, job, share, dst);
 }
 
 static void report_placements(const struct call *call, size_t count, quern_placement *placements)
@@ -212,6 +215,16 @@ static void report_placements(const struct call *call, size_t count, quern_place
         struct view image = {.h = call->images[i].h, .w = call->images[i].w};
         (void)quern_place_image(&call->params, &image, &call->batch, &placements[i]);
     }
+}
+
+/* The images are not checked yet, so their sizes may be anything. */
+static bool outgrows_cache(const struct call *call, size_t count)
+{
+    const struct view *batch = &call->batch;
+    double bytes = (double)count * (double)(batch->c * batch->h * batch->w * batch->item);
+    for (const quern_tensor *image = call->images; count--; image++)
+        bytes += (double)image->c * (double)image->h * (double)image->w;
+    return bytes > CACHED_BYTES;
 }
 
 static quern_status preprocess(struct call *call, size_t count, const quern_tensor *batch,
@@ -227,6 +240,7 @@ static quern_status preprocess(struct call *call, size_t count, const quern_tens
     if (!batch->c)
         return QUERN_OK;
     call->data = batch->data;
+    call->outgrows_cache = outgrows_cache(call, count);
     call->shortcuts =
         quern_find_shortcuts(&quern_context_kernels(call->context)->rows, &call->params, batch->c);
     TRY(quern_run_batch(call->context, count, "image", measure_image, run_image, call));

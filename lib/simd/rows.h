@@ -46,12 +46,18 @@ struct splitter {
     float excess, mean[RGB], reciprocal_parts[2][RGB];
 };
 
+/* Every pixel of a batch is a whole part of this many bytes. */
+enum { PATTERN_PERIOD = 48 };
+
 /* Sources are rows in scratch, with ROW_SLACK bytes after them. */
 struct row_kernels {
     void (*narrow)(const struct narrowing *how, void *dst, const float *src, int64_t count);
     void (*normalize)(const struct normalizer *how, float *dst, const void *src, int64_t pixels);
     /* NULL in the scalar tier. */
     void (*split)(const struct splitter *how, uint8_t *dst, const uint8_t *src, int64_t pixels);
+    /* Fills at least a cache line, past the caches, from a pattern that goes on for a line beyond
+     * its period. Other threads see it all once this returns. NULL where a tier gains nothing. */
+    void (*stream)(uint8_t *dst, int64_t bytes, const uint8_t *pattern);
 };
 
 #endif

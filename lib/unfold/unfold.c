@@ -4,9 +4,6 @@
 #include "context.h"
 #include "status.h"
 
-/* A larger output pushes its own start out of a core's last cache before anyone can read it. */
-enum { CACHED_BYTES = 24 << 20 };
-
 quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_params *params,
                                 quern_tensor *dst)
 {

@@ -114,6 +114,24 @@ Test(steps, for_wide_images)
     }
 }
 
+/* Its padding is streamed. Odd sides start each run of it at another place in a cache line. */
+Test(steps, for_a_letterbox_larger_than_the_cache)
+{
+    uint64_t state = 46;
+    for (quern_layout layout = QUERN_NCHW; layout <= QUERN_NHWC; layout++) {
+        struct preprocess_trial trial = random_preprocess_trial(&state, QUERN_F32, layout);
+        trial.params.fit = QUERN_FIT_LETTERBOX;
+        trial.params.short_side = 0;
+        trial.batch.spacing = DENSE;
+        trial.batch.shape.n = 1;
+        trial.batch.shape.c = trial.images[0].shape.c = 3;
+        trial.batch.shape.w = trial.images[0].shape.w = 101;
+        trial.batch.shape.h = CACHED_BYTES / (101 * 12) + 1;
+        trial.images[0].shape.h = 7;
+        assert_right(&trial);
+    }
+}
+
 Test(steps, a_scale_of_0_is_read_as_1_and_the_zero_point_still_counts)
 {
     uint64_t state = 43;

@@ -145,6 +145,35 @@ Test(twins, every_width_and_channel_count)
     for_each_vector_tier(play_every_size);
 }
 
+/* Rows of several tiles, windows long enough to have light ends, and more rows than a band. */
+static void play_wide_rows(struct match *match)
+{
+    uint64_t state = 5;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        if (kind.dtype != QUERN_F32 && (kind.row->place || kind.dtype != QUERN_U8))
+            continue;
+        for (int i = 0; i < (is_emulated() ? 4 : 45); i++) {
+            struct trial trial = random_trial(&state, kind, 1000);
+            quern_tensor *src = &trial.src.shape;
+            quern_tensor *dst = &trial.dst.shape;
+            src->n = dst->n = 1;
+            src->c = dst->c = 1 + i % 9;
+            src->layout = dst->layout = QUERN_NHWC;
+            src->h = random_between(&state, 1, i % 5 == 2 ? 40 : 3);
+            dst->h = random_between(&state, 1, 3);
+            src->w = random_between(&state, 1500, 2500) / src->c;
+            dst->w = one_in(&state, 4) ? src->w + 9 : src->w / random_between(&state, 2, 20);
+            trial.params.scale_h = trial.params.scale_w = 0;
+            compare(match, &trial);
+        }
+    }
+}
+
+Test(twins, wide_rows)
+{
+    for_each_vector_tier(play_wide_rows);
+}
+
 static void play_doubling(struct match *match)
 {
     uint64_t state = 4;

@@ -1,4 +1,5 @@
-/* Narrows and normalizes finished rows; scalar/rows.c defines both. */
+/* Narrows and normalizes finished rows, as scalar/rows.c defines, and pads around them. */
+#include "moves.h"
 #include "simd/lanes/formats.h"
 #include "simd/lanes/install.h"
 
@@ -218,7 +219,22 @@ static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *sr
         split_vector(&how, planes, dst, src, 4 * pixels);
 }
 
+static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern)
+{
+    int64_t at = (int64_t)(-(uintptr_t)dst % CACHE_LINE);
+    memcpy(dst, pattern, (size_t)at);
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        for (int64_t k = 0; k < CACHE_LINE; k += VEC_BYTES)
+            move_stream(dst + at + k, vec_load(pattern + (uint64_t)at % PATTERN_PERIOD + k));
+    }
+    memcpy(dst + at, pattern + at % PATTERN_PERIOD, (size_t)(bytes - at));
+    move_end_streams();
+}
+
 void TIERED(quern_install_rows)(struct kernels *kernels)
 {
-    kernels->rows = (struct row_kernels){.narrow = narrow, .normalize = normalize, .split = split};
+    kernels->rows = (struct row_kernels){.narrow = narrow,
+                                         .normalize = normalize,
+                                         .split = split,
+                                         .stream = MOVE_STREAMS ? stream : NULL};
 }
