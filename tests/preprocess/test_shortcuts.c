@@ -13,6 +13,9 @@ Test(shortcuts, serve_the_well_known_normalizations)
          .std = {0.26862954F, 0.26130258F, 0.27577711F}},
         {.pixel_scale = 1 / 255.0, .mean = {0.5F, 0.5F, 0.5F}, .std = {0.5F, 0.5F, 0.5F}},
         {.pixel_scale = 1 / 255.0, .std = {1, 1, 1}},
+        {.pixel_scale = 1.0F / 255,
+         .mean = {0.485F, 0.456F, 0.406F},
+         .std = {0.229F, 0.224F, 0.225F}},
         {.pixel_scale = 1 / 127.5, .mean = {1, 1, 1}, .std = {1, 1, 1}},
         {.pixel_scale = 1, .mean = {123.675F, 116.28F, 103.53F}, .std = {58.395F, 57.12F, 57.375F}},
     };

@@ -25,9 +25,18 @@ ALWAYS_INLINE struct mid across(struct variant variant, struct taps taps, const 
     return (struct mid){taps};
 }
 
+/* An i8 at the top of its 32 bits has its sign without a shift. The weights make up for that
+ * exactly, as the factor is a power of two. */
+ALWAYS_INLINE bool comes_magnified(struct variant variant)
+{
+    return variant.blend == BLEND_CORNERS_ACL_STORED && variant.dtype == QUERN_I8;
+}
+
 ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct mid *row, int part, bool right,
                              const struct blend_constants *k)
 {
+    if (comes_magnified(variant))
+        return to_floats(place_integers(1, true, row->taps.v[part / 2], part % 2 * 8 + right, 2));
     vec_i32 stored = paired_samples(variant.dtype, row->taps, part, right);
     if (variant.blend != BLEND_CORNERS_ACL)
         return to_floats(stored);
@@ -82,6 +91,7 @@ ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *u
                           const struct block *block)
 {
     const struct blend_constants *k = block->constants;
+    const float unit = comes_magnified(variant) ? 0x1p-24F : 1;
     vec_i32 levels[MAX_PARTS];
     UNROLLED
     for (int i = 0; i < MAX_PARTS; i++) {
@@ -92,8 +102,8 @@ ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *u
             .d = sample(variant, lower, i, true, k),
             .sx = 1.0F - (vec_f32)block->weights[i],
             .tx = (vec_f32)block->weights[i],
-            .sy = weight->f32[1],
-            .ty = weight->f32[0],
+            .sy = weight->f32[1] * unit,
+            .ty = weight->f32[0] * unit,
         };
         levels[i] = level_of(variant, tail, &q, k);
     }
@@ -114,8 +124,11 @@ ALWAYS_INLINE vec down(struct variant variant, const struct mid *upper, const st
     vec result = {0};
     if (!is_acl(variant.blend) || k->first_tail > 0)
         result = by_rule(variant, false, upper, lower, weight, block);
-    if (is_acl(variant.blend) && k->first_tail < block->lanes) {
-        vec mask = k->first_tail ? vec_load(k->tail_mask + block->x % block->lanes) : ~(vec){0};
+    if (!is_acl(variant.blend) || k->first_tail >= block->lanes)
+        return result;
+    const int64_t lane = k->first_tail ? block->x % block->lanes : 0;
+    if (lane + VEC_BYTES > k->first_tail) {
+        vec mask = k->first_tail ? vec_load(k->tail_mask + lane) : ~(vec){0};
         const struct mid rows[] = {disguised(upper), disguised(lower)};
         result =
             vec_select(mask, by_rule(variant, true, &rows[0], &rows[1], weight, block), result);

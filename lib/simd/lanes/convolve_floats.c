@@ -13,7 +13,7 @@ ALWAYS_INLINE void add_float_run(struct float_block block, vec_f32 *sums, const 
                                  int64_t tap_stride, const float *weights, int64_t count,
                                  int64_t bytes)
 {
-    int per_load = parts_of(block.dtype);
+    const int per_load = (int)max64(parts_of(block.dtype), 1);
     for (int64_t j = 0; j < count; j++, src += tap_stride) {
         UNROLLED
         for (ptrdiff_t i = 0; i < block.parts; i++) {

@@ -12,19 +12,25 @@ ALWAYS_INLINE int parts_of(quern_dtype dtype)
     return 4 / dtype_bytes(dtype);
 }
 
-/* Each lane's four integers of 8 or 16 bits that start at byte `first`, `step` bytes apart. */
-ALWAYS_INLINE vec_i32 widen_integers(quern_dtype dtype, vec v, int first, int step)
+/* Each lane's four integers of 8 or 16 bits that start at byte `first`, `step` bytes apart, at the
+ * bottom or the top of 32 bits. */
+ALWAYS_INLINE vec_i32 place_integers(int item, bool at_top, vec v, int first, int step)
 {
-    int item = dtype_bytes(dtype);
-    bool is_signed = dtype == QUERN_I8 || dtype == QUERN_I16;
     vec_u32 control;
     UNROLLED
     for (int i = 0; i < VEC_FLOATS; i++) {
         uint32_t at = (uint32_t)(first + i % 4 * step);
         uint32_t low = item == 1 ? 0x80808000 | at : 0x80800100 + at * 0x101;
-        control[i] = is_signed ? low << (32 - 8 * item) | low >> 8 * item : low;
+        control[i] = at_top ? low << (32 - 8 * item) | low >> 8 * item : low;
     }
-    vec_i32 wide = (vec_i32)vec_shuffle(v, (vec)control);
+    return (vec_i32)vec_shuffle(v, (vec)control);
+}
+
+ALWAYS_INLINE vec_i32 widen_integers(quern_dtype dtype, vec v, int first, int step)
+{
+    int item = dtype_bytes(dtype);
+    bool is_signed = dtype == QUERN_I8 || dtype == QUERN_I16;
+    vec_i32 wide = place_integers(item, is_signed, v, first, step);
     return is_signed ? wide >> (32 - 8 * item) : wide;
 }
 
