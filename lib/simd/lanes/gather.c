@@ -16,18 +16,27 @@ static int64_t row_bytes(const struct tap_columns *columns)
     return columns->count * columns->lanes * columns->item;
 }
 
+static bool shrinks(const struct tap_columns *columns)
+{
+    return columns->row_span > columns->count * columns->pixel_stride;
+}
+
+/* A pixel that barely exceeds a vector would waste most of a second one. Picking its bytes is the
+ * cheaper only where the same source pixels serve several outputs. */
 static bool is_deep(const struct tap_columns *columns)
 {
-    return columns->lanes * columns->item >= VEC_BYTES;
+    int64_t excess = columns->lanes * columns->item - VEC_BYTES;
+    bool wasteful =
+        excess > 0 && excess <= VEC_BYTES / 4 && columns->item == 1 && !shrinks(columns);
+    return excess >= 0 && !wasteful;
 }
 
 /* Pixels of three floats take two stores a vector, which only a shrinking row can afford. */
 static bool suits_lanes(const struct tap_columns *columns)
 {
-    bool shrinks = columns->row_span > columns->count * columns->pixel_stride;
     return may_fetch_by_lanes(columns->blend, (int)columns->item) &&
            row_bytes(columns) > (int64_t)NARROW_ENLARGING * VEC_BYTES &&
-           (columns->lanes == 4 || (columns->lanes == 3 && shrinks));
+           (columns->lanes == 4 || (columns->lanes == 3 && shrinks(columns)));
 }
 
 /* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
