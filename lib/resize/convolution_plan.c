@@ -44,9 +44,8 @@ static void choose_passes(struct resizer *resizer)
     driver->pitch = driver->sparse ? src->lanes : src->pixel_stride / src->item;
     driver->stages = driver->across_first && (driver->sparse || driver->item != src->item);
     /* Pairs fill a vector with half the rows, and are summed at least two vectors at a time. */
-    driver->band_rows = !driver->transposes                       ? 1
-                        : driver->across.paired && src->lanes > 1 ? vector / 2
-                                                                  : vector;
+    bool halved = driver->across.paired && src->lanes > 1;
+    driver->band_rows = driver->transposes ? vector / (halved ? 2 : 1) : 1;
     driver->narrowing = (struct narrowing){src->dtype, 0, 1, 0};
     if (method->requantizes)
         driver->narrowing =

@@ -76,7 +76,7 @@ static void run_down_first(const struct strip *strip)
 {
     const struct convolution_driver *driver = strip->driver;
     const struct stint *stint = strip->stint;
-    struct band_rows rows;
+    struct band_rows rows = {0};
     for (int64_t i = 0; i < driver->band_rows; i++)
         rows.starts[i] = stint->scratch + driver->inputs + i * driver->input_stride;
     for (int64_t y = stint->begin; y < stint->end; y += driver->band_rows) {

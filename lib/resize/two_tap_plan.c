@@ -82,6 +82,7 @@ static void describe_columns(struct resizer *resizer, enum blend blend, int64_t 
         .item = item,
         .lanes = src->lanes * src->item / item,
         .pixel_stride = pixel_stride,
+        .enlarges = resizer->x.m > resizer->x.n,
         .row_span =
             saturating_add(saturating_mul(pixels - 1, pixel_stride), src->lanes * src->item),
     };

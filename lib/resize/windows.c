@@ -247,6 +247,25 @@ static int32_t count_light_pairs(const int16_t *words, int64_t pairs)
     return (int32_t)light;
 }
 
+/* Puts the weights at `place` in the table, and returns the room that they took. */
+static int64_t enter_window(enum sum sum, const struct exact_window *window, double border,
+                            const struct window_table *table, struct window *entry, int64_t place)
+{
+    const int64_t filler = table->paired ? window->first % 2 : 0;
+    void *weights = (int32_t *)table->weights + place;
+    *entry = (struct window){.first = (int32_t)(window->first - filler),
+                             .count = (int32_t)(window->count + filler),
+                             .weights = (uint32_t)place};
+    if (sum == SUM_FLOAT) {
+        entry->bias = window->reaches_border ? (float)(window->border_weight * border) : -0.0F;
+        return store_floats(window, weights);
+    }
+    int64_t room = store_fixed(sum, table->shift, window, -filler, weights);
+    if (sum == SUM_FIXED22)
+        entry->light_pairs = count_light_pairs(weights, (entry->count + 1) / 2);
+    return room;
+}
+
 void quern_reserve_windows(const struct method *method, const struct axis *axis,
                            struct arena *arena, struct window_table *table)
 {
@@ -268,19 +287,6 @@ void quern_fill_windows(const struct method *method, const struct axis *axis, do
     int64_t used = 0;
     for (int64_t k = 0; k < axis->count; k++) {
         struct exact_window window = window_of(&filter, axis->first + k, table->exact);
-        int64_t filler = table->paired ? window.first % 2 : 0;
-        struct window *entry = &table->windows[k];
-        *entry = (struct window){.first = (int32_t)(window.first - filler),
-                                 .count = (int32_t)(window.count + filler),
-                                 .weights = (uint32_t)used};
-        void *weights = (int32_t *)table->weights + used;
-        if (filter.sum == SUM_FLOAT) {
-            entry->bias = window.reaches_border ? (float)(window.border_weight * border) : -0.0F;
-            used += store_floats(&window, weights);
-            continue;
-        }
-        used += store_fixed(filter.sum, table->shift, &window, -filler, weights);
-        if (filter.sum == SUM_FIXED22)
-            entry->light_pairs = count_light_pairs(weights, (entry->count + 1) / 2);
+        used += enter_window(filter.sum, &window, border, table, &table->windows[k], used);
     }
 }

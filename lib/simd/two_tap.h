@@ -84,6 +84,7 @@ struct tap_columns {
     enum blend blend;
     int64_t item, lanes;
     int64_t pixel_stride, row_span; /* of the source, in bytes */
+    bool enlarges;
     /* The vector tiers' own form of the taps, where a pixel is narrower than a vector. */
     const uint8_t *gather;
     /* Or a lane is loaded for each of the first pixels, as it lies; these taps count bytes. Only

@@ -140,8 +140,8 @@ ALWAYS_INLINE void store_rgb_pairs(uint8_t *to, const vec *columns)
     vec_store(to + 2 * VEC_BYTES, vec_even_and_odd(columns[1], columns[2]));
 }
 
-/* A lane shows only two whole pairs of RGB pixels, so these take a third fewer loads and shuffles
- * if they are paired after the transposition. Leaves the last few to pair_rows(). */
+/* A lane shows only two whole pairs of RGB pixels, so it takes fewer loads and shuffles to
+ * pair them after the transposition. Leaves the last few to pair_rows(). */
 static int64_t pair_rgb(const uint8_t *const *shared, int64_t end, uint8_t *to)
 {
     const uint8_t *rows[PAIR_ROWS];

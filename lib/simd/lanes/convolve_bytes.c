@@ -79,7 +79,7 @@ static void convolve_fixed22(const struct convolution *job)
 
 enum { MOST_VECTORS = 3 }; /* whose sums fit the registers */
 
-/* How a job's columns are summed. Always a constant, but for the stride. */
+/* How a job's columns are summed. Always a constant, and for RGB so is the stride. */
 struct column_block {
     enum sum sum;
     int vectors;
@@ -120,6 +120,15 @@ struct trickle {
     int64_t per_pair;
 };
 
+/* Two light pairs share a prefetch, which must not skip a line. */
+ALWAYS_INLINE int64_t trickle_rate(struct column_block block, const struct convolution *job)
+{
+    if (!block.has_light_pairs || !job->ahead)
+        return 0;
+    int64_t pairs = max64(job->windows[job->count / 2].count / 2 - 1, 1);
+    return min64(job->ahead->bytes_per_step / pairs + 1, CACHE_LINE / 2);
+}
+
 ALWAYS_INLINE void trickle_on(struct column_block block, struct trickle *trickle, int pairs)
 {
     if (block.has_light_pairs) {
@@ -148,36 +157,36 @@ ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sum
     }
 }
 
+ALWAYS_INLINE struct pair_cursor first_pair(struct column_block block,
+                                            const struct convolution *job, struct window window)
+{
+    return (struct pair_cursor){job->src + (window.first - job->origin) * (block.pair_stride / 2),
+                                (const int32_t *)job->weights + window.weights};
+}
+
 /* Makes the vectors from byte x of every output. */
 ALWAYS_INLINE void convolve_columns(struct column_block block, const struct convolution *shared,
                                     int64_t x)
 {
-    const struct convolution job = *shared;
-    uint8_t *dst = job.dst + x;
-    const int64_t per_pair =
-        block.has_light_pairs && job.ahead
-            ? min64(job.ahead->bytes_per_step / (job.windows[job.count / 2].count / 2 - 1) + 1, 32)
-            : 0;
+    struct convolution job = *shared;
+    const int64_t rate = trickle_rate(block, &job);
+    job.src += x;
+    job.dst += x;
     for (const struct window *window = job.windows; window != job.windows + job.count;
-         window++, dst += job.dst_stride) {
-        struct fixed_sums sums[MOST_VECTORS];
-        bool more = block.has_light_pairs && more_ahead(job.ahead);
+         window++, job.dst += job.dst_stride) {
+        const bool trickles = block.has_light_pairs && more_ahead(job.ahead);
         struct trickle trickle =
-            more ? (struct trickle){job.ahead->at, per_pair} : (struct trickle){job.src, 0};
+            trickles ? (struct trickle){job.ahead->at, rate} : (struct trickle){job.src, 0};
         if (!block.has_light_pairs)
             look_ahead(job.ahead);
-
+        struct fixed_sums sums[MOST_VECTORS];
         start_sums(block.sum, sums, block.vectors, job.shift);
-        sum_columns(block, sums, *window,
-                    (struct pair_cursor){job.src + x +
-                                             (window->first - job.origin) * (block.pair_stride / 2),
-                                         (const int32_t *)job.weights + window->weights},
-                    &trickle);
-        if (more)
+        sum_columns(block, sums, *window, first_pair(block, &job, *window), &trickle);
+        if (trickles)
             job.ahead->at = trickle.at;
         UNROLLED
         for (ptrdiff_t i = 0; i < block.vectors; i++)
-            vec_store(dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));
+            vec_store(job.dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));
     }
 }
 
@@ -186,8 +195,8 @@ ALWAYS_INLINE void convolve_pairs(enum sum sum, bool light, const struct convolu
     const int64_t stride = 2 * job->tap_stride;
     for (int64_t x = 0, left = 2 * job->elements / VEC_BYTES; left;) {
         int64_t vectors = left == 2 || left == 4 ? 2 : 3;
-        if (stride == 3 * VEC_BYTES && vectors == 3)
-            convolve_columns((struct column_block){sum, 3, light, 3 * VEC_BYTES}, job, 0);
+        if (stride == RGB * VEC_BYTES && vectors == RGB)
+            convolve_columns((struct column_block){sum, RGB, light, RGB * VEC_BYTES}, job, 0);
         else if (vectors == 2)
             convolve_columns((struct column_block){sum, 2, light, stride}, job, x);
         else

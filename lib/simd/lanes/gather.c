@@ -16,18 +16,13 @@ static int64_t row_bytes(const struct tap_columns *columns)
     return columns->count * columns->lanes * columns->item;
 }
 
-static bool shrinks(const struct tap_columns *columns)
-{
-    return columns->row_span > columns->count * columns->pixel_stride;
-}
-
 /* A pixel that barely exceeds a vector would waste most of a second one. Picking its bytes is the
  * cheaper only where the same source pixels serve several outputs. */
 static bool is_deep(const struct tap_columns *columns)
 {
     int64_t excess = columns->lanes * columns->item - VEC_BYTES;
     bool wasteful =
-        excess > 0 && excess <= VEC_BYTES / 4 && columns->item == 1 && !shrinks(columns);
+        excess > 0 && excess <= VEC_BYTES / 4 && columns->item == 1 && columns->enlarges;
     return excess >= 0 && !wasteful;
 }
 
@@ -36,7 +31,7 @@ static bool suits_lanes(const struct tap_columns *columns)
 {
     return may_fetch_by_lanes(columns->blend, (int)columns->item) &&
            row_bytes(columns) > (int64_t)NARROW_ENLARGING * VEC_BYTES &&
-           (columns->lanes == 4 || (columns->lanes == 3 && shrinks(columns)));
+           (columns->lanes == 4 || (columns->lanes == 3 && !columns->enlarges));
 }
 
 /* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
@@ -57,7 +52,8 @@ static void place_lanes(struct tap_columns *columns, struct tap *in_bytes)
 
 static int64_t lane_table_bytes(const struct tap_columns *columns)
 {
-    return round_up(columns->count * (int64_t)sizeof(struct tap), VEC_BYTES);
+    return suits_lanes(columns) ? round_up(columns->count * (int64_t)sizeof(struct tap), VEC_BYTES)
+                                : 0;
 }
 
 /* A row narrower than a vector repeats its last pixel. */
@@ -204,10 +200,9 @@ static void prepare(struct tap_columns *columns, void *table)
 {
     if (is_deep(columns))
         return;
-    if (suits_lanes(columns)) {
+    if (suits_lanes(columns))
         place_lanes(columns, table);
-        table = (uint8_t *)table + lane_table_bytes(columns);
-    }
+    table = (uint8_t *)table + lane_table_bytes(columns);
     columns->gather = table;
     bool has_pairs = usually_paired(columns->blend, (int)columns->item);
     columns->windows = 1;
@@ -228,9 +223,8 @@ static int64_t table_bytes(const struct tap_columns *columns)
     /* Split taps never need more than a window for each pixel that a group touches. */
     int64_t elements = vec_picking((int)columns->item).group / columns->item;
     int64_t windows = (elements + columns->lanes - 2) / columns->lanes + 1;
-    return ceil_div(row_bytes(columns), VEC_BYTES) *
-               record_layout(columns->blend, (int)columns->item, (int)windows).bytes +
-           (may_fetch_by_lanes(columns->blend, (int)columns->item) ? lane_table_bytes(columns) : 0);
+    int64_t record_bytes = record_layout(columns->blend, (int)columns->item, (int)windows).bytes;
+    return lane_table_bytes(columns) + ceil_div(row_bytes(columns), VEC_BYTES) * record_bytes;
 }
 
 void TIERED(quern_install_gather)(struct kernels *kernels)

@@ -1,5 +1,4 @@
-/* What the convolutions of floats and of bytes share: reading runs, and asking for the next job's.
- */
+/* What the convolutions of floats and of bytes share: reading runs, and looking ahead. */
 #ifndef QUERN_SIMD_LANES_RUNS_H
 #define QUERN_SIMD_LANES_RUNS_H
 

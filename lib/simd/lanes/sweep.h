@@ -69,13 +69,11 @@ ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *swe
     const bool shared = variant.common && variant.blend != BLEND_NEAREST && columns->shared;
     const bool usual = columns->paired == usually_paired(variant.blend, dtype_bytes(variant.dtype));
     const int windows = variant.common && usual ? columns->windows : 0;
-    const int64_t lanes =
-        may_fetch_by_lanes(variant.blend, dtype_bytes(variant.dtype)) && columns->lane_pixels
-            ? columns->lanes
-            : 0;
+    const bool lanes =
+        may_fetch_by_lanes(variant.blend, dtype_bytes(variant.dtype)) && columns->lane_pixels;
     if (!columns->gather)
         sweep_planes(variant, DEEP, 0, sweep, bytes);
-    else if (lanes == 3)
+    else if (lanes && columns->lanes == RGB)
         sweep_planes(variant, RGB_LANES, 0, sweep, bytes);
     else if (lanes)
         sweep_planes(variant, RGBA_LANES, 0, sweep, bytes);

@@ -248,6 +248,12 @@ ALWAYS_INLINE void sweep_bands(struct variant variant, enum fetch fetch, enum pa
     walk->sweep.cache->row = cached_row;
 }
 
+ALWAYS_INLINE struct variant as_lone(struct variant variant)
+{
+    variant.lone = true;
+    return variant;
+}
+
 ALWAYS_INLINE void sweep_by_rows(struct variant variant, enum fetch fetch, const struct walk *walk,
                                  const uint8_t *plane, uint8_t *dst)
 {
@@ -258,8 +264,7 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, enum fetch fetch, const
     if (fetch == SHARED || walk->sweep.enlarges || (fetch == DEEP && !caches))
         sweep_bands(variant, fetch, caches ? CACHED : FRESH, walk, plane, dst);
     else
-        sweep_bands((struct variant){variant.blend, variant.dtype, variant.common, .lone = true},
-                    fetch, LONE, walk, plane, dst);
+        sweep_bands(as_lone(variant), fetch, LONE, walk, plane, dst);
 }
 
 #endif
