@@ -58,6 +58,28 @@ ALWAYS_INLINE void sweep_column(struct variant variant, enum fetch fetch, int ab
     } while (row != column->rows_end);
 }
 
+ALWAYS_INLINE bool skips_rows(const struct column *column)
+{
+    return 3 * (int64_t)(column->rows_end[-1].lo - column->rows->lo) >
+           4 * (column->rows_end - 1 - column->rows);
+}
+
+/* Where few source rows serve twice, finding out which costs more than fetching them again. */
+ALWAYS_INLINE void shrink_column(struct variant variant, enum fetch fetch, const struct walk *walk,
+                                 const struct column *column)
+{
+    const struct site *site = &column->sites[0];
+    uint8_t *out = column->dst + site->block.x;
+    for (const struct tap *row = column->rows; row != column->rows_end;
+         row++, out += column->dst_stride) {
+        struct mid upper;
+        struct mid lower;
+        advance_column(variant, fetch, 1, walk, column, row->lo, &upper);
+        advance_column(variant, fetch, 1, walk, column, row->hi, &lower);
+        vec_store(out, down(variant, &upper, &lower, &row->weight, &site->block));
+    }
+}
+
 /* `abreast` must divide the number of blocks in a row. */
 ALWAYS_INLINE void sweep_by_columns(struct variant variant, enum fetch fetch, int abreast,
                                     const struct walk *walk, const uint8_t *plane, uint8_t *dst)
@@ -81,7 +103,10 @@ ALWAYS_INLINE void sweep_by_columns(struct variant variant, enum fetch fetch, in
                               &column.sites[i]);
                 record += layout_of(variant, fetch, walk).bytes;
             }
-            sweep_column(variant, fetch, abreast, walk, &column);
+            if (abreast == 1 && variant.common && skips_rows(&column))
+                shrink_column(variant, fetch, walk, &column);
+            else
+                sweep_column(variant, fetch, abreast, walk, &column);
         }
         if (spills)
             quern_copy_pixels(dst + y * sweep->dst_row_stride, sweep->dst_row_stride, aside,
