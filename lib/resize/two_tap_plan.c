@@ -108,6 +108,10 @@ static bool suits_narrower(const struct resizer *resizer)
     int64_t half = kernels->narrower->vector_bytes;
     if (columns->count * pixel_bytes <= half || pixel_bytes >= half)
         return true;
+    /* They load a shrinking RGB pixel of floats into each lane. */
+    if (columns->blend == BLEND_FLOAT && columns->item == 4 && columns->lanes == RGB &&
+        !columns->enlarges)
+        return true;
     int64_t window = kernels->two_tap.window_bytes[columns->item];
     if (window <= half)
         return false;

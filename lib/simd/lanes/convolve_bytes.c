@@ -105,12 +105,8 @@ ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct 
                                  struct pair_cursor *at)
 {
     UNROLLED
-    for (ptrdiff_t i = 0; i < block.vectors; i++) {
-        add_pairs(as, &sums[i], vec_held(vec_load(at->src + i * VEC_BYTES)), at->weights);
-        /* Adding two pairs to each other first would take more registers than there are. */
-        sums[i].low[0] = (vec_u32)vec_held((vec)sums[i].low[0]);
-        sums[i].low[1] = (vec_u32)vec_held((vec)sums[i].low[1]);
-    }
+    for (ptrdiff_t i = 0; i < block.vectors; i++)
+        add_pairs(as, &sums[i], vec_load(at->src + i * VEC_BYTES), at->weights);
     *at = skip_pairs(block, *at, 1);
 }
 

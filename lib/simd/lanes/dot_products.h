@@ -73,8 +73,8 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int
 
 /* ---- Convolution ---- */
 
-ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
-                             const int32_t *weights)
+ALWAYS_INLINE void add_zipped(enum sum sum, struct fixed_sums *sums, vec pairs,
+                              const int32_t *weights)
 {
     if (sum == SUM_FIXED22)
         sums->high += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
@@ -89,7 +89,17 @@ ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first
 {
     UNROLLED
     for (int half = 0; half < 2; half++)
-        add_pairs(sum, &sums[half], vec_zip(first, second, 1, half), weights);
+        add_zipped(sum, &sums[half], vec_zip(first, second, 1, half), weights);
+}
+
+ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
+                             const int32_t *weights)
+{
+    add_zipped(sum, sums, vec_held(pairs), weights);
+    /* GCC would add two pairs to each other first, and run out of registers. */
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        sums->low[i] = (vec_u32)vec_held((vec)sums->low[i]);
 }
 
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)

@@ -174,7 +174,8 @@ ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first
 ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
                              const int32_t *weights)
 {
-    add_widened(sum, sums, (vec_i16)pairs & 0xFF, (vec_i16)((vec_u16)pairs >> 8), weights);
+    add_widened(sum, sums, (vec_i16)vtrn1q_u8(pairs, (vec){0}), (vec_i16)((vec_u16)pairs >> 8),
+                weights);
 }
 
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)
