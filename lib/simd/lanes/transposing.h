@@ -1,4 +1,4 @@
-/* The transposition that bands.c and pairs.c share. Each lane transposes a tile of its own. */
+/* The steps that every transposition in bands.c shares. Each lane transposes a tile of its own. */
 #ifndef QUERN_SIMD_LANES_TRANSPOSING_H
 #define QUERN_SIMD_LANES_TRANSPOSING_H
 
