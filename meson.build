@@ -17,6 +17,7 @@ tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
 
 subdir('lib')
+subdir('packaging')
 
 format_libraries = []
 foreach name : ['libpng', 'libjpeg', 'libexif']

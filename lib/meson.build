@@ -2,25 +2,17 @@ private_include = include_directories('.')
 libm = cc.find_library('m', required: false)
 library_deps = [dependency('openmp'), dependency('hwloc'), dependency('threads'), libm]
 
-library_sources = files(
-  'context.c',
-  'context_report.c',
-  'schedule.c',
-  'settings.c',
-  'split.c',
-
-  'dlpack.c',
-  'batch.c',
-  'plan.c',
-  'status.c',
-  'tensor.c',
-)
-
+# Each folder includes only those before it; `./dev lint` checks that.
+library_sources = []
+subdir('base')
+subdir('tensor')
 subdir('parallel')
-subdir('preprocess')
-subdir('resize')
 subdir('simd')
+subdir('runtime')
+subdir('filter')
+subdir('resample')
 subdir('unfold')
+subdir('api')
 
 libquern = library('quern', library_sources,
   objects: tier_objects,
@@ -35,8 +27,6 @@ libquern = library('quern', library_sources,
   install: true)
 
 quern_dep = declare_dependency(link_with: libquern, include_directories: public_include)
-
-subdir('packaging')
 
 # Tests reach hidden symbols by linking the objects themselves.
 quern_internal_dep = declare_dependency(

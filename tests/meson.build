@@ -1,4 +1,4 @@
-recorded_vectors = meson.current_source_dir() / 'resize/vectors.tsv'
+recorded_vectors = meson.current_source_dir() / 'resample/vectors.tsv'
 
 test_support_dep = declare_dependency(
   link_whole: static_library('test_support', 'support/support.c',
@@ -13,10 +13,10 @@ add_test_setup('quick', exclude_suites: 'large', is_default: true)
 
 subdir('api')
 subdir('examples')
-subdir('resize')
+subdir('resample')
 subdir('preprocess')
 subdir('memory')
-subdir('threads')
+subdir('parallel')
 subdir('unfold')
 
 if have_command and not meson.is_cross_build()

@@ -2,7 +2,7 @@
 #ifndef QUERN_PARALLEL_OPENMP_H
 #define QUERN_PARALLEL_OPENMP_H
 
-#include "parallel/cpu_set.h"
+#include "parallel/host/cpu_set.h"
 
 /* Starts the runtime, if the host has not, and leaves the caller's affinity as it was. libomp
  * confines all its threads for good to the CPUs of the thread that starts it, so that thread must

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/util.h"
 #include "parallel/openmp.h"
 #include "parallel/process.h"
 #include "parallel/scratch.h"
-#include "util.h"
 
 enum {
     /* One bit each in pool.open. They go in pairs, a pair to a caller, since a member may still be
@@ -247,7 +247,7 @@ static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
            quern_now_ns() - PEEK(&pool->last_brief_ns) >= pool->spin_ns / 2;
 }
 
-void quern_parallel_for(struct pool *pool, const struct loop *loop, void *scratch)
+void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch)
 {
     int members = 0;
     if (quern_openmp_allows_team()) {

@@ -41,6 +41,6 @@ void quern_pool_destroy(struct pool *pool);
 
 /* Calls the body on ranges that cover [0, steps) once. The caller works too, in `scratch`, and
  * waits only for ranges that others have begun; when no help is to be had, it makes one call. */
-void quern_parallel_for(struct pool *pool, const struct loop *loop, void *scratch);
+void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch);
 
 #endif

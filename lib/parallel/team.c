@@ -5,11 +5,11 @@
 #include <stdalign.h>
 #include <sys/prctl.h>
 
-#include "parallel/fp_mode.h"
+#include "base/fp_mode.h"
+#include "base/util.h"
 #include "parallel/openmp.h"
 #include "parallel/process.h"
 #include "parallel/wait.h"
-#include "util.h"
 
 /* While a member is WAKING, its waker has it to itself. */
 enum state { AWAKE, ASLEEP, WAKING };

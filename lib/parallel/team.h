@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "parallel/binding.h"
+#include "parallel/host/binding.h"
 
 /* What a member does after each announcement; true if any of it was meant for this member. */
 typedef bool duty_fn(void *argument, int member);

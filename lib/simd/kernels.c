@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "simd/scalar/install.h"
+#include "simd/reference.h"
 
 static struct kernels tiers[TIER_COUNT];
 static pthread_once_t tiers_once = PTHREAD_ONCE_INIT;

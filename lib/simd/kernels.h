@@ -4,11 +4,11 @@
 
 #include <quern/quern.h>
 
-#include "simd/convolution.h"
+#include "simd/convolution/convolution.h"
+#include "simd/copy/copy.h"
 #include "simd/cpu.h"
-#include "simd/rows.h"
-#include "simd/two_tap.h"
-#include "simd/unfold_kernels.h"
+#include "simd/pixels/pixels.h"
+#include "simd/two_tap/two_tap.h"
 
 struct kernels {
     const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */

@@ -1,34 +1,33 @@
 library_sources += files(
   'cpu.c',
   'kernels.c',
-  'scalar/convolution.c',
-  'scalar/formats.c',
-  'scalar/pixels.c',
-  'scalar/rows.c',
-  'scalar/two_tap.c',
-  'scalar/unfold.c',
+  'convolution/reference.c',
+  'copy/reference.c',
+  'copy/strided.c',
+  'pixels/reference.c',
+  'two_tap/reference.c',
 )
 
 # Compiled once per tier, against the headers in that tier's folder. VBMI changes only the first
 # group, which picks single bytes.
 picking_sources = files(
-  'lanes/blend_corners.c',
-  'lanes/blend_float.c',
-  'lanes/blend_int16.c',
-  'lanes/blend_q10.c',
-  'lanes/blend_q6.c',
-  'lanes/gather.c',
-  'lanes/nearest.c',
-  'lanes/unfold_shuffles.c',
+  'two_tap/blend_corners.c',
+  'two_tap/blend_float.c',
+  'two_tap/blend_int16.c',
+  'two_tap/blend_q10.c',
+  'two_tap/blend_q6.c',
+  'two_tap/gather.c',
+  'two_tap/nearest.c',
+  'copy/shuffles.c',
 )
-lane_sources = picking_sources + files(
-  'lanes/bands.c',
-  'lanes/blend_wide.c',
-  'lanes/convolve_bytes.c',
-  'lanes/convolve_floats.c',
-  'lanes/install.c',
-  'lanes/rows.c',
-  'lanes/unfold_copies.c',
+vector_sources = picking_sources + files(
+  'convolution/bands.c',
+  'two_tap/blend_wide.c',
+  'convolution/convolve_bytes.c',
+  'convolution/convolve_floats.c',
+  'install.c',
+  'pixels/normalize.c',
+  'copy/copies.c',
 )
 
 tiers = []
@@ -41,7 +40,7 @@ if host_machine.cpu_family() == 'x86_64'
     '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
   tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
   tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'flags': avx512_flags + ['-mavx512vbmi'],
-            'sources': picking_sources + files('avx512/install_vbmi.c')}
+            'sources': picking_sources + files('install_vbmi.c')}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif
@@ -52,9 +51,9 @@ tier_options = get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : [
 
 tier_objects = []
 foreach tier : tiers
-  tier_objects += static_library('quern_' + tier['name'], tier.get('sources', lane_sources),
+  tier_objects += static_library('quern_' + tier['name'], tier.get('sources', vector_sources),
     c_args: tier['flags'] + ['-DTIER=' + tier['name']],
-    include_directories: [public_include, private_include, include_directories(tier['folder'])],
+    include_directories: [public_include, private_include, include_directories('ops' / tier['folder'])],
     override_options: tier_options,
     gnu_symbol_visibility: 'hidden',
     pic: true).extract_all_objects(recursive: false)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "status.h"
+#include "base/status.h"
 
 /* One axis as the caller gave it, with the names that messages use. */
 struct given_axis {
@@ -82,7 +82,8 @@ quern_status quern_unfold_windows(const struct view *src, const quern_unfold_par
     const struct window_axis *y = &windows->y;
     const struct window_axis *x = &windows->x;
     windows->channels = saturating_mul(src->c, saturating_mul(y->kernel, x->kernel));
-    int64_t image_bytes = saturating_mul(windows->channels, y->windows * x->windows * src->item);
+    int64_t image_bytes =
+        saturating_mul(windows->channels, y->windows * x->windows * src->element_size);
     if (saturating_mul(max64(src->n, 1), image_bytes) >= PTRDIFF_MAX)
         return FAIL(QUERN_TOO_LARGE,
                     "params.kernel_h is %" PRId64 " and kernel_w is %" PRId64
@@ -145,7 +146,7 @@ static uint64_t float_bits(int64_t value, int width, int fraction_bits)
 
 uint64_t quern_unfold_padding(const struct view *src)
 {
-    int width = 8 * (int)src->item;
+    int width = 8 * (int)src->element_size;
     uint64_t ones = UINT64_MAX >> (64 - width);
     uint64_t bits = (uint64_t)(int64_t)src->zero_point & ones;
     switch (src->dtype) {

@@ -2,8 +2,8 @@
 #ifndef QUERN_UNFOLD_GEOMETRY_H
 #define QUERN_UNFOLD_GEOMETRY_H
 
-#include "tensor.h"
-#include "util.h"
+#include "base/util.h"
+#include "tensor/view.h"
 
 /* Tap `k` of window `i` reads position `i * stride + k * dilation - pad`. A stride or dilation
  * that is never applied is 1. */

@@ -1,6 +1,6 @@
 /* Writes the output line by line, straight from the source: padding, pixels, padding. */
 
-#include "status.h"
+#include "base/status.h"
 #include "unfold/unfold.h"
 
 enum { LINE_COST = 30 };
@@ -33,7 +33,7 @@ static void copy_pieces(const struct unfold_plan *plan, const struct line *line,
                         const uint8_t *from)
 {
     int64_t count = line->inside.end - line->inside.begin;
-    int64_t item = plan->base.src.item;
+    int64_t element_size = plan->base.src.element_size;
     if (line->step == line->bytes) {
         static const int64_t start = 0;
         if (count)
@@ -42,10 +42,12 @@ static void copy_pieces(const struct unfold_plan *plan, const struct line *line,
         return;
     }
     int64_t done = 0;
-    if (line->bytes == item && line->step <= MAX_PICK_STEP * item && count > WIDEST_VECTOR) {
+    if (line->bytes == element_size && line->step <= MAX_PICK_STEP * element_size &&
+        count > WIDEST_VECTOR) {
         done = count - 1; /* a pick would read on past the last piece */
-        plan->kernels->pick(to, from,
-                            &(struct picks){ONCE, ONCE, done, line->step / item, item, false});
+        plan->kernels->pick(
+            to, from,
+            &(struct picks){ONCE, ONCE, done, line->step / element_size, element_size, false});
     }
     quern_gather(to + done * line->bytes, from + done * line->step, count - done, line->step,
                  line->bytes);
@@ -65,7 +67,7 @@ static void write_line(const struct unfold_plan *plan, const struct line *line, 
 }
 
 /* A row of work is a row of one destination plane. */
-static void run_to_planes(const void *context, const struct share *share)
+static void run_to_planes(const void *context, const struct task_range *range)
 {
     const struct plan_job *job = context;
     const struct unfold_plan *plan = (const struct unfold_plan *)job->plan;
@@ -73,18 +75,19 @@ static void run_to_planes(const void *context, const struct share *share)
     const struct view *dst = &plan->base.dst;
     const struct window_axis *y = &plan->windows.y;
     const struct window_axis *x = &plan->windows.x;
-    for (int64_t row = share->begin; row < share->end;) {
+    for (int64_t row = range->begin; row < range->end;) {
         int64_t image = row / dst->h / dst->c;
         int64_t channel = row / dst->h % dst->c;
-        int64_t lane = channel % src->lanes;
-        int64_t kx = channel / src->lanes % x->kernel;
-        int64_t ky = channel / src->lanes / x->kernel % y->kernel;
-        int64_t plane = channel / src->lanes / x->kernel / y->kernel;
-        const uint8_t *from =
-            job->src + image * src->image_stride + plane * src->plane_stride + lane * src->item;
+        int64_t lane = channel % src->channels;
+        int64_t kx = channel / src->channels % x->kernel;
+        int64_t ky = channel / src->channels / x->kernel % y->kernel;
+        int64_t plane = channel / src->channels / x->kernel / y->kernel;
+        const uint8_t *from = job->src + image * src->image_stride + plane * src->plane_stride +
+                              lane * src->element_size;
         uint8_t *to = job->dst + image * dst->image_stride + channel * dst->plane_stride;
-        struct line line = line_of(src, tap_position(x, 0, kx), x->stride, dst->w, src->item);
-        for (int64_t oy = row % dst->h; oy < dst->h && row < share->end; oy++, row++)
+        struct line line =
+            line_of(src, tap_position(x, 0, kx), x->stride, dst->w, src->element_size);
+        for (int64_t oy = row % dst->h; oy < dst->h && row < range->end; oy++, row++)
             write_line(plan, &line, to + oy * dst->row_stride, from, tap_position(y, oy, ky));
     }
 }
@@ -95,8 +98,8 @@ void quern_unfold_window(const struct unfold_plan *plan, uint8_t *to, const uint
     const struct view *src = &plan->base.src;
     const struct window_axis *y = &plan->windows.y;
     const struct window_axis *x = &plan->windows.x;
-    struct line line =
-        line_of(src, tap_position(x, ox, 0), x->dilation, x->kernel, src->lanes * src->item);
+    struct line line = line_of(src, tap_position(x, ox, 0), x->dilation, x->kernel,
+                               src->channels * src->element_size);
     for (int64_t plane = 0; plane < src->planes; plane++) {
         for (int64_t ky = 0; ky < y->kernel; ky++, to += line.count * line.bytes)
             write_line(plan, &line, to, image + plane * src->plane_stride, tap_position(y, oy, ky));
@@ -104,12 +107,12 @@ void quern_unfold_window(const struct unfold_plan *plan, uint8_t *to, const uint
 }
 
 /* A row of work is a row of destination pixels. */
-static void run_to_pixels(const void *context, const struct share *share)
+static void run_to_pixels(const void *context, const struct task_range *range)
 {
     const struct plan_job *job = context;
     const struct unfold_plan *plan = (const struct unfold_plan *)job->plan;
     const struct view *dst = &plan->base.dst;
-    for (int64_t row = share->begin; row < share->end; row++) {
+    for (int64_t row = range->begin; row < range->end; row++) {
         int64_t image = row / dst->h;
         int64_t oy = row % dst->h;
         uint8_t *to = job->dst + image * dst->image_stride + oy * dst->row_stride;
@@ -122,12 +125,12 @@ static void run_to_pixels(const void *context, const struct share *share)
 quern_status quern_unfold_plan_lines(const struct unfold_plan *draft, struct unfold_plan **plan)
 {
     const struct view *dst = &draft->base.dst;
-    int64_t elements = dst->w * dst->lanes;
+    int64_t elements = dst->w * dst->channels;
     TRY(quern_unfold_allocate(draft, sizeof **plan, plan));
     (*plan)->driver = "unfold lines";
     (*plan)->base.run = dst->layout == QUERN_NCHW ? run_to_planes : run_to_pixels;
-    (*plan)->base.image = (struct piece){.rows = dst->planes * dst->h,
-                                         .row_elements = elements,
-                                         .row_cost = LINE_COST + write_cost(dst, elements)};
+    (*plan)->base.image = (struct task){.rows = dst->planes * dst->h,
+                                        .row_elements = elements,
+                                        .row_cost = LINE_COST + write_cost(dst, elements)};
     return QUERN_OK;
 }

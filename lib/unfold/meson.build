@@ -5,5 +5,4 @@ library_sources += files(
   'pixels_run.c',
   'planes_plan.c',
   'planes_run.c',
-  'unfold.c',
 )

@@ -18,7 +18,7 @@ enum method {
 struct pixels_plan {
     struct unfold_plan common;
     enum method method;
-    int64_t piece;        /* bytes that lie together in both a window and the output */
+    int64_t task;         /* bytes that lie together in both a window and the output */
     int64_t plane_pieces; /* per window */
 
     bool staged;
@@ -45,6 +45,6 @@ static inline int64_t staged_rows(const struct pixels_plan *plan, int64_t rows)
 }
 
 /* A row of work is a row of output pixels. */
-void quern_unfold_run_pixels(const void *context, const struct share *share);
+void quern_unfold_run_pixels(const void *context, const struct task_range *range);
 
 #endif

@@ -1,8 +1,8 @@
 /* Chooses the method, the tile and the offsets of an unfold to NHWC. */
 #include <string.h>
 
-#include "context.h"
-#include "status.h"
+#include "base/status.h"
+#include "runtime/context.h"
 #include "unfold/pixels.h"
 
 enum {
@@ -26,11 +26,11 @@ static bool needs_staging(const struct pixels_plan *plan)
     /* A run is over-read by less than its length, which is safe where another lies beyond it. */
     bool runs_ascend = src->pixel_stride == plan->pixel_step &&
                        src->row_stride >= src->w * src->pixel_stride &&
-                       (src->planes == 1 || src->plane_stride >= plan->piece) &&
-                       (plan->piece >= WIDEST_VECTOR || plan->window_step >= plan->piece);
+                       (src->planes == 1 || src->plane_stride >= plan->task) &&
+                       (plan->task >= WIDEST_VECTOR || plan->window_step >= plan->task);
     bool padded = !stays_inside(&windows->y) || !stays_inside(&windows->x);
     return plan->method != BY_RUNS || !runs_ascend || src->row_stride > INT32_MAX ||
-           (padded && plan->piece < DEEP_RUN);
+           (padded && plan->task < DEEP_RUN);
 }
 
 static void choose_method(struct pixels_plan *plan)
@@ -39,21 +39,21 @@ static void choose_method(struct pixels_plan *plan)
     const struct view *dst = &plan->common.base.dst;
     const struct window_axis *y = &plan->common.windows.y;
     const struct window_axis *x = &plan->common.windows.x;
-    plan->pixel_step = src->lanes * src->item;
+    plan->pixel_step = src->channels * src->element_size;
     int64_t run = (x->dilation == 1 ? x->kernel : 1) * plan->pixel_step;
     int64_t step = saturating_mul(x->stride, plan->pixel_step);
     /* A run that abuts the next window's can be transposed as one item. */
-    int64_t item = step == run && run <= 8 && !(run & (run - 1)) ? run : src->item;
+    int64_t element_size = step == run && run <= 8 && !(run & (run - 1)) ? run : src->element_size;
     /* Splitting is one more pass, which only shorter runs repay. */
-    int64_t short_run = step == item ? LANE_BYTES : LANE_BYTES / 2;
-    if (run < LANE_BYTES && dst->c * dst->item < vector_bytes(plan))
+    int64_t short_run = step == element_size ? LANE_BYTES : LANE_BYTES / 2;
+    if (run < LANE_BYTES && dst->c * dst->element_size < vector_bytes(plan))
         plan->method = BY_WEAVING;
-    else if (run < short_run && step <= MAX_PICK_STEP * item && dst->w * item > run)
+    else if (run < short_run && step <= MAX_PICK_STEP * element_size && dst->w * element_size > run)
         plan->method = BY_TRANSPOSING;
-    plan->piece = plan->method == BY_TRANSPOSING ? item : run;
-    plan->splits = plan->method == BY_TRANSPOSING ? step / item : 1;
+    plan->task = plan->method == BY_TRANSPOSING ? element_size : run;
+    plan->splits = plan->method == BY_TRANSPOSING ? step / element_size : 1;
     plan->window_step = step / plan->splits;
-    plan->plane_pieces = y->kernel * x->kernel * plan->pixel_step / plan->piece;
+    plan->plane_pieces = y->kernel * x->kernel * plan->pixel_step / plan->task;
     plan->row_skip = y->kernel == 1 ? y->stride : common_divisor(y->stride, y->dilation);
     plan->staged = needs_staging(plan);
 }
@@ -75,7 +75,7 @@ static bool choose_tile(struct pixels_plan *plan)
     plan->tile_planes =
         even_share(src->planes, min64(TILE_BYTES / plane, MAX_TABLE_ENTRIES / plan->plane_pieces));
     plan->row_step =
-        round_up(width * plan->pixel_step, plan->splits > 1 ? plan->splits * plan->piece : 1);
+        round_up(width * plan->pixel_step, plan->splits > 1 ? plan->splits * plan->task : 1);
     int64_t spare_rows = TILE_BYTES / (plan->tile_planes * plan->row_step) - staged_rows(plan, 1);
     /* Neighbouring tiles stage a window's height twice, so a tile advances by at least as much. */
     spare_rows = max64(spare_rows, staged_rows(plan, 1));
@@ -99,12 +99,12 @@ static bool choose_tile(struct pixels_plan *plan)
 static void choose_places(struct pixels_plan *plan)
 {
     const struct view *dst = &plan->common.base.dst;
-    bool dense = dst->pixel_stride == dst->c * dst->item &&
+    bool dense = dst->pixel_stride == dst->c * dst->element_size &&
                  plan->tile_planes == plan->common.base.src.planes;
     plan->place_windows = 1;
     if (dense && plan->method == BY_WEAVING)
         plan->place_windows = min64(vector_bytes(plan) / dst->pixel_stride, plan->tile_columns);
-    else if (dense && plan->method == BY_RUNS && plan->piece < WIDEST_VECTOR)
+    else if (dense && plan->method == BY_RUNS && plan->task < WIDEST_VECTOR)
         plan->place_windows =
             even_share(plan->tile_columns, PLACE_RUNS / (plan->tile_planes * plan->plane_pieces));
     if (dense && dst->pixel_stride <= MAX_TILE_BYTES / LANE_BYTES)
@@ -121,13 +121,13 @@ static void list_offsets(struct pixels_plan *plan)
     const struct window_axis *y = &plan->common.windows.y;
     const struct window_axis *x = &plan->common.windows.x;
     for (int64_t i = 0; i < plan->plane_pieces; i++) {
-        int64_t tap = i * plan->piece / plan->pixel_step;
+        int64_t tap = i * plan->task / plan->pixel_step;
         int64_t offset = tap / x->kernel * y->dilation / plan->row_skip * plan->row_step +
                          tap % x->kernel * x->dilation * plan->pixel_step +
-                         i * plan->piece % plan->pixel_step;
+                         i * plan->task % plan->pixel_step;
         if (plan->splits > 1) {
-            int64_t index = offset / plan->piece;
-            offset = index % plan->splits * plan->split_bytes + index / plan->splits * plan->piece;
+            int64_t index = offset / plan->task;
+            offset = index % plan->splits * plan->split_bytes + index / plan->splits * plan->task;
         }
         plan->offsets[i] = offset;
     }
@@ -144,10 +144,10 @@ static bool list_strands(struct pixels_plan *plan)
 {
     if (plan->tile_planes < plan->common.base.src.planes)
         return false;
-    int64_t bytes = plan->place_windows * plan->tile_planes * plan->plane_pieces * plan->piece;
+    int64_t bytes = plan->place_windows * plan->tile_planes * plan->plane_pieces * plan->task;
     int64_t sources[WIDEST_VECTOR]; /* INT64_MAX once covered */
     for (int64_t i = 0; i < bytes; i++)
-        sources[i] = plan->offsets[i / plan->piece] + i % plan->piece;
+        sources[i] = plan->offsets[i / plan->task] + i % plan->task;
     for (;; plan->strand_count++) {
         int64_t lowest = INT64_MAX;
         for (int64_t i = 0; i < bytes; i++)
@@ -190,11 +190,11 @@ quern_status quern_unfold_plan_pixels(const struct unfold_plan *draft, struct un
                                                            : "unfold pixels, runs";
     made->common.base.run = quern_unfold_run_pixels;
     made->common.base.image =
-        (struct piece){.rows = dst->h,
-                       .row_elements = elements,
-                       .row_cost = write_cost(dst, elements),
-                       .start_cost = TILE_COST,
-                       .scratch_bytes = made->burst_offset +
-                                        made->burst_windows * dst->pixel_stride + WIDEST_VECTOR};
+        (struct task){.rows = dst->h,
+                      .row_elements = elements,
+                      .row_cost = write_cost(dst, elements),
+                      .start_cost = TILE_COST,
+                      .scratch_bytes = made->burst_offset +
+                                       made->burst_windows * dst->pixel_stride + WIDEST_VECTOR};
     return QUERN_OK;
 }

@@ -95,10 +95,10 @@ static const uint8_t *split(const struct tile *tile)
     int64_t bytes =
         (tile->planes - 1) * plan->plane_step + staged_rows(plan, tile->rows) * plan->row_step;
     struct picks picks = {ONCE,
-                          {plan->splits, plan->piece, plan->split_bytes},
-                          bytes / plan->splits / plan->piece,
+                          {plan->splits, plan->task, plan->split_bytes},
+                          bytes / plan->splits / plan->task,
                           plan->splits,
-                          plan->piece,
+                          plan->task,
                           true};
     plan->common.kernels->pick(parts, staged, &picks);
     return parts;
@@ -109,16 +109,16 @@ static void write_places(const struct tile *tile, uint8_t *to, const uint8_t *fr
                          struct repeat places, int64_t windows)
 {
     const struct pixels_plan *plan = tile->plan;
-    int64_t pieces = windows * tile->planes * plan->plane_pieces;
+    int64_t tasks = windows * tile->planes * plan->plane_pieces;
     if (!places.count || !windows)
         return;
     if (plan->method == BY_WEAVING)
         plan->common.kernels->weave(
             to, from,
-            &(struct weave){places, plan->strands, plan->strand_count, pieces * plan->piece});
+            &(struct weave){places, plan->strands, plan->strand_count, tasks * plan->task});
     else
         plan->common.kernels->copy_runs(
-            to, from, &(struct runs){ONCE, places, plan->offsets, pieces, plan->piece});
+            to, from, &(struct runs){ONCE, places, plan->offsets, tasks, plan->task});
 }
 
 /* `count` neighbouring windows of one row, for a tile's planes. */
@@ -128,7 +128,7 @@ static void write_windows(const struct tile *tile, uint8_t *to, const uint8_t *f
     int64_t to_step = plan->common.base.dst.pixel_stride;
     if (plan->method == BY_TRANSPOSING) {
         struct transposition shape = {
-            plan->offsets, tile->planes * plan->plane_pieces, count, plan->piece, to_step, false};
+            plan->offsets, tile->planes * plan->plane_pieces, count, plan->task, to_step, false};
         plan->common.kernels->transpose(to, from, &shape);
         return;
     }
@@ -166,7 +166,7 @@ static uint8_t *output_at(const struct tile *tile, int64_t oy, int64_t ox)
     const struct pixels_plan *plan = tile->plan;
     const struct view *dst = &plan->common.base.dst;
     return tile->dst + oy * dst->row_stride + ox * dst->pixel_stride +
-           tile->plane * plan->plane_pieces * plan->piece;
+           tile->plane * plan->plane_pieces * plan->task;
 }
 
 static void unfold_staged(struct tile *tile)
@@ -220,21 +220,21 @@ static void unfold_in_place(const struct tile *tile)
     }
 }
 
-void quern_unfold_run_pixels(const void *context, const struct share *share)
+void quern_unfold_run_pixels(const void *context, const struct task_range *range)
 {
     const struct plan_job *job = context;
     const struct pixels_plan *plan = (const struct pixels_plan *)job->plan;
     const struct view *dst = &job->plan->dst;
     int64_t planes = job->plan->src.planes;
     struct tile tile = {.plan = plan,
-                        .scratch = share->scratch,
+                        .scratch = range->scratch,
 
                         .stream = plan->burst_windows && should_stream(job)};
-    for (int64_t row = share->begin; row < share->end; row += tile.rows) {
+    for (int64_t row = range->begin; row < range->end; row += tile.rows) {
         tile.src = job->src + row / dst->h * job->plan->src.image_stride;
         tile.dst = job->dst + row / dst->h * dst->image_stride;
         tile.top = row % dst->h;
-        tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, share->end - row));
+        tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, range->end - row));
         for (tile.left = 0; tile.left < dst->w; tile.left += tile.columns) {
             tile.columns = min64(plan->tile_columns, dst->w - tile.left);
             for (tile.plane = 0; tile.plane < planes; tile.plane += tile.planes) {

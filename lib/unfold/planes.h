@@ -46,6 +46,6 @@ static inline int64_t tile_margin(const struct planes_plan *plan)
 }
 
 /* A row of work is an output row of every tap of a tile's channels. */
-void quern_unfold_run_planes(const void *context, const struct share *share);
+void quern_unfold_run_planes(const void *context, const struct task_range *range);
 
 #endif

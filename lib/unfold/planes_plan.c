@@ -1,7 +1,7 @@
 /* Chooses the sheets, the tile and the masks of an unfold to NCHW. */
 #include <string.h>
 
-#include "status.h"
+#include "base/status.h"
 #include "unfold/planes.h"
 
 enum {
@@ -69,17 +69,17 @@ static void choose_steps(struct planes_plan *plan)
     const struct window_axis *y = &plan->common.windows.y;
     const struct window_axis *x = &plan->common.windows.x;
     plan->step = x->stride * src->pixel_stride;
-    plan->row_bytes = dst->w * dst->item;
-    plan->packing = plan->step == src->item                   ? PACK_COPY
-                    : plan->step <= MAX_PICK_STEP * src->item ? PACK_PICK
-                                                              : PACK_TRANSPOSE;
+    plan->row_bytes = dst->w * dst->element_size;
+    plan->packing = plan->step == src->element_size                   ? PACK_COPY
+                    : plan->step <= MAX_PICK_STEP * src->element_size ? PACK_PICK
+                                                                      : PACK_TRANSPOSE;
     int64_t divisor = common_divisor(y->stride, y->dilation);
     plan->phases = min64(y->stride / divisor, y->kernel);
     plan->phase_shift = plan->phases < y->kernel ? y->dilation / divisor : 0;
     bool planar = src->layout == QUERN_NCHW;
-    plan->src_channel_step = planar ? src->plane_stride : src->item;
+    plan->src_channel_step = planar ? src->plane_stride : src->element_size;
     plan->dst_channel_step = saturating_mul(planar ? y->kernel * x->kernel : 1, dst->plane_stride);
-    plan->dst_tap_step = saturating_mul(src->lanes, dst->plane_stride);
+    plan->dst_tap_step = saturating_mul(src->channels, dst->plane_stride);
     /* A period of whole cache lines, if one is short, keeps a mask's loads from crossing them. */
     int64_t aligned = plan->row_bytes * (CACHE_LINE / common_divisor(plan->row_bytes, CACHE_LINE));
     plan->mask_period = round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : plan->row_bytes);
@@ -103,7 +103,7 @@ static int64_t choose_tile(struct planes_plan *plan)
     const struct view *src = &plan->common.base.src;
     int64_t height = plan->common.base.dst.h;
     /* Interleaved channels are packed a cache line at a time. */
-    int64_t channels = min64(src->lanes, CACHE_LINE / src->item);
+    int64_t channels = min64(src->channels, CACHE_LINE / src->element_size);
     int64_t row = plan->sheets * channels * plan->row_bytes;
     int64_t extra = extra_rows(plan);
     if (extra >= MAX_TILE_BYTES / row)
@@ -131,8 +131,8 @@ static int64_t last_item(const struct window_axis *x)
 static void list_groups(struct planes_plan *plan, const struct columns *columns)
 {
     const struct view *src = &plan->common.base.src;
-    bool can_join = plan->packing == PACK_TRANSPOSE && plan->tile_channels >= src->lanes &&
-                    src->pixel_stride == src->lanes * src->item;
+    bool can_join = plan->packing == PACK_TRANSPOSE && plan->tile_channels >= src->channels &&
+                    src->pixel_stride == src->channels * src->element_size;
     for (int64_t i = 0; i < columns->count; i++) {
         if (!i || !can_join || columns->at[i] != columns->at[i - 1] + 1)
             plan->groups[plan->group_count++] = (struct sheet_group){columns->at[i], i, 0};
@@ -148,7 +148,7 @@ static int64_t mask_size(const struct planes_plan *plan)
 static void list_shifts(struct planes_plan *plan, const struct columns *columns, uint8_t *mask)
 {
     const struct window_axis *x = &plan->common.windows.x;
-    int64_t item = plan->common.base.src.item;
+    int64_t element_size = plan->common.base.src.element_size;
     int64_t mask_bytes = mask_size(plan);
     mask += -(uintptr_t)mask % CACHE_LINE;
     for (int64_t kx = 0; kx < x->kernel; kx++) {
@@ -158,12 +158,12 @@ static void list_shifts(struct planes_plan *plan, const struct columns *columns,
         if (inside.begin < inside.end) {
             int64_t column = sheet_column(x, kx, inside);
             shift->from = find_column(columns, column) * plan->sheet_step +
-                          (tap_position(x, 0, kx) - column) / x->stride * item;
+                          (tap_position(x, 0, kx) - column) / x->stride * element_size;
         }
         if (inside.end - inside.begin == x->windows)
             continue;
-        shift->keep_begin = inside.begin * item;
-        shift->keep_end = inside.end * item;
+        shift->keep_begin = inside.begin * element_size;
+        shift->keep_end = inside.end * element_size;
         memset(mask + shift->keep_begin, 0xFF, (size_t)(shift->keep_end - shift->keep_begin));
         for (int64_t done = plan->row_bytes; done < mask_bytes; done *= 2)
             memcpy(mask + done, mask, (size_t)min64(done, mask_bytes - done));
@@ -252,10 +252,10 @@ quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct un
     int64_t elements = dst->c / src->c * made->tile_channels * dst->w;
     made->common.driver = names[made->packing];
     made->common.base.run = quern_unfold_run_planes;
-    made->common.base.image = (struct piece){.rows = ceil_div(src->c, made->tile_channels) * dst->h,
-                                             .row_elements = elements,
-                                             .row_cost = write_cost(dst, elements),
-                                             .start_cost = TILE_COST,
-                                             .scratch_bytes = tile_bytes + 2 * tile_margin(made)};
+    made->common.base.image = (struct task){.rows = ceil_div(src->c, made->tile_channels) * dst->h,
+                                            .row_elements = elements,
+                                            .row_cost = write_cost(dst, elements),
+                                            .start_cost = TILE_COST,
+                                            .scratch_bytes = tile_bytes + 2 * tile_margin(made)};
     return QUERN_OK;
 }

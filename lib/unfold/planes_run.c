@@ -43,11 +43,12 @@ static void pack_by_copying(const struct planes_plan *plan, const struct block *
 
 static void pack_by_picking(const struct planes_plan *plan, const struct block *block)
 {
-    int64_t item = plan->common.base.src.item;
-    struct picks picks = {block->channels,   block->rows, items_inside(plan, block->group->column),
-                          plan->step / item, item,        block->may_spill};
+    int64_t element_size = plan->common.base.src.element_size;
+    struct picks picks = {
+        block->channels,           block->rows,  items_inside(plan, block->group->column),
+        plan->step / element_size, element_size, block->may_spill};
     if (picks.count * plan->step == picks.inner.from_step &&
-        picks.count * item == plan->row_bytes) {
+        picks.count * element_size == plan->row_bytes) {
         picks.count *= picks.inner.count;
         picks.inner = ONCE;
     }
@@ -62,7 +63,7 @@ static void pack_by_transposing(const struct planes_plan *plan, const struct blo
                                   .count = block->rows.count * plan->common.base.dst.w,
                                   .columns =
                                       block->group->count * (planar ? 1 : block->channels.count),
-                                  .item = src->item,
+                                  .element_size = src->element_size,
                                   .input_order = !planar,
                                   .to_step = planar ? block->sheet_step : block->channels.to_step};
     struct repeat planes = planar ? block->channels : ONCE;
@@ -83,7 +84,7 @@ static void pack_exactly(const struct planes_plan *plan, const struct block *blo
         for (int64_t row = first; row < block->rows.count; row++)
             quern_gather(to + to_offset(&block->channels, channel, &block->rows, row),
                          from + from_offset(&block->channels, channel, &block->rows, row), count,
-                         plan->step, src->item);
+                         plan->step, src->element_size);
     }
 }
 
@@ -96,11 +97,11 @@ static int64_t safe_rows(const struct tile *tile, const struct block *block, int
 
     if (plan->packing == PACK_PICK) {
         int64_t items = items_inside(plan, block->group->column);
-        room -= max64(items, WIDEST_VECTOR / src->item) * plan->step;
+        room -= max64(items, WIDEST_VECTOR / src->element_size) * plan->step;
     } else {
         int64_t lanes = src->layout == QUERN_NCHW ? 1 : block->channels.count;
         room -= (items_inside(plan, 0) - 1) * plan->step +
-                max64(block->group->count * lanes * src->item, LANE_BYTES);
+                max64(block->group->count * lanes * src->element_size, LANE_BYTES);
     }
     return room < 0 ? 0 : min64(room / block->rows.from_step + 1, block->rows.count);
 }
@@ -215,27 +216,27 @@ static void unfold_phase(struct tile *tile, int64_t phase)
         copy_taps(tile, to, kernel_rows * windows->x.kernel);
 }
 
-void quern_unfold_run_planes(const void *context, const struct share *share)
+void quern_unfold_run_planes(const void *context, const struct task_range *range)
 {
     const struct plan_job *job = context;
     const struct planes_plan *plan = (const struct planes_plan *)job->plan;
     const struct view *src = &job->plan->src;
     const struct view *dst = &job->plan->dst;
     struct tile tile = {.plan = plan,
-                        .sheets = (uint8_t *)share->scratch + tile_margin(plan),
+                        .sheets = (uint8_t *)range->scratch + tile_margin(plan),
                         .src_end = job->src + view_span(src, job->n),
                         .stream = should_stream(job)};
     tile.in_place = plan->sheets_are_planes && !tile.stream;
     tile.sheet_step = tile.in_place ? plan->dst_tap_step : plan->sheet_step;
     tile.channel_step = tile.in_place ? plan->dst_channel_step : plan->channel_step;
-    for (int64_t row = share->begin; row < share->end; row += tile.rows) {
+    for (int64_t row = range->begin; row < range->end; row += tile.rows) {
         int64_t image = row / job->plan->image.rows;
         int64_t channel = row % job->plan->image.rows / dst->h * plan->tile_channels;
         tile.src = job->src + image * src->image_stride + channel * plan->src_channel_step;
         tile.dst = job->dst + image * dst->image_stride + channel * plan->dst_channel_step;
         tile.channels = min64(plan->tile_channels, src->c - channel);
         tile.top = row % dst->h;
-        tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, share->end - row));
+        tile.rows = min64(plan->tile_rows, min64(dst->h - tile.top, range->end - row));
         for (int64_t phase = 0; phase < plan->phases; phase++)
             unfold_phase(&tile, phase);
     }

@@ -2,8 +2,8 @@
 #ifndef QUERN_UNFOLD_UNFOLD_H
 #define QUERN_UNFOLD_UNFOLD_H
 
-#include "plan.h"
-#include "simd/unfold_kernels.h"
+#include "runtime/plan.h"
+#include "simd/copy/copy.h"
 #include "unfold/geometry.h"
 
 /* No tile or table is larger; geometry that would need more goes line by line. */
@@ -44,7 +44,7 @@ static inline int64_t even_share(int64_t total, int64_t most)
 /* Cycles, at the speed of the last cache. */
 static inline int64_t write_cost(const struct view *dst, int64_t elements)
 {
-    return ceil_div(elements * dst->item, 16);
+    return ceil_div(elements * dst->element_size, 16);
 }
 
 static inline bool should_stream(const struct plan_job *job)

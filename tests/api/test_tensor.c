@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "support/support.h"
-#include "tensor.h"
+#include "tensor/view.h"
 
 static const quern_tensor good = {
     .dtype = QUERN_I16, .layout = QUERN_NHWC, .n = 2, .c = 3, .h = 4, .w = 5};

@@ -89,22 +89,22 @@ int64_t take_side(struct input *input, int64_t other)
 }
 
 /* Dense, padded, or any small multiple of an element. */
-static int64_t take_stride(struct input *input, int64_t item, int64_t count, int64_t inner)
+static int64_t take_stride(struct input *input, int64_t element_size, int64_t count, int64_t inner)
 {
     int kind = take_choice(input, 8);
-    uint64_t some = (uint64_t)(take_choice(input, kind == 5 ? 4 : 256) * item);
+    uint64_t some = (uint64_t)(take_choice(input, kind == 5 ? 4 : 256) * element_size);
     uint64_t padded = (uint64_t)count * (uint64_t)inner + some;
     return take_whole(input, (int64_t)(kind < 5 ? 0 : kind < 7 ? padded : some));
 }
 
 static void take_strides(struct input *input, quern_tensor *t)
 {
-    int64_t item = element_bytes(t->dtype);
+    int64_t element_size = element_bytes(t->dtype);
     bool planar = t->layout == QUERN_NCHW;
-    t->pixel_stride = take_stride(input, item, t->c, item);
-    t->row_stride = take_stride(input, item, t->w, strides_of(t).pixel);
-    t->plane_stride = take_stride(input, item, t->h, strides_of(t).row);
-    t->image_stride = take_stride(input, item, planar ? t->c : t->h,
+    t->pixel_stride = take_stride(input, element_size, t->c, element_size);
+    t->row_stride = take_stride(input, element_size, t->w, strides_of(t).pixel);
+    t->plane_stride = take_stride(input, element_size, t->h, strides_of(t).row);
+    t->image_stride = take_stride(input, element_size, planar ? t->c : t->h,
                                   planar ? strides_of(t).channel : strides_of(t).row);
 }
 

@@ -21,12 +21,12 @@ static int64_t stride_or(int64_t given, int64_t count, int64_t inner)
 
 struct strides strides_of(const quern_tensor *t)
 {
-    int64_t item = element_bytes(t->dtype);
+    int64_t element_size = element_bytes(t->dtype);
     bool planar = t->layout == QUERN_NCHW;
     struct strides s;
-    s.pixel = planar ? item : stride_or(t->pixel_stride, t->c, item);
+    s.pixel = planar ? element_size : stride_or(t->pixel_stride, t->c, element_size);
     s.row = stride_or(t->row_stride, t->w, s.pixel);
-    s.channel = planar ? stride_or(t->plane_stride, t->h, s.row) : item;
+    s.channel = planar ? stride_or(t->plane_stride, t->h, s.row) : element_size;
     s.image = stride_or(t->image_stride, planar ? t->c : t->h, planar ? s.channel : s.row);
     return s;
 }
@@ -92,14 +92,14 @@ UNTRACED static bool is_nan(quern_dtype dtype, uint64_t bits)
 UNTRACED uint64_t take_elements(const quern_tensor *t)
 {
     struct strides s = strides_of(t);
-    int64_t item = element_bytes(t->dtype);
+    int64_t element_size = element_bytes(t->dtype);
     uint64_t hash = 0;
     for (int64_t i = 0; t->data && i < t->n * t->c * t->h; i++) {
         uint8_t *row = (uint8_t *)t->data + i / t->h / t->c * s.image +
                        i / t->h % t->c * s.channel + i % t->h * s.row;
         for (int64_t x = 0; x < t->w; x++) {
             uint64_t bits = 0;
-            for (int64_t k = 0; k < item; k++) {
+            for (int64_t k = 0; k < element_size; k++) {
                 bits |= (uint64_t)row[x * s.pixel + k] << 8 * k;
                 row[x * s.pixel + k] = PATTERN;
             }

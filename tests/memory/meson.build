@@ -3,7 +3,7 @@ foreach name : ['aligned_alloc', 'calloc', 'free', 'malloc', 'realloc']
   memory_wraps += '-Wl,--wrap=' + name
 endforeach
 
-test('memory', executable('test_memory', 'ledger.c', 'test_memory.c', '../threads/harness.c',
+test('memory', executable('test_memory', 'ledger.c', 'test_memory.c', '../parallel/harness.c',
                           link_args: memory_wraps,
                           dependencies: resize_trials_dep),
      suite: 'api', timeout: 300)

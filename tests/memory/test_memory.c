@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "memory/ledger.h"
-#include "resize/arrays.h"
-#include "threads/harness.h"
+#include "parallel/harness.h"
+#include "resample/arrays.h"
 
 enum { MAX_IMAGES = 400, PARTS = 3 };
 

@@ -1,7 +1,7 @@
 /* What quern_preprocess refuses, in which words, and that it then writes nothing. */
 #include <math.h>
 
-#include "resize/arrays.h"
+#include "resample/arrays.h"
 
 #define INVALID QUERN_INVALID_ARGUMENT
 #define UNSUPPORTED QUERN_UNSUPPORTED

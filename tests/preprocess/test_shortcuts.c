@@ -1,6 +1,6 @@
 /* The faster ways to fill a batch, which would give way to slower ones without a word. */
-#include "preprocess/pixel_sink.h"
-#include "resize/tiers.h"
+#include "resample/pixel_sink.h"
+#include "resample/tiers.h"
 
 Test(shortcuts, serve_the_well_known_normalizations)
 {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "resize/oracle.h"
+#include "resample/oracle.h"
 #include "support/fp_modes.h"
 
 static const quern_dtype batch_dtypes[] = {QUERN_F32, QUERN_F16, QUERN_BF16, QUERN_U8, QUERN_I8};

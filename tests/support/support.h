@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "util.h"
+#include "base/util.h"
 
 #define ASSERT_OK(call) cr_assert_eq((call), QUERN_OK, "%s", quern_last_error())
 

@@ -102,10 +102,10 @@ static void run_in_parts(const struct plan_job *job, int64_t parts)
 /* The context lends more scratch than was asked for, which would hide an overrun. */
 static void run_in_guarded_scratch(const struct plan_job *job, bool flush_with_end)
 {
-    const struct piece *image = &job->plan->image;
+    const struct task *image = &job->plan->image;
     struct guarded scratch = guarded_alloc((size_t)image->scratch_bytes, flush_with_end);
     memset(scratch.data, ~UNTOUCHED, (size_t)image->scratch_bytes);
-    job->plan->run(job, &(struct share){.end = job->n * image->rows, .scratch = scratch.data});
+    job->plan->run(job, &(struct task_range){.end = job->n * image->rows, .scratch = scratch.data});
     guarded_free(&scratch);
 }
 

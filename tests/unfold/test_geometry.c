@@ -1,5 +1,5 @@
 /* Every driver and kernel against the plain loop. */
-#include "context.h"
+#include "runtime/context.h"
 #include "unfold/oracle.h"
 #include "unfold/unfold.h"
 

@@ -106,7 +106,7 @@ run_guest() {
 
 # run_under_bochs TIER MODEL: fails unless every test passes and TIER is the one selected.
 run_under_bochs() {
-    local folder=$bochs/$1 programs vectors=${QUERN_TEST_VECTORS:-$PWD/tests/resize/vectors.tsv}
+    local folder=$bochs/$1 programs vectors=${QUERN_TEST_VECTORS:-$PWD/tests/resample/vectors.tsv}
     mapfile -t programs < <(kernel_tests build '.cmd[0]')
     run_guest "$folder" "$2" "$vectors" "${programs[@]}" <<END
 export QUERN_TEST_TIER=$1 QUERN_TEST_EMULATED=1 QUERN_TEST_VECTORS=${vectors@Q}

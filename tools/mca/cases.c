@@ -1,7 +1,7 @@
 /* Rows are as wide as in real jobs, and few, because every instruction is recorded. */
 #include "cases.h"
 
-#include "util.h"
+#include "base/util.h"
 
 #define SHAPE(type, order, channels, height, width)                                                \
     .dtype = QUERN_##type, .layout = QUERN_##order, .n = 1, .c = (channels), .h = (height),        \

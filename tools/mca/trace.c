@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cases.h"
-#include "context_state.h"
+#include "runtime/context_state.h"
 #include "simd/kernels.h"
 
 enum { TENSOR_BYTES = 1 << 20 };

@@ -1,0 +1,8 @@
+library_sources += files(
+  'context_report.c',
+  'conversions.c',
+  'fit.c',
+  'preprocess.c',
+  'resize.c',
+  'unfold.c',
+)

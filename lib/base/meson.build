@@ -1,0 +1,5 @@
+library_sources += files(
+  'dtype.c',
+  'fp_mode.c',
+  'status.c',
+)

@@ -1,0 +1,68 @@
+#include "base/status.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local char last_error[512];
+
+const char *quern_version(void)
+{
+    return QUERN_VERSION_TEXT;
+}
+
+const char *quern_status_name(quern_status status)
+{
+    switch (status) {
+    case QUERN_OK: return "QUERN_OK";
+    case QUERN_INVALID_ARGUMENT: return "QUERN_INVALID_ARGUMENT";
+    case QUERN_UNSUPPORTED: return "QUERN_UNSUPPORTED";
+    case QUERN_TOO_LARGE: return "QUERN_TOO_LARGE";
+    case QUERN_OUT_OF_MEMORY: return "QUERN_OUT_OF_MEMORY";
+    }
+    return "unknown status";
+}
+
+const char *quern_last_error(void)
+{
+    return last_error;
+}
+
+void quern_set_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(last_error, sizeof last_error, format, arguments);
+    va_end(arguments);
+}
+
+void quern_locate_error(const char *what, size_t index)
+{
+    char cause[sizeof last_error];
+    memcpy(cause, last_error, sizeof cause);
+    quern_set_error("%s %zu: %s", what, index, cause);
+}
+
+quern_status quern_out_of_memory(const char *what, int64_t bytes)
+{
+    return FAIL(QUERN_OUT_OF_MEMORY, "out of memory: %" PRId64 " bytes for %s", bytes, what);
+}
+
+quern_status quern_check_enum(const char *owner, const char *field, int value, int last)
+{
+    if (value < 0 || value > last)
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.%s is %d; it must be from 0 to %d", owner, field,
+                    value, last);
+    return QUERN_OK;
+}
+
+quern_status quern_check_reserved(const char *owner, const uint64_t *reserved, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (reserved[i])
+            return FAIL(QUERN_INVALID_ARGUMENT, "%s.reserved[%zu] is %" PRIu64 "; it must be 0",
+                        owner, i, reserved[i]);
+    }
+    return QUERN_OK;
+}

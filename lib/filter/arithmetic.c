@@ -1,0 +1,216 @@
+#include "filter/arithmetic.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/status.h"
+#include "base/util.h"
+
+static const char *const compat_names[] = {"none",       "pytorch", "pytorch_quantized",
+                                           "tensorflow", "tflite",  "one",
+                                           "acl",        "pillow",  "opencv"};
+static const char *const filter_names[] = {"bilinear", "nearest", "bicubic", "lanczos3", "box"};
+static const char *const coords_names[] = {"default", "half_pixel", "align_corners", "asymmetric"};
+
+const char *quern_compat_name(quern_compat compat)
+{
+    return compat_names[compat];
+}
+
+const char *quern_filter_name(quern_filter filter)
+{
+    return filter_names[filter];
+}
+
+static quern_status check_scale(const char *name, const char *field, double scale)
+{
+    if (!isfinite(scale) || scale < 0)
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.%s is %g; it must be finite and 0 or more", name,
+                    field, scale);
+    return QUERN_OK;
+}
+
+quern_status quern_check_resize_params(const quern_resize_params *params, const char *name)
+{
+    TRY(quern_check_enum(name, "filter", (int)params->filter, QUERN_BOX));
+    TRY(quern_check_enum(name, "coords", (int)params->coords, QUERN_ASYMMETRIC));
+    TRY(quern_check_enum(name, "compat", (int)params->compat, QUERN_COMPAT_OPENCV));
+    TRY(quern_check_enum(name, "border", (int)params->border, QUERN_BORDER_CONSTANT));
+    TRY(check_scale(name, "scale_h", params->scale_h));
+    TRY(check_scale(name, "scale_w", params->scale_w));
+    return quern_check_reserved(name, params->reserved, COUNT_OF(params->reserved));
+}
+
+static quern_status check_border_value(double value, quern_dtype dtype)
+{
+    const struct dtype_info *info = quern_dtype_info(dtype);
+    bool in_range = value >= info->low && value <= info->high;
+    if (info->is_float ? in_range || !isfinite(value) : in_range && value == floor(value))
+        return QUERN_OK;
+    return FAIL(QUERN_INVALID_ARGUMENT, "border_value is %g; %s holds %s from %.10g to %.10g",
+                value, info->name, info->is_float ? "numbers" : "whole numbers", info->low,
+                info->high);
+}
+
+/* ---- Saying what an arithmetic does have ---- */
+
+struct text {
+    char chars[384];
+};
+
+static void append(struct text *text, const char *separator, const char *word)
+{
+    const char *const tasks[] = {text->chars[0] ? separator : "", word};
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        strncat(text->chars, tasks[i], sizeof text->chars - 1 - strlen(text->chars));
+}
+
+static bool has(unsigned set, unsigned member)
+{
+    return set >> member & 1;
+}
+
+static bool serves(const struct arithmetic *row, quern_compat compat, quern_filter filter,
+                   unsigned traits)
+{
+    return row->compat == compat && has(row->filters, filter) && row->traits & traits;
+}
+
+static struct text list_dtypes(quern_compat compat, quern_filter filter, unsigned traits)
+{
+    unsigned dtypes = 0;
+    for (size_t i = 0; i < quern_arithmetic_count; i++)
+        dtypes |=
+            serves(&quern_arithmetics[i], compat, filter, traits) ? quern_arithmetics[i].dtypes : 0;
+    struct text text = {""};
+    for (quern_dtype dtype = QUERN_F32; dtype <= QUERN_I64; dtype++) {
+        if (has(dtypes, dtype))
+            append(&text, ", ", quern_dtype_info(dtype)->name);
+    }
+    return text;
+}
+
+static quern_status refuse_combination(const quern_resize_params *params, quern_dtype dtype)
+{
+    struct text all = {""};
+    for (unsigned trait = PLAIN; trait <= ANTIALIASED; trait <<= 1) {
+        for (quern_filter filter = QUERN_BILINEAR; filter <= QUERN_BOX; filter++) {
+            struct text dtypes = list_dtypes(params->compat, filter, trait);
+            if (!dtypes.chars[0] || (trait == PLAIN && filter >= QUERN_LANCZOS3))
+                continue;
+            append(&all, "; ", trait == ANTIALIASED ? "antialiased " : "");
+            append(&all, "", filter_names[filter]);
+            append(&all, " for ", dtypes.chars);
+        }
+    }
+    return FAIL(QUERN_UNSUPPORTED, "compat %s has no filter %s%s for dtype %s; it has %s",
+                compat_names[params->compat], filter_names[params->filter],
+                params->antialias ? " with antialias" : "", quern_dtype_info(dtype)->name,
+                all.chars);
+}
+
+static quern_status check_coords(const struct interpolation *interpolation)
+{
+    const quern_resize_params *params = &interpolation->params;
+    unsigned allowed =
+        params->antialias ? 1U << QUERN_HALF_PIXEL : interpolation->arithmetic->coords;
+    if (has(allowed, params->coords))
+        return QUERN_OK;
+    struct text names = {""};
+    for (quern_coords coords = QUERN_HALF_PIXEL; coords <= QUERN_ASYMMETRIC; coords++) {
+        if (has(allowed, coords))
+            append(&names, ", ", coords_names[coords]);
+    }
+    return FAIL(QUERN_UNSUPPORTED, "coords is %s; %s%s of compat %s needs one of: %s",
+                coords_names[params->coords], params->antialias ? "antialiased " : "",
+                filter_names[params->filter], compat_names[params->compat], names.chars);
+}
+
+/* ---- Choosing ---- */
+
+static quern_status check_quantization(const struct interpolation *interpolation,
+                                       const struct view *src, const struct view *dst)
+{
+    unsigned traits = interpolation->arithmetic->traits;
+    const char *compat = compat_names[interpolation->params.compat];
+    const char *filter = filter_names[interpolation->params.filter];
+    if (traits & (src->scale > 0 ? UNQUANTIZED : QUANTIZED))
+        return FAIL(QUERN_UNSUPPORTED, "%s.scale is %g; %s of compat %s is for %s", src->name,
+                    (double)src->scale, filter, compat,
+                    src->scale > 0 ? "a scale of 0, and pytorch_quantized for quantized tensors"
+                                   : "quantized tensors, which have a scale above 0");
+    if (interpolation->requantizes &&
+        (!(traits & REQUANTIZES) || quern_dtype_info(src->dtype)->is_float))
+        return FAIL(QUERN_UNSUPPORTED,
+                    "%s has scale %g and zero_point %d; %s of compat %s cannot requantize %s, and "
+                    "needs those of %s, %g and %d",
+                    dst->name, (double)dst->scale, dst->zero_point, filter, compat,
+                    quern_dtype_info(src->dtype)->name, src->name, (double)src->scale,
+                    src->zero_point);
+    return QUERN_OK;
+}
+
+static quern_status check_wishes(const struct interpolation *interpolation)
+{
+    const quern_resize_params *params = &interpolation->params;
+    unsigned traits = interpolation->arithmetic->traits;
+    if ((params->scale_h > 0 || params->scale_w > 0) && !(traits & SCALES))
+        return FAIL(QUERN_UNSUPPORTED,
+                    "scale_h is %g and scale_w is %g; %s of compat %s takes no scale factor for "
+                    "this dtype, so both must be 0",
+                    params->scale_h, params->scale_w, filter_names[params->filter],
+                    compat_names[params->compat]);
+    if (params->border == QUERN_BORDER_CONSTANT && (params->antialias || !(traits & BORDERS)))
+        return FAIL(QUERN_UNSUPPORTED, "border is constant; %s%s of compat %s has only replicate",
+                    params->antialias ? "antialiased " : "", filter_names[params->filter],
+                    compat_names[params->compat]);
+    return QUERN_OK;
+}
+
+static quern_resize_params without_idle_wishes(quern_resize_params params)
+{
+    bool always = params.filter >= QUERN_LANCZOS3 || params.compat == QUERN_COMPAT_PILLOW;
+    params.antialias = params.filter != QUERN_NEAREST && (always || params.antialias);
+    if (params.filter == QUERN_NEAREST)
+        params.border = QUERN_BORDER_REPLICATE;
+    if (params.coords == QUERN_ALIGN_CORNERS)
+        params.scale_h = params.scale_w = 0;
+    return params;
+}
+
+static const struct arithmetic *find_arithmetic(const quern_resize_params *params,
+                                                quern_dtype dtype)
+{
+    for (size_t i = 0; i < quern_arithmetic_count; i++) {
+        const struct arithmetic *row = &quern_arithmetics[i];
+        if (serves(row, params->compat, params->filter, params->antialias ? ANTIALIASED : PLAIN) &&
+            has(row->dtypes, dtype))
+            return row;
+    }
+    return NULL;
+}
+
+static struct quantization quantization_of(const struct view *view)
+{
+    return view->scale > 0 ? (struct quantization){view->scale, view->zero_point}
+                           : (struct quantization){1, 0};
+}
+
+quern_status quern_choose_interpolation(const quern_resize_params *params, const struct view *src,
+                                        const struct view *dst, struct interpolation *interpolation)
+{
+    TRY(check_border_value(params->border_value, src->dtype));
+    interpolation->params = without_idle_wishes(*params);
+    interpolation->arithmetic = find_arithmetic(&interpolation->params, src->dtype);
+    if (!interpolation->arithmetic)
+        return refuse_combination(&interpolation->params, src->dtype);
+    if (params->coords == QUERN_COORDS_DEFAULT)
+        interpolation->params.coords = interpolation->arithmetic->default_coords;
+    interpolation->from = quantization_of(src);
+    interpolation->to = quantization_of(dst);
+    interpolation->requantizes = interpolation->from.scale != interpolation->to.scale ||
+                                 interpolation->from.zero_point != interpolation->to.zero_point;
+    TRY(check_coords(interpolation));
+    TRY(check_wishes(interpolation));
+    return check_quantization(interpolation, src, dst);
+}

@@ -1,0 +1,7 @@
+library_sources += files(
+  'arithmetic.c',
+  'arithmetic_table.c',
+  'axis.c',
+  'weights.c',
+  'windows.c',
+)

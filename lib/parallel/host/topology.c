@@ -1,0 +1,131 @@
+#include "parallel/host/topology.h"
+
+#include <hwloc.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "parallel/process.h"
+
+static struct topology *new_topology(int cpus)
+{
+    return calloc(1, sizeof(struct topology) + (size_t)cpus * sizeof(struct cpu));
+}
+
+static int ancestor_index(hwloc_topology_t hwloc, hwloc_obj_t pu, hwloc_obj_type_t type, int absent)
+{
+    hwloc_obj_t ancestor = hwloc_get_ancestor_obj_by_type(hwloc, type, pu);
+    return ancestor ? (int)ancestor->logical_index : absent;
+}
+
+/* The outermost level of cache that the host has, or else its packages. */
+static hwloc_obj_type_t last_cache_type(hwloc_topology_t hwloc)
+{
+    static const hwloc_obj_type_t levels[] = {HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L2CACHE};
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        if (hwloc_get_nbobjs_by_type(hwloc, levels[i]) > 0)
+            return levels[i];
+    }
+    return HWLOC_OBJ_PACKAGE;
+}
+
+static int nearest_node(hwloc_topology_t hwloc, hwloc_obj_t pu)
+{
+    hwloc_obj_t node =
+        hwloc_get_next_obj_covering_cpuset_by_type(hwloc, pu->cpuset, HWLOC_OBJ_NUMANODE, NULL);
+    return node ? (int)node->logical_index : 0;
+}
+
+/* hwloc's "efficiency" ranks the kinds from the slowest up, and is negative where unknown. */
+static int slowness(hwloc_topology_t hwloc, hwloc_obj_t pu)
+{
+    int kind = hwloc_cpukinds_get_by_cpuset(hwloc, pu->cpuset, 0);
+    int rank = -1;
+    if (kind >= 0)
+        hwloc_cpukinds_get_info(hwloc, (unsigned)kind, NULL, &rank, NULL, NULL, 0);
+    return rank < 0 ? 0 : hwloc_cpukinds_get_nr(hwloc, 0) - 1 - rank;
+}
+
+struct topology *quern_topology_from_hwloc(hwloc_topology_t hwloc)
+{
+    struct topology *topology = new_topology(hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_PU));
+    if (!topology)
+        return NULL;
+    topology->pretend = !hwloc_topology_is_thissystem(hwloc);
+    hwloc_obj_t pu = NULL;
+    while ((pu = hwloc_get_next_obj_by_type(hwloc, HWLOC_OBJ_PU, pu))) {
+        topology->cpus[topology->count++] =
+            (struct cpu){.number = (int)pu->os_index,
+                         .package = ancestor_index(hwloc, pu, HWLOC_OBJ_PACKAGE, 0),
+                         .node = nearest_node(hwloc, pu),
+                         .cache = ancestor_index(hwloc, pu, last_cache_type(hwloc), 0),
+                         .core = ancestor_index(hwloc, pu, HWLOC_OBJ_CORE, (int)pu->logical_index),
+                         .slowness = slowness(hwloc, pu)};
+    }
+    return topology;
+}
+
+/* For a sandbox in which hwloc learns nothing: each CPU counts as a core. */
+static struct topology *flat_topology(void)
+{
+    int count = (int)clamp64(sysconf(_SC_NPROCESSORS_CONF), 1, MAX_CPUS);
+    struct topology *topology = new_topology(count);
+    for (int i = 0; topology && i < count; i++)
+        topology->cpus[topology->count++] = (struct cpu){.number = i, .core = i};
+    return topology;
+}
+
+static struct topology *load_topology(void)
+{
+    hwloc_topology_t hwloc = NULL;
+    if (hwloc_topology_init(&hwloc) != 0)
+        return NULL;
+    /* Disallowed CPUs are kept, since the cpuset may have grown by the next context. */
+    hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
+                                        HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    struct topology *topology =
+        hwloc_topology_load(hwloc) == 0 ? quern_topology_from_hwloc(hwloc) : flat_topology();
+    hwloc_topology_destroy(hwloc);
+    return topology;
+}
+
+const struct topology *quern_host_topology(void)
+{
+    static const struct topology *host;
+    quern_process_lock();
+    if (!host)
+        host = load_topology();
+    const struct topology *topology = host;
+    quern_process_unlock();
+    return topology;
+}
+
+const struct cpu *quern_topology_find(const struct topology *topology, int number)
+{
+    for (int i = 0; i < topology->count; i++) {
+        if (topology->cpus[i].number == number)
+            return &topology->cpus[i];
+    }
+    return NULL;
+}
+
+/* How many values the field at `offset` of struct cpu takes over a set. */
+static int count_distinct(const struct topology *topology, const struct cpu_set *set, size_t offset)
+{
+    struct cpu_set seen = {0};
+    for (int i = 0; i < topology->count; i++) {
+        if (quern_cpus_have(set, topology->cpus[i].number))
+            quern_cpus_add(&seen, *(const int *)((const char *)&topology->cpus[i] + offset));
+    }
+    return quern_cpus_count(&seen);
+}
+
+struct census quern_topology_census(const struct topology *topology, const struct cpu_set *set)
+{
+    return (struct census){.packages = count_distinct(topology, set, offsetof(struct cpu, package)),
+                           .nodes = count_distinct(topology, set, offsetof(struct cpu, node)),
+                           .caches = count_distinct(topology, set, offsetof(struct cpu, cache)),
+                           .cores = count_distinct(topology, set, offsetof(struct cpu, core)),
+                           .cpus = count_distinct(topology, set, offsetof(struct cpu, number))};
+}

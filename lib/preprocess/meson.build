@@ -1,1 +1,0 @@
-library_sources += files('fit.c', 'pixel_sink.c', 'preprocess.c')

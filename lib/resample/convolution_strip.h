@@ -1,0 +1,64 @@
+/* What a convolution's passes know about the strip of columns that they are making. */
+#ifndef QUERN_RESAMPLE_CONVOLUTION_STRIP_H
+#define QUERN_RESAMPLE_CONVOLUTION_STRIP_H
+
+#include "resample/resampler.h"
+
+/* Outputs [x, x + count) of a row, which need inputs [first, first + inputs). */
+struct stretch {
+    int64_t x, count, first, inputs;
+};
+
+struct strip {
+    const struct resampler *resampler;
+    const struct convolution_driver *driver;
+    const struct stint *stint;
+    convolve_fn *convolve;
+    const uint8_t *src;
+    int64_t plane;
+    struct stretch columns;
+};
+
+/* The rows of a strip that go across together, each from the strip's first input. */
+struct band_rows {
+    const uint8_t *starts[WIDEST_VECTOR];
+    int64_t count;
+};
+
+/* Filters the rows into rows at `dst`, which lie the driver's output_stride apart. */
+void quern_convolve_across(const struct strip *strip, const struct band_rows *rows, uint8_t *dst);
+
+/* As many outputs from `x` on as both limits allow. */
+static inline struct stretch stretch_from(const struct window *windows, int64_t x, int64_t end,
+                                          int64_t most_inputs, int64_t most_outputs)
+{
+    int64_t first = windows[x].first;
+    int64_t last = x;
+    int64_t above = min64(end, x + most_outputs);
+    /* All of them usually fit, so that is tried first. */
+    for (int64_t tried = above - 1; above - last > 1; tried = (last + above) / 2) {
+        if (windows[tried].first + windows[tried].count - first <= most_inputs)
+            last = tried;
+        else
+            above = tried;
+    }
+    return (struct stretch){x, last + 1 - x, first,
+                            windows[last].first + windows[last].count - first};
+}
+
+static inline struct convolution
+pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
+{
+    return (struct convolution){.windows = table->windows + first,
+                                .count = count,
+                                .weights = table->weights,
+                                .shift = table->shift,
+                                .dtype = strip->driver->element_size == 4 ? QUERN_F32 : QUERN_U8};
+}
+
+static inline int64_t input_elements(const struct strip *strip, int64_t inputs)
+{
+    return (inputs - 1) * strip->driver->pitch + strip->resampler->src.channels;
+}
+
+#endif

@@ -1,0 +1,219 @@
+#include "runtime/context_state.h"
+
+#include <unistd.h>
+
+#include "base/fp_mode.h"
+#include "base/status.h"
+#include "base/util.h"
+#include "parallel/host/placement.h"
+#include "parallel/host/quota.h"
+#include "parallel/openmp.h"
+#include "parallel/process.h"
+
+/* About what it takes to wake a thread: waiting awake any longer cannot pay. */
+enum { SPIN_NS = 100000 };
+
+static _Atomic(quern_context *) default_context;
+
+static quern_status out_of_memory(void)
+{
+    return FAIL(QUERN_OUT_OF_MEMORY, "out of memory while making a context");
+}
+
+static quern_status choose_kernels(quern_context *context)
+{
+    quern_config *config = &context->settings.config;
+    /* The first call fills the tables, and the lock keeps a fork out of that. */
+    quern_process_lock();
+    context->kernels = quern_kernels_for(config->isa);
+    const struct kernels *best = quern_kernels_for(QUERN_ISA_AUTO);
+    quern_process_unlock();
+    if (!context->kernels)
+        return FAIL(QUERN_UNSUPPORTED, "%s is %s, which this CPU lacks; the best that it has is %s",
+                    context->settings.origins.isa == QUERN_FROM_CONFIG ? "config.isa" : "QUERN_ISA",
+                    quern_isa_word(config->isa), quern_isa_word(best->isa));
+    config->isa = context->kernels->isa;
+    return QUERN_OK;
+}
+
+/* The default context serves the whole process, so a pinned thread that happens to call first must
+ * not narrow it: it has the main thread's CPUs too. */
+static void read_affinity(struct cpu_set *set, bool is_default)
+{
+    quern_affinity_get(0, set);
+    struct cpu_set of_main_thread;
+    if (is_default && quern_affinity_get(getpid(), &of_main_thread))
+        quern_cpus_unite(set, &of_main_thread);
+}
+
+/* Every CPU, where the topology is a pretend one or the affinity cannot be read. */
+static void keep_known_cpus(struct territory *territory)
+{
+    const struct topology *topology = territory->topology;
+    struct cpu_set known = {0};
+    for (int i = 0; i < topology->count; i++)
+        quern_cpus_add(&known, topology->cpus[i].number);
+    quern_cpus_intersect(&territory->allowed, &known);
+    if (topology->pretend || !quern_cpus_count(&territory->allowed))
+        territory->allowed = known;
+}
+
+static quern_status refuse_cpus(const quern_context *context)
+{
+    char *allowed = quern_cpus_format(&context->territory.allowed);
+    if (!allowed)
+        return out_of_memory();
+    quern_set_error("%s is \"%.100s\"; it must hold one of the allowed CPUs, which are %s",
+                    context->settings.origins.cpus == QUERN_FROM_CONFIG ? "config.cpus"
+                                                                        : "QUERN_CPUS",
+                    context->settings.config.cpus, allowed);
+    free(allowed);
+    return QUERN_INVALID_ARGUMENT;
+}
+
+static quern_status choose_cpus(quern_context *context, bool is_default)
+{
+    struct settings *settings = &context->settings;
+    struct territory *territory = &context->territory;
+    territory->topology = quern_host_topology();
+    if (!territory->topology)
+        return out_of_memory();
+    settings->openmp_binds = settings->openmp_binds && quern_openmp_places(&territory->allowed);
+    if (!settings->openmp_binds)
+        read_affinity(&territory->allowed, is_default);
+    keep_known_cpus(territory);
+    if (settings->config.cpus) {
+        quern_cpus_intersect(&settings->cpus, &territory->allowed);
+        if (!quern_cpus_count(&settings->cpus))
+            return refuse_cpus(context);
+        territory->allowed = settings->cpus;
+    } else if (settings->openmp_binds) {
+        settings->origins.cpus = QUERN_FROM_OPENMP;
+    }
+    settings->config.cpus = context->cpu_list = quern_cpus_format(&territory->allowed);
+    return context->cpu_list ? QUERN_OK : out_of_memory();
+}
+
+static void choose_threads(struct settings *settings, int cores, int64_t quota)
+{
+    if (settings->config.threads)
+        return;
+    settings->config.threads = cores;
+    if (quota && ceil_div(quota, 1000) < cores) {
+        settings->config.threads = (int32_t)ceil_div(quota, 1000);
+        settings->origins.threads = QUERN_FROM_QUOTA;
+    }
+}
+
+/* Two processes that each pinned a few threads would choose the same cores, and leave the rest
+ * idle. Pinning stays QUERN_PIN_AUTO only where it is left to OpenMP. */
+static void choose_pinning(struct settings *settings, const struct census *census)
+{
+    quern_config *config = &settings->config;
+    if (config->pinning != QUERN_PIN_AUTO)
+        return;
+    if (settings->openmp_binds || settings->openmp_unbinds) {
+        config->pinning = settings->openmp_binds ? QUERN_PIN_AUTO : QUERN_PIN_NONE;
+        settings->origins.pinning = QUERN_FROM_OPENMP;
+        return;
+    }
+    bool owns_cpus =
+        settings->origins.cpus != QUERN_FROM_DEFAULT || config->threads >= census->cores;
+    bool fits = config->threads > 1 && config->threads <= census->cpus;
+    config->pinning = owns_cpus && fits ? QUERN_PIN_COMPACT : QUERN_PIN_NONE;
+}
+
+static quern_status make_team(quern_context *context, int cpus)
+{
+    const quern_config *config = &context->settings.config;
+    struct territory *territory = &context->territory;
+    territory->openmp_binds = config->pinning == QUERN_PIN_AUTO;
+    if (config->pinning == QUERN_PIN_COMPACT || config->pinning == QUERN_PIN_SPREAD) {
+        territory->places = quern_place_threads(
+            territory->topology, &territory->allowed,
+            config->pinning == QUERN_PIN_SPREAD ? PLACE_SPREAD : PLACE_COMPACT, config->threads);
+        if (!territory->places)
+            return out_of_memory();
+    }
+    if (config->threads == 1)
+        return QUERN_OK;
+    /* With more threads than CPUs, one that spins keeps another from working. */
+    bool spins = config->threads <= cpus && !context->settings.openmp_passive;
+    context->pool =
+        quern_pool_create(&(struct team_spec){config->threads, territory, spins ? SPIN_NS : 0});
+    return context->pool ? QUERN_OK : out_of_memory();
+}
+
+static quern_status set_up(quern_context *context, const quern_config *config, bool is_default)
+{
+    TRY(quern_settings_read(config, &context->settings));
+    TRY(choose_kernels(context));
+    TRY(choose_cpus(context, is_default));
+    struct census census =
+        quern_topology_census(context->territory.topology, &context->territory.allowed);
+    context->quota = quern_cpu_quota("");
+    choose_threads(&context->settings, census.cores, context->quota);
+    choose_pinning(&context->settings, &census);
+    return make_team(context, census.cpus);
+}
+
+static quern_status create(const quern_config *config, bool is_default, quern_context **result)
+{
+    quern_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return out_of_memory();
+    /* hwloc and OpenMP compute in floating point, and the caller may have traps enabled. */
+    fp_mode mode = quern_fp_enter();
+    quern_status status = set_up(context, config, is_default);
+    quern_fp_leave(mode);
+    if (status == QUERN_OK)
+        *result = context;
+    else
+        quern_context_destroy(context);
+    return status;
+}
+
+quern_status quern_context_create(const quern_config *config, quern_context **context)
+{
+    if (!context)
+        return FAIL(QUERN_INVALID_ARGUMENT, "context is NULL; it must point to the result");
+    return create(config, false, context);
+}
+
+void quern_context_destroy(quern_context *context)
+{
+    /* Once the process is exiting, its threads are left to end with it. */
+    if (!context || !quern_process_hold_exit())
+        return;
+    quern_pool_destroy(context->pool);
+    quern_process_release_exit();
+    quern_lockers_clear(&context->lockers);
+    free(context->territory.places);
+    free(context->cpu_list);
+    free(context);
+}
+
+/* Threads that come first together each make one, and all but one drop theirs. That needs no lock
+ * for a fork to catch, and costs little, since an unused context has no threads. */
+quern_status quern_context_resolve(quern_context **context)
+{
+    if (*context || (*context = atomic_load(&default_context)))
+        return QUERN_OK;
+    quern_context *made = NULL;
+    TRY(create(NULL, true, &made));
+    if (atomic_compare_exchange_strong(&default_context, context, made))
+        *context = made;
+    else
+        quern_context_destroy(made);
+    return QUERN_OK;
+}
+
+const struct kernels *quern_context_kernels(const quern_context *context)
+{
+    return context->kernels;
+}
+
+bool quern_context_is_verbose(const quern_context *context)
+{
+    return context->settings.verbose;
+}

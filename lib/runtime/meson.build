@@ -1,0 +1,8 @@
+library_sources += files(
+  'batch.c',
+  'context.c',
+  'partition.c',
+  'plan.c',
+  'schedule.c',
+  'settings.c',
+)

@@ -1,0 +1,245 @@
+/* Transposes a band of rows for convolution, and back. A tile is one lane wide. */
+#include "simd/install.h"
+#include "simd/ops/transpose.h"
+
+/* The rows that a lane of a column holds, and so the vectors of a tile. */
+enum { FLOAT_SIDE = LANE_BYTES / 4, PAIR_SIDE = LANE_BYTES / 2, PAIR_ROWS = VEC_BYTES / 2 };
+
+/* The band's last row stands in for those that are missing. */
+ALWAYS_INLINE void find_rows(const struct band *band, const uint8_t *const *rows, int64_t y,
+                             int count, int64_t offset, const uint8_t **starts)
+{
+    for (int i = 0; i < count; i++)
+        starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
+}
+
+/* ---- Floats ---- */
+
+ALWAYS_INLINE void float_tile_to_columns(const uint8_t *const *rows, int64_t x, uint8_t *to,
+                                         int64_t column_bytes)
+{
+    vec v[FLOAT_SIDE];
+    UNROLLED
+    for (int i = 0; i < FLOAT_SIDE; i++)
+        v[i] = load_from_rows(rows + i, FLOAT_SIDE, x);
+    transpose_lanes(v, FLOAT_SIDE, 4, 2);
+    UNROLLED
+    for (int i = 0; i < FLOAT_SIDE; i++)
+        vec_store(to + i * column_bytes, v[i]);
+}
+
+static void floats_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
+{
+    const struct band band = *shared;
+    const int64_t bytes = band.elements * 4;
+    uint8_t padded[VEC_FLOATS][LANE_BYTES];
+    for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
+        const uint8_t *starts[VEC_FLOATS];
+        find_rows(&band, rows, y, VEC_FLOATS, offset, starts);
+        for (int i = 0; bytes < LANE_BYTES && i < VEC_FLOATS; i++) {
+            memset(padded[i], 0, LANE_BYTES);
+            copy_few_bytes(padded[i], starts[i], bytes);
+            starts[i] = padded[i];
+        }
+        for (int64_t next = 0; next < bytes; next += LANE_BYTES) {
+            int64_t x = min64(next, max64(bytes - LANE_BYTES, 0));
+            float_tile_to_columns(starts, x, band.columns + x / 4 * band.column_bytes + y * 4,
+                                  band.column_bytes);
+        }
+    }
+}
+
+static void floats_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
+{
+    const struct band band = *shared;
+    for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
+        for (int64_t e = 0; e < band.elements; e += FLOAT_SIDE) {
+            vec v[FLOAT_SIDE];
+            UNROLLED
+            for (int i = 0; i < FLOAT_SIDE; i++)
+                v[i] = vec_load(band.columns + (e + i) * band.column_bytes + y * 4);
+            transpose_lanes(v, FLOAT_SIDE, 4, 2);
+            store_to_rows(v, FLOAT_SIDE, dst + y * dst_stride + e * 4, dst_stride);
+        }
+    }
+}
+
+/* ---- Bytes, in pairs ---- */
+
+/* How the bytes of two neighbouring pixels are brought together. Always a constant. */
+enum pairing {
+    AS_THEY_LIE,  /* pixels of one byte */
+    SHUFFLE_SIX,  /* a lane holds whole pairs of pixels, which make up to six columns */
+    SHUFFLE,      /* or up to eight */
+    ZIP_TWO_LOADS /* a pixel is over half a lane */
+};
+
+/* A step makes `columns` out of twice as many bytes, and reads `reach` bytes to do so. */
+struct pair_steps {
+    int64_t pitch, columns, reach, column_bytes;
+    vec control;
+};
+
+ALWAYS_INLINE void pair_tile(enum pairing pairing, const struct pair_steps *steps,
+                             const uint8_t *const *rows, int64_t x, uint8_t *to)
+{
+    vec v[PAIR_SIDE];
+    UNROLLED
+    for (int i = 0; i < PAIR_SIDE; i++) {
+        v[i] = load_from_rows(rows + i, PAIR_SIDE, x);
+        if (pairing == ZIP_TWO_LOADS)
+            v[i] = vec_zip(v[i], load_from_rows(rows + i, PAIR_SIDE, x + steps->pitch), 1, false);
+        else if (pairing != AS_THEY_LIE)
+            v[i] = vec_shuffle(v[i], steps->control);
+    }
+    transpose_lanes(v, PAIR_SIDE, 2, 3);
+    const int kept = pairing == SHUFFLE_SIX ? 6 : PAIR_SIDE;
+    UNROLLED
+    for (int i = 0; i < kept; i++)
+        vec_store(to + i * steps->column_bytes, v[i]);
+}
+
+/* Takes the steps from byte x that start before `end`, and returns where the next would. */
+ALWAYS_INLINE int64_t pair_rows(enum pairing pairing, const struct pair_steps *steps,
+                                const uint8_t *const *rows, int64_t x, int64_t end, uint8_t *to)
+{
+    for (to += x / 2 * steps->column_bytes; x < end;
+         x += 2 * steps->columns, to += steps->columns * steps->column_bytes) {
+        for (int64_t c = 0; c < (pairing == ZIP_TWO_LOADS ? steps->pitch : 1); c += PAIR_SIDE)
+            pair_tile(pairing, steps, rows, x + c, to + c * steps->column_bytes);
+    }
+    return x;
+}
+
+static int64_t pair_any_rows(struct pair_steps steps, const uint8_t *const *rows, int64_t x,
+                             int64_t end, uint8_t *to)
+{
+    if (steps.pitch == 1)
+        return pair_rows(AS_THEY_LIE, &steps, rows, x, end, to);
+    if (steps.pitch > PAIR_SIDE)
+        return pair_rows(ZIP_TWO_LOADS, &steps, rows, x, end, to);
+    return steps.columns <= 6 ? pair_rows(SHUFFLE_SIX, &steps, rows, x, end, to)
+                              : pair_rows(SHUFFLE, &steps, rows, x, end, to);
+}
+
+ALWAYS_INLINE vec swapping_neighbours(void)
+{
+    vec_u32 control;
+    UNROLLED
+    for (int i = 0; i < VEC_FLOATS; i++)
+        control[i] = 0x02030001U + 0x04040404U * ((uint32_t)i % 4);
+    return (vec)control;
+}
+
+/* Transposed two bytes at a time, two pixels are the columns RG, BR and GB. */
+ALWAYS_INLINE void store_rgb_pairs(uint8_t *to, const vec *columns)
+{
+    vec greens = vec_even_and_odd(columns[2], columns[0]);
+    vec_store(to, vec_even_and_odd(columns[0], columns[1]));
+    vec_store(to + VEC_BYTES, vec_shuffle(greens, swapping_neighbours()));
+    vec_store(to + 2 * VEC_BYTES, vec_even_and_odd(columns[1], columns[2]));
+}
+
+/* A lane shows only two whole pairs of RGB pixels, so it takes fewer loads and shuffles to
+ * pair them after the transposition. Leaves the last few to pair_rows(). */
+static int64_t pair_rgb(const uint8_t *const *shared, int64_t end, uint8_t *to)
+{
+    const uint8_t *rows[PAIR_ROWS];
+    memcpy(rows, shared, sizeof rows);
+    int64_t x = 0;
+    for (; x + 2 * (int64_t)LANE_BYTES < end; x += (int64_t)RGB * LANE_BYTES) {
+        vec columns[RGB * PAIR_SIDE];
+        UNROLLED
+        for (ptrdiff_t tile = 0; tile < RGB; tile++) {
+            UNROLLED
+            for (int i = 0; i < PAIR_SIDE; i++)
+                columns[tile * PAIR_SIDE + i] =
+                    load_from_rows(rows + i, PAIR_SIDE, x + tile * LANE_BYTES);
+            transpose_lanes(columns + tile * PAIR_SIDE, PAIR_SIDE, 2, 3);
+            UNROLLED
+            for (ptrdiff_t pair = tile * PAIR_SIDE / RGB; pair < (tile + 1) * PAIR_SIDE / RGB;
+                 pair++)
+                store_rgb_pairs(to + (x / 2 + RGB * pair) * VEC_BYTES, columns + RGB * pair);
+        }
+    }
+    return x;
+}
+
+static struct pair_steps pair_steps_for(const struct band *band)
+{
+    static const uint8_t controls[PAIR_SIDE + 1][LANE_BYTES] = {
+        [2] = {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+        [3] = {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11},
+        [4] = {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15},
+        [5] = {0, 5, 1, 6, 2, 7, 3, 8, 4, 9},
+        [6] = {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11},
+        [7] = {0, 7, 1, 8, 2, 9, 3, 10, 4, 11, 5, 12, 6, 13},
+        [8] = {0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15}};
+    const int64_t pitch = band->pitch;
+    if (pitch > PAIR_SIDE)
+        return (struct pair_steps){pitch, pitch, 2 * pitch + LANE_BYTES, band->column_bytes, {0}};
+    const uint8_t *control = controls[pitch];
+    return (struct pair_steps){pitch, PAIR_SIDE / pitch * pitch, LANE_BYTES, band->column_bytes,
+                               load_from_rows(&control, 0, 0)};
+}
+
+/* For the bytes from x on, where a step would read beyond the tensor. */
+static void pair_one_by_one(const struct band *band, const uint8_t *const *rows, int64_t x,
+                            uint8_t *to)
+{
+    for (int64_t pixel = x / band->pitch; x < band->elements; pixel++) {
+        uint8_t *column = to + pixel / 2 * band->pitch * band->column_bytes + pixel % 2;
+        for (int64_t end = min64(x + band->pitch, band->elements); x < end; x++) {
+            for (ptrdiff_t i = 0; i < PAIR_ROWS; i++)
+                column[2 * i] = rows[i][x];
+            column += band->column_bytes;
+        }
+    }
+}
+
+static void bytes_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
+{
+    const struct band band = *shared;
+    const struct pair_steps steps = pair_steps_for(&band);
+    const int64_t end = min64(band.elements, band.readable - steps.reach + 1);
+    for (int64_t y = 0; y < band.column_bytes / 2; y += PAIR_ROWS) {
+        const uint8_t *starts[PAIR_ROWS];
+        find_rows(&band, rows, y, PAIR_ROWS, offset, starts);
+        uint8_t *to = band.columns + 2 * y;
+        int64_t x =
+            band.pitch == RGB && band.column_bytes == VEC_BYTES ? pair_rgb(starts, end, to) : 0;
+        x = pair_any_rows(steps, starts, x, end, to);
+        if (x < band.elements)
+            pair_one_by_one(&band, starts, x, to);
+    }
+}
+
+ALWAYS_INLINE void levels_to_rows(const struct band band, int64_t column_bytes, uint8_t *dst,
+                                  int64_t dst_stride)
+{
+    for (int64_t y = 0; y < band.rows; y += PAIR_ROWS) {
+        const uint8_t *from = band.columns + 2 * y;
+        for (int64_t e = 0; e < band.elements; e += LANE_BYTES) {
+            vec v[PAIR_SIDE];
+            UNROLLED
+            for (int i = 0; i < PAIR_SIDE; i++, from += 2 * column_bytes)
+                v[i] = vec_pack_u8((vec_i16)vec_load(from), (vec_i16)vec_load(from + column_bytes));
+            transpose_lanes(v, PAIR_SIDE, 1, 4);
+            store_to_rows(v, PAIR_SIDE, dst + y * dst_stride + e, dst_stride);
+        }
+    }
+}
+
+static void bytes_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
+{
+    if (band->column_bytes == VEC_BYTES)
+        levels_to_rows(*band, VEC_BYTES, dst, dst_stride);
+    else
+        levels_to_rows(*band, 2 * (int64_t)VEC_BYTES, dst, dst_stride);
+}
+
+void TIERED(quern_install_bands)(struct kernels *kernels)
+{
+    kernels->convolution.floats = (struct band_kernels){floats_to_columns, floats_to_rows};
+    kernels->convolution.bytes = (struct band_kernels){bytes_to_columns, bytes_to_rows};
+}

@@ -1,0 +1,111 @@
+/* The kernels of the filters that have many taps.
+ *
+ * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes. Down a
+ * column those runs are rows. Across a row they are pixels; where a pixel is narrower than a
+ * vector, a band of rows is transposed first, so that a run is one pixel of every row. */
+#ifndef QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
+#define QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
+
+#include <quern/quern.h>
+
+#include "base/util.h"
+#include "simd/widths.h"
+
+enum sum {
+    SUM_FLOAT,   /* any dtype to f32; a float per tap */
+    SUM_FIXED16, /* u8 to u8; an int16 per tap */
+    /* u8 to u8. A weight is 2^16 * high + low. Per two taps there are the two lows as int16s, then
+     * the two highs as int8s, twice. The highs' sum only counts modulo 2^16, so bytes will do. */
+    SUM_FIXED22,
+    SUM_COUNT
+};
+
+enum {
+    /* A longer float sum is made of runs of this many taps, added with Kahan's compensation. */
+    FLOAT_RUN = 32,
+    /* Rows in scratch have this much room after them, which kernels may read and write. */
+    ROW_SLACK = 256
+};
+
+/* One output's taps. Neither `first` nor `first + count` ever falls from one output to the next. */
+struct window {
+    int32_t first, count;
+    uint32_t weights; /* where they start, in units of 4 bytes; an odd count is padded with a 0 */
+    union {
+        float bias; /* SUM_FLOAT starts from this: what the taps outside the image add up to */
+        int32_t light_pairs; /* at each end, for SUM_FIXED22: pairs of taps whose highs are 0 */
+    };
+};
+
+/* Memory that will be wanted later: `bytes` from each of rows[i] + offset. Kernels prefetch a
+ * little of it at each step, since a burst would fill the core's few buffers for misses and stall.
+ */
+struct lookahead {
+    const uint8_t *const *rows, *const *rows_end; /* those not yet begun */
+    int64_t offset, bytes, bytes_per_step;
+    const uint8_t *at, *row_end;
+};
+
+static inline struct lookahead lookahead_of(const uint8_t *const *rows, int64_t count,
+                                            int64_t offset, int64_t bytes, int64_t steps)
+{
+    return (struct lookahead){.rows = rows,
+                              .rows_end = rows + count,
+                              .offset = offset,
+                              .bytes = bytes,
+                              .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
+}
+
+/* Output i is `elements` sums, written at dst + i * dst_stride. Tap j of those is the run at
+ * src + (j - origin) * tap_stride. No byte outside the runs is touched. */
+struct convolution {
+    const struct window *windows;
+    int64_t count;
+    const void *weights;
+    int shift; /* the fraction bits of fixed-point weights */
+    quern_dtype dtype;
+    const uint8_t *src;
+    int64_t origin, tap_stride;
+    uint8_t *dst;
+    int64_t dst_stride, elements;
+    struct lookahead *ahead; /* or NULL; each output is a step */
+};
+
+static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
+{
+    return job->src + (window.first - job->origin) * job->tap_stride;
+}
+
+/* Some rows, and the same elements stored column by column.
+ *
+ * Bytes are multiplied two taps at a time, so their columns have 16 bits for each row. On the way
+ * in, those are one channel of an even pixel and of the next. On the way out, they are a level
+ * that is not yet saturated. */
+struct band {
+    int64_t rows, elements;
+    uint8_t *columns;
+    int64_t column_bytes; /* whole vectors; those of missing rows hold anything */
+    /* For bytes on the way in: from pixel to pixel, and how many may be read from any row. */
+    int64_t pitch, readable;
+};
+
+/* Both need room for 16 more columns. */
+struct band_kernels {
+    /* Reads `elements` from each of rows[i] + offset. */
+    void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
+    /* May write a whole band of rows, and their slack. */
+    void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
+};
+
+typedef void convolve_fn(const struct convolution *job);
+
+struct convolution_kernels {
+    convolve_fn *convolve[SUM_COUNT];
+    /* Only the vector tiers have the rest. These sum the columns of a band of bytes: windows start
+     * at even pixels, `tap_stride` is half the way from a pair to the next, and a run is two
+     * vectors or more. */
+    convolve_fn *convolve_pairs[SUM_COUNT];
+    struct band_kernels floats, bytes;
+};
+
+#endif

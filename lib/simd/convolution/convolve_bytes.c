@@ -1,0 +1,224 @@
+/* Weighted sums of u8 in fixed point; scalar/convolution.c defines them. */
+#include "simd/convolution/runs.h"
+#include "simd/install.h"
+#include "simd/ops/weighing.h"
+
+/* The int32s that the weights of two taps take. */
+ALWAYS_INLINE ptrdiff_t pair_words(enum sum sum)
+{
+    return sum == SUM_FIXED22 ? 2 : 1;
+}
+
+ALWAYS_INLINE void start_sums(enum sum sum, struct fixed_sums *sums, int count, int shift)
+{
+    const vec_u32 half = (vec_u32){0} + (sum == SUM_FIXED22 ? 0 : 1U << (shift - 1));
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        sums[i] = (struct fixed_sums){.low = {half, half}};
+}
+
+/* Rounded, but not saturated. */
+ALWAYS_INLINE vec_i16 levels_of(enum sum sum, const struct fixed_sums *sums, int shift)
+{
+    vec_i32 first = (vec_i32)sums->low[0];
+    vec_i32 second = (vec_i32)sums->low[1];
+    if (sum == SUM_FIXED16)
+        return vec_pack_i16(first >> shift, second >> shift);
+    vec_u16 sixty_fourths = (vec_u16)pack_high_words(first, second) + sums->high;
+    return vec_mul_q15((vec_i16)sixty_fourths, vec_splat_i16(1 << 9));
+}
+
+/* ---- Runs of bytes ---- */
+
+ALWAYS_INLINE vec sum_runs(enum sum sum, const struct convolution *job, int32_t taps,
+                           const int32_t *weights, const uint8_t *src, int64_t bytes)
+{
+    const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
+    struct fixed_sums sums[2];
+    start_sums(sum, sums, 2, job->shift);
+    /* The last pair comes first. If it is a single tap, that is read again for the weight of 0. */
+    const uint8_t *final = src + (ptrdiff_t)(taps - 1) * job->tap_stride;
+    add_two_taps(sum, sums, load_run(taps & 1 ? final : final - job->tap_stride, bytes),
+                 load_run(final, bytes), last);
+    for (; weights != last; weights += pair_words(sum), src += 2 * job->tap_stride)
+        add_two_taps(sum, sums, load_run(src, bytes), load_run(src + job->tap_stride, bytes),
+                     weights);
+    return vec_pack_u8(levels_of(sum, &sums[0], job->shift), levels_of(sum, &sums[1], job->shift));
+}
+
+ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
+{
+    struct convolution job = *shared;
+    for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
+        struct window window = job.windows[i];
+        const int32_t *weights = (const int32_t *)job.weights + window.weights;
+        const uint8_t *src = first_tap(&job, window);
+        if (job.elements < VEC_BYTES) {
+            vec_store_first(job.dst, sum_runs(sum, &job, window.count, weights, src, job.elements),
+                            job.elements);
+            continue;
+        }
+        for (int64_t next = 0; next < job.elements; next += VEC_BYTES) {
+            int64_t x = min64(next, job.elements - VEC_BYTES);
+            vec_store(job.dst + x, sum_runs(sum, &job, window.count, weights, src + x, VEC_BYTES));
+        }
+    }
+}
+
+static void convolve_fixed16(const struct convolution *job)
+{
+    convolve_runs(SUM_FIXED16, job);
+}
+
+static void convolve_fixed22(const struct convolution *job)
+{
+    convolve_runs(SUM_FIXED22, job);
+}
+
+/* ---- Columns of pairs ---- */
+
+enum { MOST_VECTORS = 3 }; /* whose sums fit the registers */
+
+/* How a job's columns are summed. Always a constant, and for RGB so is the stride. */
+struct column_block {
+    enum sum sum;
+    int vectors;
+    bool has_light_pairs;
+    int64_t pair_stride;
+};
+
+/* Where a sum has got to. */
+struct pair_cursor {
+    const uint8_t *src;
+    const int32_t *weights;
+};
+
+ALWAYS_INLINE struct pair_cursor skip_pairs(struct column_block block, struct pair_cursor at,
+                                            ptrdiff_t pairs)
+{
+    return (struct pair_cursor){at.src + pairs * block.pair_stride,
+                                at.weights + pairs * pair_words(block.sum)};
+}
+
+/* A light pair is added as SUM_FIXED16 would. */
+ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct fixed_sums *sums,
+                                 struct pair_cursor *at)
+{
+    UNROLLED
+    for (ptrdiff_t i = 0; i < block.vectors; i++)
+        add_pairs(as, &sums[i], vec_load(at->src + i * VEC_BYTES), at->weights);
+    *at = skip_pairs(block, *at, 1);
+}
+
+/* A long window's share of the lookahead would still be a burst, so it is spread over its pairs. */
+struct trickle {
+    const uint8_t *at;
+    int64_t per_pair;
+};
+
+/* Two light pairs share a prefetch, which must not skip a line. */
+ALWAYS_INLINE int64_t trickle_rate(struct column_block block, const struct convolution *job)
+{
+    if (!block.has_light_pairs || !job->ahead)
+        return 0;
+    int64_t pairs = max64(job->windows[job->count / 2].count / 2 - 1, 1);
+    return min64(job->ahead->bytes_per_step / pairs + 1, CACHE_LINE / 2);
+}
+
+ALWAYS_INLINE void trickle_on(struct column_block block, struct trickle *trickle, int pairs)
+{
+    if (block.has_light_pairs) {
+        __builtin_prefetch(trickle->at);
+        trickle->at += pairs * trickle->per_pair;
+    }
+}
+
+ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sums,
+                               struct window window, struct pair_cursor left,
+                               struct trickle *trickle)
+{
+    const ptrdiff_t light = block.has_light_pairs ? window.light_pairs : 0;
+    const int32_t *heavy_end = skip_pairs(block, left, (window.count + 1U) / 2 - light).weights;
+    const struct pair_cursor heavy = skip_pairs(block, left, light);
+    struct pair_cursor at = heavy;
+    add_next_pair(block, block.sum, sums, &at);
+    while (at.weights != heavy_end) {
+        add_next_pair(block, block.sum, sums, &at);
+        trickle_on(block, trickle, 1);
+    }
+    while (left.weights != heavy.weights) {
+        trickle_on(block, trickle, 2);
+        add_next_pair(block, SUM_FIXED16, sums, &left);
+        add_next_pair(block, SUM_FIXED16, sums, &at);
+    }
+}
+
+ALWAYS_INLINE struct pair_cursor first_pair(struct column_block block,
+                                            const struct convolution *job, struct window window)
+{
+    return (struct pair_cursor){job->src + (window.first - job->origin) * (block.pair_stride / 2),
+                                (const int32_t *)job->weights + window.weights};
+}
+
+/* Makes the vectors from byte x of every output. */
+ALWAYS_INLINE void convolve_columns(struct column_block block, const struct convolution *shared,
+                                    int64_t x)
+{
+    struct convolution job = *shared;
+    const int64_t rate = trickle_rate(block, &job);
+    job.src += x;
+    job.dst += x;
+    for (const struct window *window = job.windows; window != job.windows + job.count;
+         window++, job.dst += job.dst_stride) {
+        const bool trickles = block.has_light_pairs && more_ahead(job.ahead);
+        struct trickle trickle =
+            trickles ? (struct trickle){job.ahead->at, rate} : (struct trickle){job.src, 0};
+        if (!block.has_light_pairs)
+            look_ahead(job.ahead);
+        struct fixed_sums sums[MOST_VECTORS];
+        start_sums(block.sum, sums, block.vectors, job.shift);
+        sum_columns(block, sums, *window, first_pair(block, &job, *window), &trickle);
+        if (trickles)
+            job.ahead->at = trickle.at;
+        UNROLLED
+        for (ptrdiff_t i = 0; i < block.vectors; i++)
+            vec_store(job.dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));
+    }
+}
+
+ALWAYS_INLINE void convolve_pairs(enum sum sum, bool light, const struct convolution *job)
+{
+    const int64_t stride = 2 * job->tap_stride;
+    for (int64_t x = 0, left = 2 * job->elements / VEC_BYTES; left;) {
+        int64_t vectors = left == 2 || left == 4 ? 2 : 3;
+        if (stride == RGB * VEC_BYTES && vectors == RGB)
+            convolve_columns((struct column_block){sum, RGB, light, RGB * VEC_BYTES}, job, 0);
+        else if (vectors == 2)
+            convolve_columns((struct column_block){sum, 2, light, stride}, job, x);
+        else
+            convolve_columns((struct column_block){sum, 3, light, stride}, job, x);
+        x += vectors * VEC_BYTES;
+        left -= vectors;
+    }
+}
+
+static void convolve_pairs16(const struct convolution *job)
+{
+    convolve_pairs(SUM_FIXED16, false, job);
+}
+
+static void convolve_pairs22(const struct convolution *job)
+{
+    if (job->windows[job->count / 2].light_pairs > 1)
+        convolve_pairs(SUM_FIXED22, true, job);
+    else
+        convolve_pairs(SUM_FIXED22, false, job);
+}
+
+void TIERED(quern_install_convolve_bytes)(struct kernels *kernels)
+{
+    kernels->convolution.convolve[SUM_FIXED16] = convolve_fixed16;
+    kernels->convolution.convolve[SUM_FIXED22] = convolve_fixed22;
+    kernels->convolution.convolve_pairs[SUM_FIXED16] = convolve_pairs16;
+    kernels->convolution.convolve_pairs[SUM_FIXED22] = convolve_pairs22;
+}

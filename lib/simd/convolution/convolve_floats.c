@@ -1,0 +1,98 @@
+/* Weighted sums in float32; scalar/convolution.c defines them. */
+#include "simd/convolution/runs.h"
+#include "simd/install.h"
+#include "simd/ops/formats.h"
+
+/* Always a constant: the source's dtype, and how many vectors of sums are made at once. */
+struct float_block {
+    quern_dtype dtype;
+    int parts;
+};
+
+ALWAYS_INLINE void add_float_run(struct float_block block, vec_f32 *sums, const uint8_t *src,
+                                 int64_t tap_stride, const float *weights, int64_t count,
+                                 int64_t bytes)
+{
+    const int per_load = (int)max64(parts_of(block.dtype), 1);
+    for (int64_t j = 0; j < count; j++, src += tap_stride) {
+        UNROLLED
+        for (ptrdiff_t i = 0; i < block.parts; i++) {
+            vec loaded = load_run(src + i / per_load * VEC_BYTES, bytes);
+            sums[i] =
+                vec_fma(vec_splat_f32(weights[j]),
+                        widen_in_memory_order(block.dtype, loaded, (int)i % per_load), sums[i]);
+        }
+    }
+}
+
+ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution *job,
+                             struct window window, int64_t x, uint8_t *dst, int64_t elements)
+{
+    int64_t element_size = dtype_bytes(block.dtype);
+    const uint8_t *src = first_tap(job, window) + x * element_size;
+    const float *weights = (const float *)job->weights + window.weights;
+    vec_f32 sums[MAX_PARTS];
+    vec_f32 lost[MAX_PARTS] = {0};
+    UNROLLED
+    for (int i = 0; i < block.parts; i++)
+        sums[i] = vec_splat_f32(window.bias);
+    add_float_run(block, sums, src, job->tap_stride, weights, min64(window.count, FLOAT_RUN),
+                  elements * element_size);
+    for (int64_t j = FLOAT_RUN; j < window.count; j += FLOAT_RUN) {
+        add_float_run(block, lost, src + j * job->tap_stride, job->tap_stride, weights + j,
+                      min64(window.count - j, FLOAT_RUN), elements * element_size);
+        UNROLLED
+        for (int i = 0; i < block.parts; i++) {
+            vec_f32 total = sums[i] + lost[i];
+            vec_i32 rest = (vec_i32)(lost[i] - (total - sums[i]));
+            lost[i] = (vec_f32)(rest & ((rest & 0x7FFFFFFF) < 0x7F800000));
+            sums[i] = total;
+        }
+    }
+    UNROLLED
+    for (ptrdiff_t i = 0; i < block.parts; i++)
+        store_run(dst + 4 * x + i * VEC_BYTES, (vec)sums[i], 4 * elements - i * VEC_BYTES);
+}
+
+ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
+                                   const struct convolution *shared)
+{
+    struct convolution job = *shared;
+
+    const int64_t width = whole ? (int64_t)block.parts * VEC_FLOATS : job.elements;
+    for (int64_t i = 0; i < job.count; i++) {
+        struct window window = job.windows[i];
+        look_ahead(job.ahead);
+        for (int64_t next = 0; next < job.elements; next += width)
+            float_sum(block, &job, window, min64(next, job.elements - width),
+                      job.dst + i * job.dst_stride, width);
+    }
+}
+
+/* Four sums at a time hide the latency of a fused multiply-add. */
+ALWAYS_INLINE void convolve_from(quern_dtype dtype, const struct convolution *job)
+{
+    const struct float_block one_load = {dtype, parts_of(dtype)};
+    if (job->elements >= (int64_t)MAX_PARTS * VEC_FLOATS)
+        convolve_blocks((struct float_block){dtype, MAX_PARTS}, true, job);
+    else if (job->elements >= (int64_t)one_load.parts * VEC_FLOATS)
+        convolve_blocks(one_load, true, job);
+    else
+        convolve_blocks(one_load, false, job);
+}
+
+static void convolve_float(const struct convolution *job)
+{
+    switch (job->dtype) {
+    case QUERN_U8: convolve_from(QUERN_U8, job); break;
+    case QUERN_I8: convolve_from(QUERN_I8, job); break;
+    case QUERN_F16: convolve_from(QUERN_F16, job); break;
+    case QUERN_BF16: convolve_from(QUERN_BF16, job); break;
+    default: convolve_from(QUERN_F32, job); break;
+    }
+}
+
+void TIERED(quern_install_convolve_floats)(struct kernels *kernels)
+{
+    kernels->convolution.convolve[SUM_FLOAT] = convolve_float;
+}

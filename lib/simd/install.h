@@ -1,0 +1,21 @@
+/* Each file of kernels overwrites its part of a tier's table. */
+#ifndef QUERN_SIMD_INSTALL_H
+#define QUERN_SIMD_INSTALL_H
+
+#include "simd/kernels.h"
+#include "vec.h"
+
+void TIERED(quern_install_gather)(struct kernels *kernels);
+void TIERED(quern_install_nearest)(struct kernels *kernels);
+void TIERED(quern_install_blend_q6)(struct kernels *kernels);
+void TIERED(quern_install_blend_int16)(struct kernels *kernels);
+void TIERED(quern_install_blend_q10)(struct kernels *kernels);
+void TIERED(quern_install_blend_float)(struct kernels *kernels);
+void TIERED(quern_install_blend_corners)(struct kernels *kernels);
+void TIERED(quern_install_blend_wide)(struct kernels *kernels);
+void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
+void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
+void TIERED(quern_install_bands)(struct kernels *kernels);
+void TIERED(quern_install_rows)(struct kernels *kernels);
+
+#endif

@@ -1,0 +1,2 @@
+/* AVX-512 multiplies neighbours and adds the products in one instruction. */
+#include "simd/ops/dot_products.h"

@@ -1,0 +1,234 @@
+/* AVX-512's answers to what the kernels in ../lanes cannot say with operators, with F, BW, VL and
+ * DQ, and VBMI where the build allows it. ../avx2/vec.h says what each function does. */
+#ifndef QUERN_SIMD_OPS_AVX512_VEC_H
+#define QUERN_SIMD_OPS_AVX512_VEC_H
+
+#include <immintrin.h>
+
+#define VEC_BYTES 64
+#define VEC_REGISTER "+v"
+#include "simd/ops/vec_types.h"
+
+/* ---- Memory ---- */
+
+ALWAYS_INLINE __m128i lane_at(const uint8_t *from)
+{
+    return _mm_loadu_si128((const void *)from);
+}
+
+/* Inserting from memory leaves Intel's one shuffle port to the shuffles. */
+ALWAYS_INLINE vec vec_load_lanes(const uint8_t *const lanes[VEC_LANES])
+{
+    __m256i low = _mm256_loadu2_m128i((const void *)lanes[1], (const void *)lanes[0]);
+    __m512i v = _mm512_inserti32x4(_mm512_castsi256_si512(low), lane_at(lanes[2]), 2);
+    return (vec)_mm512_inserti32x4(v, lane_at(lanes[3]), 3);
+}
+
+ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
+{
+    _mm_storeu_si128((void *)lanes[0], _mm512_castsi512_si128((__m512i)v));
+    _mm_storeu_si128((void *)lanes[1], _mm512_extracti32x4_epi32((__m512i)v, 1));
+    _mm_storeu_si128((void *)lanes[2], _mm512_extracti32x4_epi32((__m512i)v, 2));
+    _mm_storeu_si128((void *)lanes[3], _mm512_extracti32x4_epi32((__m512i)v, 3));
+}
+
+ALWAYS_INLINE __mmask64 first_bytes(int64_t bytes)
+{
+    return (UINT64_C(1) << bytes) - 1;
+}
+
+ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
+{
+    return (vec)_mm512_maskz_loadu_epi8(first_bytes(bytes), from);
+}
+
+ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
+{
+    _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)v);
+}
+
+/* ---- Moving elements ---- */
+
+ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
+{
+    return (vec)_mm512_shuffle_epi8((__m512i)v, (__m512i)control);
+}
+
+/* One permute picks a whole vector from a window as wide, but only VBMI permutes bytes. A window of
+ * two vectors would take Intel's cores twice as long, even where one is enough. */
+ALWAYS_INLINE struct picking vec_picking(int element_size)
+{
+#ifndef __AVX512VBMI__
+    if (element_size == 1)
+        return (struct picking){.group = LANE_BYTES, .window = LANE_BYTES, .unit = 1};
+#endif
+    return (struct picking){
+        .group = VEC_BYTES, .window = VEC_BYTES, .unit = element_size, .mark = 0x80};
+}
+
+ALWAYS_INLINE vec pick_bytes(const uint8_t *row, const uint32_t *offsets, vec control,
+                             const vec *earlier)
+{
+#ifdef __AVX512VBMI__
+    __m512i index = (__m512i)control;
+    __m512i window = (__m512i)vec_load(row + offsets[0]);
+    if (!earlier)
+        return (vec)_mm512_permutexvar_epi8(index, window);
+    return (vec)_mm512_mask_permutexvar_epi8((__m512i)*earlier, _mm512_movepi8_mask(index), index,
+                                             window);
+#else
+    const uint8_t *const windows[] = {row + offsets[0], row + offsets[1], row + offsets[2],
+                                      row + offsets[3]};
+    vec picked = vec_shuffle(vec_load_lanes(windows), control);
+    return earlier ? *earlier | picked : picked;
+#endif
+}
+
+ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control,
+                           int element_size, const vec *earlier)
+{
+    if (element_size == 1)
+        return pick_bytes(row, offsets, control, earlier);
+    __m512i index = (__m512i)control;
+    __m512i window = (__m512i)vec_load(row + offsets[0]);
+    if (!earlier)
+        return (vec)(element_size == 2 ? _mm512_permutexvar_epi16(index, window)
+                                       : _mm512_permutexvar_epi32(index, window));
+    __m512i rest = (__m512i)*earlier;
+    if (element_size == 2)
+        return (vec)_mm512_mask_permutexvar_epi16(rest, _mm512_movepi16_mask(index), index, window);
+    return (vec)_mm512_mask_permutexvar_epi32(rest, _mm512_movepi32_mask(index), index, window);
+}
+
+ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high)
+{
+    __m512i x = (__m512i)a;
+    __m512i y = (__m512i)b;
+    switch (element_size) {
+    case 1: return (vec)(high ? _mm512_unpackhi_epi8(x, y) : _mm512_unpacklo_epi8(x, y));
+    case 2: return (vec)(high ? _mm512_unpackhi_epi16(x, y) : _mm512_unpacklo_epi16(x, y));
+    case 4: return (vec)(high ? _mm512_unpackhi_epi32(x, y) : _mm512_unpacklo_epi32(x, y));
+    default: return (vec)(high ? _mm512_unpackhi_epi64(x, y) : _mm512_unpacklo_epi64(x, y));
+    }
+}
+
+ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
+{
+    return vec_select((vec)vec_splat_i16(0xFF), even, odd);
+}
+
+ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
+{
+    return (vec)(odd ? _mm512_shuffle_ps((__m512)a, (__m512)b, 0xDD)
+                     : _mm512_shuffle_ps((__m512)a, (__m512)b, 0x88));
+}
+
+/* Four lanes of four parts make a square, so that dealing and collecting are one transposition. */
+ALWAYS_INLINE vec vec_deal(vec v, int parts)
+{
+    if (parts == 2)
+        return (vec)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7), (__m512i)v);
+    return (vec)_mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), (__m512i)v);
+}
+
+ALWAYS_INLINE vec vec_collect(vec v, int parts)
+{
+    if (parts == 2)
+        return (vec)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), (__m512i)v);
+    return vec_deal(v, 4);
+}
+
+/* ---- Narrowing, with saturation ---- */
+
+ALWAYS_INLINE vec vec_pack_u8(vec_i16 low, vec_i16 high)
+{
+    return (vec)_mm512_packus_epi16((__m512i)low, (__m512i)high);
+}
+
+ALWAYS_INLINE vec vec_pack_i8(vec_i16 low, vec_i16 high)
+{
+    return (vec)_mm512_packs_epi16((__m512i)low, (__m512i)high);
+}
+
+ALWAYS_INLINE vec_u16 vec_pack_u16(vec_i32 low, vec_i32 high)
+{
+    return (vec_u16)_mm512_packus_epi32((__m512i)low, (__m512i)high);
+}
+
+ALWAYS_INLINE vec_i16 vec_pack_i16(vec_i32 low, vec_i32 high)
+{
+    return (vec_i16)_mm512_packs_epi32((__m512i)low, (__m512i)high);
+}
+
+/* ---- Integer products ---- */
+
+ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b)
+{
+    return (vec_i16)_mm512_mulhrs_epi16((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
+{
+    return (vec_i16)_mm512_mulhi_epi16((__m512i)a, (__m512i)b);
+}
+
+ALWAYS_INLINE vec_i16 vec_dot_bytes(vec unsigned_bytes, vec signed_bytes)
+{
+    return (vec_i16)_mm512_maddubs_epi16((__m512i)unsigned_bytes, (__m512i)signed_bytes);
+}
+
+ALWAYS_INLINE vec_i32 vec_dot_words(vec_i16 a, vec_i16 b)
+{
+    return (vec_i32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
+/* ---- Floats ---- */
+
+ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
+{
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+ALWAYS_INLINE vec_f32 vec_clamp(vec_f32 v, float low, float high)
+{
+    return _mm512_min_ps(_mm512_max_ps(v, _mm512_set1_ps(low)), _mm512_set1_ps(high));
+}
+
+ALWAYS_INLINE vec_f64 vec_clamp_f64(vec_f64 v, double low, double high)
+{
+    return _mm512_min_pd(_mm512_max_pd(v, _mm512_set1_pd(low)), _mm512_set1_pd(high));
+}
+
+ALWAYS_INLINE vec_f32 vec_rint(vec_f32 v)
+{
+    return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+ALWAYS_INLINE vec_i32 vec_round(vec_f32 v)
+{
+    return (vec_i32)_mm512_cvtps_epi32(v);
+}
+
+ALWAYS_INLINE vec_f32 vec_scale_in_f64(vec_f32 v, double factor)
+{
+    vec_f64 low = _mm512_cvtps_pd(_mm512_castps512_ps256(v)) * factor;
+    vec_f64 high = _mm512_cvtps_pd(_mm512_extractf32x8_ps(v, 1)) * factor;
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+}
+
+ALWAYS_INLINE vec_f32 vec_widen_f16(vec v, bool high)
+{
+    return _mm512_cvtph_ps(high ? _mm512_extracti64x4_epi64((__m512i)v, 1)
+                                : _mm512_castsi512_si256((__m512i)v));
+}
+
+ALWAYS_INLINE vec vec_narrow_f16(vec_f32 low, vec_f32 high)
+{
+    return (vec)_mm512_inserti64x4(
+        _mm512_castsi256_si512(_mm512_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT)),
+        _mm512_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT), 1);
+}
+
+#endif

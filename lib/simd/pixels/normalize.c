@@ -1,0 +1,242 @@
+/* Narrows and normalizes finished rows, as scalar/rows.c defines, and pads around them. */
+#include "moves.h"
+#include "simd/install.h"
+#include "simd/ops/formats.h"
+
+/* Rows of several planes take turns, so the hardware does not see where the next will go. */
+enum { STORE_AHEAD = 2048 };
+
+ALWAYS_INLINE void store_up_to(uint8_t *to, vec v, int64_t bytes)
+{
+    if (__builtin_expect(bytes >= VEC_BYTES, 1))
+        vec_store(to, v);
+    else
+        vec_store_first(to, v, bytes);
+}
+
+/* `plain` promises a step of 1, and spares the division. */
+ALWAYS_INLINE void narrow_to(quern_dtype dtype, bool plain, struct narrowing how, uint8_t *dst,
+                             const float *src, int64_t count)
+{
+    const int element_size = dtype_bytes(dtype);
+    for (int64_t x = 0; x < count; x += VEC_BYTES / element_size) {
+        vec_f32 values[MAX_PARTS];
+        vec_i32 levels[MAX_PARTS];
+        UNROLLED
+        for (ptrdiff_t i = 0; i < parts_of(dtype); i++) {
+            values[i] = (vec_f32)vec_load(src + x + i * VEC_FLOATS);
+            vec_f32 steps = values[i] - how.from;
+            levels[i] = round_for_packing(plain ? steps : steps / how.step) + how.to;
+        }
+        vec packed;
+        if (dtype == QUERN_F16)
+            packed = vec_narrow_f16(values[0], values[1]);
+        else
+            packed = vec_collect(element_size == 1 ? pack_integers(dtype, levels)
+                                                   : pack_floats(dtype, values),
+                                 parts_of(dtype));
+        store_up_to(dst + x * element_size, packed, (count - x) * element_size);
+    }
+}
+
+static void narrow(const struct narrowing *how, void *dst, const float *src, int64_t count)
+{
+    if (how->dtype == QUERN_F16)
+        narrow_to(QUERN_F16, true, *how, dst, src, count);
+    else if (how->dtype == QUERN_BF16)
+        narrow_to(QUERN_BF16, true, *how, dst, src, count);
+    else if (how->dtype == QUERN_I8)
+        narrow_to(QUERN_I8, false, *how, dst, src, count);
+    else if (how->step == 1)
+        narrow_to(QUERN_U8, true, *how, dst, src, count);
+    else
+        narrow_to(QUERN_U8, false, *how, dst, src, count);
+}
+
+/* Outputs `first` onward of a period. Four u8 outputs never span more than a lane of the source. */
+struct picker {
+    int32_t starts[VEC_LANES];
+    vec control;
+    vec_f32 mean, std, reciprocal[2];
+};
+
+ALWAYS_INLINE struct picker picker_for(const struct normalizer *how, int64_t first,
+                                       int out_channels)
+{
+    struct picker picker = {.mean = (vec_f32)vec_load(how->mean + first),
+                            .std = (vec_f32)vec_load(how->std + first),
+                            .reciprocal = {(vec_f32)vec_load(how->reciprocal_parts[0] + first),
+                                           (vec_f32)vec_load(how->reciprocal_parts[1] + first)}};
+    vec_i32 pixels; /* where each lane starts; a constant */
+    UNROLLED
+    for (int i = 0; i < VEC_FLOATS; i++) {
+        int32_t pixel = (int32_t)((first + (i & -4)) / out_channels);
+        pixels[i] = pixel;
+        picker.starts[i / 4] = pixel * (int32_t)how->in_channels;
+    }
+    vec_i32 starts = pixels * (int32_t)how->in_channels;
+    picker.control = (vec)(((vec_i32)vec_load(how->pick + first) - starts) | (int32_t)0x80808000);
+    return picker;
+}
+
+ALWAYS_INLINE vec_f32 pick_u8(const struct picker *picker, const uint8_t *src)
+{
+    const uint8_t *lanes[VEC_LANES];
+    UNROLLED
+    for (int i = 0; i < VEC_LANES; i++)
+        lanes[i] = src + picker->starts[i];
+    return to_floats((vec_i32)vec_shuffle(vec_load_lanes(lanes), picker->control));
+}
+
+ALWAYS_INLINE vec_f32 pick_f32(const struct normalizer *how, int64_t first, const float *src)
+{
+    if (how->in_order)
+        return (vec_f32)vec_load(src + first);
+    vec_f32 picked;
+    UNROLLED
+    for (int i = 0; i < VEC_FLOATS; i++)
+        picked[i] = src[how->pick[first + i]];
+    return picked;
+}
+
+/* Always a constant. */
+enum formula { FROM_F32, FROM_U8, FROM_U8_QUICKLY };
+
+struct scales {
+    double whole;
+    vec_f32 parts[2];
+};
+
+ALWAYS_INLINE vec normalized(enum formula formula, const struct normalizer *how,
+                             struct scales scale, const struct picker *picker, int64_t first,
+                             const uint8_t *src)
+{
+    vec_f32 pixel =
+        formula == FROM_F32 ? pick_f32(how, first, (const float *)src) : pick_u8(picker, src);
+    if (formula != FROM_U8_QUICKLY)
+        return (vec)((vec_scale_in_f64(pixel, scale.whole) - picker->mean) / picker->std);
+    vec_f32 centred = vec_fma(pixel, scale.parts[0], pixel * scale.parts[1]) - picker->mean;
+    return (vec)vec_fma(centred, picker->reciprocal[0], centred * picker->reciprocal[1]);
+}
+
+/* VEC_FLOATS pixels at a time, which make a vector for each output lane. */
+ALWAYS_INLINE void normalize_as(enum formula formula, int out_channels,
+                                const struct normalizer *how, float *dst, const uint8_t *src,
+                                int64_t pixels)
+{
+    struct picker pickers[MAX_CHANNELS];
+    UNROLLED
+    for (ptrdiff_t i = 0; i < out_channels; i++)
+        pickers[i] = picker_for(how, i * VEC_FLOATS, out_channels);
+    const struct scales scale = {
+        how->scale, {vec_splat_f32(how->scale_parts[0]), vec_splat_f32(how->scale_parts[1])}};
+    const int64_t advance = how->in_channels * VEC_FLOATS * (formula == FROM_F32 ? 4 : 1);
+    for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS, src += advance) {
+        UNROLLED
+        for (ptrdiff_t i = 0; i < out_channels; i++, dst += VEC_FLOATS) {
+            __builtin_prefetch((uint8_t *)dst + STORE_AHEAD, 1);
+            vec_store(dst, normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src));
+        }
+    }
+    UNROLLED
+    for (ptrdiff_t i = 0; i < out_channels; i++, dst += VEC_FLOATS) {
+        int64_t left = pixels * out_channels - i * VEC_FLOATS;
+        if (left > 0)
+            store_up_to((uint8_t *)dst,
+                        normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src),
+                        4 * left);
+    }
+}
+
+ALWAYS_INLINE void normalize_by(enum formula formula, const struct normalizer *how, float *dst,
+                                const void *src, int64_t pixels)
+{
+    if (how->out_channels == 1)
+        normalize_as(formula, 1, how, dst, src, pixels);
+    else if (how->out_channels == 3)
+        normalize_as(formula, 3, how, dst, src, pixels);
+    else
+        normalize_as(formula, 4, how, dst, src, pixels);
+}
+
+static void normalize(const struct normalizer *how, float *dst, const void *src, int64_t pixels)
+{
+    if (how->dtype == QUERN_F32)
+        normalize_by(FROM_F32, how, dst, src, pixels);
+    else if (how->quick)
+        normalize_by(FROM_U8_QUICKLY, how, dst, src, pixels);
+    else
+        normalize_by(FROM_U8, how, dst, src, pixels);
+}
+
+/* A splitter's constants for one plane. */
+struct plane_formula {
+    vec control;
+    vec_f32 mean, reciprocal[2];
+};
+
+/* Makes one vector in each plane, or its first `bytes`. */
+ALWAYS_INLINE void split_vector(const struct splitter *how, const struct plane_formula *planes,
+                                uint8_t *dst, const uint8_t *src, int64_t bytes)
+{
+    const uint8_t *lanes[VEC_LANES];
+    UNROLLED
+    for (ptrdiff_t i = 0; i < VEC_LANES; i++)
+        lanes[i] = src + 4 * i * how->in_channels;
+    vec pixels = vec_load_lanes(lanes);
+    UNROLLED
+    for (ptrdiff_t i = 0; i < RGB; i++) {
+        vec_f32 v = to_floats((vec_i32)vec_shuffle(pixels, planes[i].control));
+        vec_f32 centred = vec_fma(v, vec_splat_f32(how->excess), v) - planes[i].mean;
+        vec_f32 result =
+            vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
+        __builtin_prefetch(dst + i * how->plane_stride + STORE_AHEAD, 1);
+        store_up_to(dst + i * how->plane_stride, (vec)result, bytes);
+    }
+}
+
+static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *src, int64_t pixels)
+{
+    const struct splitter how = *shared;
+    const uint32_t zeros = (0x01010101 - how.repeat) * 0x80;
+    vec_u32 pixel_in_lane;
+    UNROLLED
+    for (int i = 0; i < VEC_FLOATS; i++)
+        pixel_in_lane[i] = (uint32_t)i % 4;
+    struct plane_formula planes[RGB];
+    UNROLLED
+    for (int i = 0; i < RGB; i++) {
+        vec_u32 picks = pixel_in_lane * (uint32_t)how.in_channels + (uint32_t)how.pick[i];
+        planes[i].control = (vec)(picks * how.repeat | zeros);
+        planes[i].mean = vec_splat_f32(how.mean[i]);
+        planes[i].reciprocal[0] = vec_splat_f32(how.reciprocal_parts[0][i]);
+        planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
+    }
+    for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS) {
+        split_vector(&how, planes, dst, src, VEC_BYTES);
+        src += VEC_FLOATS * how.in_channels;
+        dst += VEC_BYTES;
+    }
+    if (pixels)
+        split_vector(&how, planes, dst, src, 4 * pixels);
+}
+
+static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern)
+{
+    int64_t at = (int64_t)(-(uintptr_t)dst % CACHE_LINE);
+    memcpy(dst, pattern, (size_t)at);
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
+        for (int64_t k = 0; k < CACHE_LINE; k += VEC_BYTES)
+            move_stream(dst + at + k, vec_load(pattern + (uint64_t)at % PATTERN_PERIOD + k));
+    }
+    memcpy(dst + at, pattern + at % PATTERN_PERIOD, (size_t)(bytes - at));
+    move_end_streams();
+}
+
+void TIERED(quern_install_rows)(struct kernels *kernels)
+{
+    kernels->rows = (struct row_kernels){.narrow = narrow,
+                                         .normalize = normalize,
+                                         .split = split,
+                                         .stream = MOVE_STREAMS ? stream : NULL};
+}

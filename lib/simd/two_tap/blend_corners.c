@@ -1,0 +1,157 @@
+/* The 8-bit blends that sum four float32 corners. Their rounding cannot be split between the axes,
+ * so a row's taps are carried down as they are. */
+#include "simd/two_tap/blend.h"
+
+struct mid {
+    struct taps taps;
+};
+
+/* a b in the upper row and c d in the lower; t weighs the second sample of an axis, s the first. */
+struct corners {
+    vec_f32 a, b, c, d;
+    vec_f32 sx, tx;
+    float sy, ty;
+};
+
+ALWAYS_INLINE bool wants_pairs(struct variant variant)
+{
+    (void)variant;
+    return true;
+}
+
+ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
+                                    const struct block *block)
+{
+    (void)variant, (void)block;
+    return (struct mid){taps};
+}
+
+/* An i8 at the top of its 32 bits has its sign without a shift. The weights make up for that
+ * exactly, as the factor is a power of two. */
+ALWAYS_INLINE bool comes_magnified(struct variant variant)
+{
+    return variant.blend == BLEND_CORNERS_ACL_STORED && variant.dtype == QUERN_I8;
+}
+
+ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct mid *row, int part, bool right,
+                             const struct blend_constants *k)
+{
+    if (comes_magnified(variant))
+        return to_floats(place_integers(1, true, row->taps.v[part / 2], part % 2 * 8 + right, 2));
+    vec_i32 stored = paired_samples(variant.dtype, row->taps, part, right);
+    if (variant.blend != BLEND_CORNERS_ACL)
+        return to_floats(stored);
+    return to_floats(stored - k->from.zero_point) * k->from.scale;
+}
+
+ALWAYS_INLINE vec_f32 plain_sum(const struct corners *q)
+{
+    return q->a * (q->sy * q->sx) + q->b * (q->sy * q->tx) + q->c * (q->ty * q->sx) +
+           q->d * (q->ty * q->tx);
+}
+
+ALWAYS_INLINE vec_f32 fused_sum(const struct corners *q)
+{
+    vec_f32 sum = vec_fma(q->a, q->sy * q->sx, q->b * (q->sy * q->tx));
+    return vec_fma(q->d, q->ty * q->tx, vec_fma(q->c, q->ty * q->sx, sum));
+}
+
+/* Adding the float just below one half rounds ties away, and carries nothing that is below one. */
+ALWAYS_INLINE vec_i32 round_away(vec_f32 value, bool may_be_negative, bool truncate)
+{
+    vec_i32 nudge = (vec_i32)vec_splat_f32(truncate ? 0 : 0x1.FFFFFEp-2F);
+    if (may_be_negative)
+        nudge |= (vec_i32)value & INT32_MIN;
+    return truncated(value + (vec_f32)nudge);
+}
+
+ALWAYS_INLINE vec_i32 round_level(vec_f32 value)
+{
+    return round_away(vec_clamp(value, -1024, 1024), true, false);
+}
+
+ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct corners *q,
+                               const struct blend_constants *k)
+{
+    const enum blend blend = variant.blend;
+    if (blend == BLEND_CORNERS_TFLITE)
+        return truncated(q->a * q->sy * q->sx + q->c * q->ty * q->sx + q->b * q->sy * q->tx +
+                         q->d * q->ty * q->tx + 0.5F);
+    if (blend == BLEND_CORNERS_ONE)
+        return truncated(plain_sum(q));
+    if (blend == BLEND_CORNERS_ACL_STORED)
+        return round_away(tail ? fused_sum(q) : plain_sum(q), variant.dtype == QUERN_I8,
+                          k->truncate);
+    if (tail)
+        return round_level(fused_sum(q) / k->to.scale) + k->to.zero_point;
+    return round_level(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point);
+}
+
+ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *upper,
+                          const struct mid *lower, const union weight *weight,
+                          const struct block *block)
+{
+    const struct blend_constants *k = block->constants;
+    const float unit = comes_magnified(variant) ? 0x1p-24F : 1;
+    vec_i32 levels[MAX_PARTS];
+    UNROLLED
+    for (int i = 0; i < MAX_PARTS; i++) {
+        struct corners q = {
+            .a = sample(variant, upper, i, false, k),
+            .b = sample(variant, upper, i, true, k),
+            .c = sample(variant, lower, i, false, k),
+            .d = sample(variant, lower, i, true, k),
+            .sx = 1.0F - (vec_f32)block->weights[i],
+            .tx = (vec_f32)block->weights[i],
+            .sy = weight->f32[1] * unit,
+            .ty = weight->f32[0] * unit,
+        };
+        levels[i] = level_of(variant, tail, &q, k);
+    }
+    return pack_integers(variant.dtype, levels);
+}
+
+/* A copy that the compiler cannot recognize. It would otherwise widen every sample for both of
+ * ACL's rules before it chooses one, and run out of registers. */
+ALWAYS_INLINE struct mid disguised(const struct mid *row)
+{
+    return (struct mid){{{vec_held(row->taps.v[0]), vec_held(row->taps.v[1])}}};
+}
+
+ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
+                           const union weight *weight, const struct block *block)
+{
+    const struct blend_constants *k = block->constants;
+    vec result = {0};
+    if (!is_acl(variant.blend) || k->first_tail > 0)
+        result = by_rule(variant, false, upper, lower, weight, block);
+    if (!is_acl(variant.blend) || k->first_tail >= block->channels)
+        return result;
+    const int64_t lane = k->first_tail ? block->x % block->channels : 0;
+    if (lane + VEC_BYTES > k->first_tail) {
+        vec mask = k->first_tail ? vec_load(k->tail_mask + lane) : ~(vec){0};
+        const struct mid rows[] = {disguised(upper), disguised(lower)};
+        result =
+            vec_select(mask, by_rule(variant, true, &rows[0], &rows[1], weight, block), result);
+    }
+    return result;
+}
+
+#include "simd/two_tap/sweep-inl.h"
+
+DEFINE_SWEEP(sweep_tflite, BLEND_CORNERS_TFLITE, QUERN_U8, true)
+DEFINE_SWEEP(sweep_one, BLEND_CORNERS_ONE, QUERN_U8, true)
+DEFINE_SWEEP(sweep_acl_u8, BLEND_CORNERS_ACL, QUERN_U8, false)
+DEFINE_SWEEP(sweep_acl_i8, BLEND_CORNERS_ACL, QUERN_I8, false)
+DEFINE_SWEEP(sweep_acl_stored_u8, BLEND_CORNERS_ACL_STORED, QUERN_U8, false)
+DEFINE_SWEEP(sweep_acl_stored_i8, BLEND_CORNERS_ACL_STORED, QUERN_I8, false)
+
+void TIERED(quern_install_blend_corners)(struct kernels *kernels)
+{
+    kernels->two_tap.sweep[BLEND_CORNERS_TFLITE][QUERN_U8] = sweep_tflite;
+    kernels->two_tap.sweep[BLEND_CORNERS_ONE][QUERN_U8] = sweep_one;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_U8] = sweep_acl_u8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_I8] = sweep_acl_i8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_U8] = sweep_acl_stored_u8;
+    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_I8] = sweep_acl_stored_i8;
+}

@@ -1,0 +1,72 @@
+/* 8-bit samples with 6 fraction bits, so that a difference fits int16 and one rounding multiply
+ * blends two of them. */
+#include "simd/two_tap/blend.h"
+
+struct mid {
+    vec_i16 half[2];
+};
+
+ALWAYS_INLINE bool wants_pairs(struct variant variant)
+{
+    (void)variant;
+    return weighs_pairs();
+}
+
+ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
+                                    const struct block *block)
+{
+    struct mid mid;
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        mid.half[i] = variant.blend == BLEND_Q6 ? weigh_q6(variant.dtype, taps, block, i)
+                                                : weigh_dyadic(variant.dtype, taps, block, i);
+    return mid;
+}
+
+/* Sixty-fourths of a level, which only need rounding down. */
+ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_i16 upper, vec_i16 lower,
+                                      vec_i16 weight, const struct blend_constants *k)
+{
+    /* The nudge is a variable so that compilers add it to `upper` once for a whole band. */
+    vec_i16 sum = upper + k->nudge + vec_mul_q15(upper - lower, weight);
+    switch (blend) {
+    case BLEND_DYADIC_EVEN: /* a nudge of 31 cannot carry out of a tie, whose parity alone counts */
+        return sum + (((sum >> 6) ^ (int16_t)k->to.zero_point) & 1);
+    case BLEND_DYADIC_AWAY: return sum - (sum > 0);
+    default: return sum;
+    }
+}
+
+ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
+                           const union weight *weight, const struct block *block)
+{
+    vec_i16 levels[2];
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        levels[i] = blend_and_nudge(variant.blend, upper->half[i], lower->half[i],
+                                    (vec_i16)vec_splat_i32(weight->i32), block->constants);
+    return pack_shifted(variant.dtype, levels, 6);
+}
+
+#include "simd/two_tap/sweep-inl.h"
+
+DEFINE_SWEEP(sweep_q6_u8, BLEND_Q6, QUERN_U8, true)
+DEFINE_SWEEP(sweep_q6_i8, BLEND_Q6, QUERN_I8, true)
+DEFINE_SWEEP(sweep_nudged_u8, BLEND_DYADIC_UP, QUERN_U8, true)
+DEFINE_SWEEP(sweep_nudged_i8, BLEND_DYADIC_UP, QUERN_I8, true)
+DEFINE_SWEEP(sweep_even_u8, BLEND_DYADIC_EVEN, QUERN_U8, true)
+DEFINE_SWEEP(sweep_even_i8, BLEND_DYADIC_EVEN, QUERN_I8, false)
+DEFINE_SWEEP(sweep_away_i8, BLEND_DYADIC_AWAY, QUERN_I8, false)
+
+void TIERED(quern_install_blend_q6)(struct kernels *kernels)
+{
+    struct two_tap_kernels *table = &kernels->two_tap;
+    table->sweep[BLEND_Q6][QUERN_U8] = sweep_q6_u8;
+    table->sweep[BLEND_Q6][QUERN_I8] = sweep_q6_i8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_U8] = sweep_nudged_u8;
+    table->sweep[BLEND_DYADIC_UP][QUERN_I8] = sweep_nudged_i8;
+    table->sweep[BLEND_DYADIC_DOWN][QUERN_U8] = sweep_nudged_u8;
+    table->sweep[BLEND_DYADIC_EVEN][QUERN_U8] = sweep_even_u8;
+    table->sweep[BLEND_DYADIC_EVEN][QUERN_I8] = sweep_even_i8;
+    table->sweep[BLEND_DYADIC_AWAY][QUERN_I8] = sweep_away_i8;
+}

@@ -1,0 +1,114 @@
+/* Fetches the taps of one block of outputs, a vector's worth, from a source row.
+ *
+ * Where a pixel is narrower than a vector, each vector of taps is picked out of a few small windows
+ * on the row. gather.c cuts the row into windows once, and keeps one record per block: a control
+ * vector for each window, the block's weights, and the windows' offsets. That serves any channel
+ * count, pixel stride and ratio, and never reads outside the row. */
+#ifndef QUERN_SIMD_TWO_TAP_GATHER_H
+#define QUERN_SIMD_TWO_TAP_GATHER_H
+
+#include "simd/ops/weighing.h"
+
+struct record_layout {
+    int windows; /* per vector of taps */
+    int vectors; /* of taps: 1 for nearest, else 2 */
+    int element_size;
+    int groups;  /* in a vector, each with its own offsets */
+    bool shared; /* known to be, so that the second vector's offsets need not be read */
+    int64_t weights, offsets, bytes;
+};
+
+ALWAYS_INLINE int weight_vectors(enum blend blend, int element_size)
+{
+    return column_weight_bytes(blend) / element_size;
+}
+
+/* Pairs halve what a lane spans, but not a whole vector; then only the blends of bytes gain. */
+ALWAYS_INLINE bool usually_paired(enum blend blend, int element_size)
+{
+    return blend != BLEND_NEAREST &&
+           (element_size == 1 || vec_picking(element_size).group == LANE_BYTES);
+}
+
+/* Floats are blended so quickly that reading their records would take most of the time. */
+ALWAYS_INLINE bool may_fetch_by_lanes(enum blend blend, int element_size)
+{
+    return blend == BLEND_FLOAT && element_size == 4 && VEC_LANES > 1 &&
+           vec_picking(element_size).group == LANE_BYTES;
+}
+
+ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int element_size, int windows)
+{
+    struct record_layout layout = {.windows = windows,
+                                   .vectors = blend == BLEND_NEAREST ? 1 : 2,
+                                   .element_size = element_size,
+                                   .groups = VEC_BYTES / vec_picking(element_size).group};
+    int64_t picks = (int64_t)layout.vectors * windows;
+    layout.weights = picks * VEC_BYTES;
+    layout.offsets = layout.weights + (int64_t)weight_vectors(blend, element_size) * VEC_BYTES;
+    layout.bytes = layout.offsets + ((picks * layout.groups * 4 + VEC_BYTES - 1) & -VEC_BYTES);
+    return layout;
+}
+
+/* Where both vectors of taps come out of one window, either order is free. */
+ALWAYS_INLINE bool shared_taps_are_paired(int element_size)
+{
+    return element_size < 4;
+}
+
+/* Rows of no more vectors than this are swept column by column. Shrinking saves less that way, as
+ * a column has no blended row to keep. */
+enum { NARROW_ENLARGING = 4, NARROW_SHRINKING = 2 };
+
+/* Blocks start a vector apart, but the last is pulled back to end with the row. */
+ALWAYS_INLINE int64_t last_block(int64_t row_bytes)
+{
+    return max64(row_bytes - VEC_BYTES, 0);
+}
+
+ALWAYS_INLINE const uint32_t *record_offsets(const uint8_t *record, struct record_layout layout,
+                                             int vector)
+{
+    return (const uint32_t *)(record + layout.offsets) +
+           (ptrdiff_t)vector * layout.windows * layout.groups;
+}
+
+ALWAYS_INLINE void pick_taps(struct taps *taps, const uint8_t *row, const uint8_t *record,
+                             const vec *controls, struct record_layout layout, ptrdiff_t window,
+                             bool first)
+{
+    UNROLLED
+    for (int i = 0; i < layout.vectors; i++) {
+        taps->v[i] = vec_pick(
+            row, record_offsets(record, layout, layout.shared ? 0 : i) + window * layout.groups,
+            controls[(ptrdiff_t)i * layout.windows + window], layout.element_size,
+            first ? NULL : &taps->v[i]);
+    }
+}
+
+/* `controls` are the record's own, or a copy of them. */
+ALWAYS_INLINE struct taps gather_taps(const uint8_t *row, const uint8_t *record,
+                                      const vec *controls, struct record_layout layout)
+{
+    struct taps taps = {0};
+    pick_taps(&taps, row, record, controls, layout, 0, true);
+    for (ptrdiff_t k = 1; k < layout.windows; k++)
+        pick_taps(&taps, row, record, controls, layout, k, false);
+    return taps;
+}
+
+ALWAYS_INLINE struct taps pair_taps(struct taps split, int element_size)
+{
+    return (struct taps){{vec_zip(split.v[0], split.v[1], element_size, false),
+                          vec_zip(split.v[0], split.v[1], element_size, true)}};
+}
+
+ALWAYS_INLINE struct taps split_taps(struct taps paired, int element_size)
+{
+    if (element_size == 4)
+        return (struct taps){{vec_unzip32(paired.v[0], paired.v[1], false),
+                              vec_unzip32(paired.v[0], paired.v[1], true)}};
+    return split_short_taps(paired, element_size);
+}
+
+#endif

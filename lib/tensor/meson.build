@@ -1,0 +1,4 @@
+library_sources += files(
+  'dlpack.c',
+  'view.c',
+)

@@ -1,0 +1,191 @@
+#include "resample/tiers.h"
+
+#include "runtime/context_state.h"
+
+const struct kernels *next_tier(const struct kernels *tier)
+{
+    if (is_emulated())
+        return tier ? NULL : quern_kernels_for(QUERN_ISA_AUTO);
+    bool passed = !tier;
+    for (enum tier each = TIER_SCALAR; each < TIER_COUNT; each++) {
+        const struct kernels *kernels = quern_kernels_of_tier(each);
+        if (kernels && passed)
+            return kernels;
+        passed |= kernels == tier;
+    }
+    return NULL;
+}
+
+const struct kernels *next_vector_tier(const struct kernels *tier)
+{
+    tier = next_tier(tier);
+    return tier && tier->isa == QUERN_ISA_SCALAR ? next_tier(tier) : tier;
+}
+
+static bool misrounds_f16(void)
+{
+#if defined(__x86_64__)
+    if (is_emulated() && quern_cpu_has(TIER_AVX512)) {
+        float halves = 1 + 0x1p-11F; /* a tie between 0x3C00 and the next */
+        __asm__("vcvtps2ph $0, %0, %0" : "+x"(halves));
+        uint16_t first = 0;
+        memcpy(&first, &halves, sizeof first);
+        return first != 0x3C00;
+    }
+#endif
+    return false;
+}
+
+const struct kernels *f16_reference_tier(void)
+{
+    return quern_kernels_of_tier(misrounds_f16() ? TIER_AVX2 : TIER_SCALAR);
+}
+
+quern_context *context_of(const struct kernels *kernels)
+{
+    quern_context *context = NULL;
+    ASSERT_OK(quern_context_create(&(quern_config){.threads = 1, .isa = kernels->isa}, &context));
+    context->kernels = kernels;
+    return context;
+}
+
+/* ---- Counting ---- */
+
+static const struct kernels *counted;
+static struct calls *counts;
+
+static void count(int64_t *calls)
+{
+    ++*calls;
+    counts->total++;
+}
+
+static void count_sweep(const struct sweep *sweep)
+{
+    count(&counts->sweep[sweep->columns->blend][sweep->dtype]);
+    counted->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
+}
+
+static void count_doubling(const struct sweep *sweep)
+{
+    count(&counts->doubling);
+    counted->two_tap.doubling(sweep);
+}
+
+/* A vector kernel, but not the tier's own, so only the total counts it. */
+static void count_narrower_sweep(const struct sweep *sweep)
+{
+    counts->total++;
+    counted->narrower->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
+}
+
+static void count_narrower_doubling(const struct sweep *sweep)
+{
+    counts->total++;
+    counted->narrower->two_tap.doubling(sweep);
+}
+
+static const struct kernels *counting_narrower(const struct kernels *narrower)
+{
+    static struct kernels counting;
+    counting = *narrower;
+    counting.two_tap.doubling = count_narrower_doubling;
+    for (int blend = 0; blend < BLEND_COUNT; blend++) {
+        for (int dtype = 0; dtype <= QUERN_I64; dtype++) {
+            if (narrower->two_tap.sweep[blend][dtype])
+                counting.two_tap.sweep[blend][dtype] = count_narrower_sweep;
+        }
+    }
+    return &counting;
+}
+
+#define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
+    static void name(const struct convolution *job)                                                \
+    {                                                                                              \
+        count(&counts->convolve[sum][job->dtype]);                                                 \
+        counted->convolution.convolve[sum](job);                                                   \
+    }
+
+DEFINE_COUNT_CONVOLVE(count_float, SUM_FLOAT)
+DEFINE_COUNT_CONVOLVE(count_fixed16, SUM_FIXED16)
+DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
+
+#define DEFINE_COUNT_PAIRS(name, sum)                                                              \
+    static void name(const struct convolution *job)                                                \
+    {                                                                                              \
+        count(&counts->convolve_pairs[sum]);                                                       \
+        counted->convolution.convolve_pairs[sum](job);                                             \
+    }
+
+DEFINE_COUNT_PAIRS(count_pairs16, SUM_FIXED16)
+DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
+
+#define DEFINE_COUNT_BANDS(kind)                                                                   \
+    static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
+                                          int64_t offset)                                          \
+    {                                                                                              \
+        count(&counts->kind##_to_columns);                                                         \
+        counted->convolution.kind.to_columns(band, rows, offset);                                  \
+    }                                                                                              \
+    static void count_##kind##_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)  \
+    {                                                                                              \
+        count(&counts->kind##_to_rows);                                                            \
+        counted->convolution.kind.to_rows(band, dst, dst_stride);                                  \
+    }
+
+DEFINE_COUNT_BANDS(floats)
+DEFINE_COUNT_BANDS(bytes)
+
+static void count_narrow(const struct narrowing *how, void *dst, const float *src, int64_t elements)
+{
+    count(&counts->narrow[how->dtype]);
+    counted->rows.narrow(how, dst, src, elements);
+}
+
+static void count_normalize(const struct normalizer *how, float *dst, const void *src,
+                            int64_t pixels)
+{
+    count(&counts->normalize[how->dtype]);
+    counted->rows.normalize(how, dst, src, pixels);
+}
+
+/* Each call first tries the formula on a row of every level, which is not a use. */
+static void count_split(const struct splitter *how, uint8_t *dst, const uint8_t *src,
+                        int64_t pixels)
+{
+    if (pixels != 256)
+        count(&counts->split);
+    counted->rows.split(how, dst, src, pixels);
+}
+
+/* An entry that the tier left in plain C is not counted, and so shows as never reached. */
+#define COUNT_IF_VECTOR(entry, counter)                                                            \
+    (counting.entry = kernels->entry == scalar->entry ? kernels->entry : (counter))
+
+quern_context *counting_context_of(const struct kernels *kernels, struct calls *calls)
+{
+    static struct kernels counting;
+    const struct kernels *scalar = quern_kernels_of_tier(TIER_SCALAR);
+    counted = kernels;
+    counting = *kernels;
+    counting.narrower = kernels->narrower ? counting_narrower(kernels->narrower) : NULL;
+    counts = memset(calls, 0, sizeof *calls);
+    for (int blend = 0; blend < BLEND_COUNT; blend++) {
+        for (int dtype = 0; dtype <= QUERN_I64; dtype++)
+            COUNT_IF_VECTOR(two_tap.sweep[blend][dtype], count_sweep);
+    }
+    COUNT_IF_VECTOR(two_tap.doubling, count_doubling);
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
+    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);
+    COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED16], count_pairs16);
+    COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED22], count_pairs22);
+    COUNT_IF_VECTOR(convolution.floats.to_columns, count_floats_to_columns);
+    COUNT_IF_VECTOR(convolution.floats.to_rows, count_floats_to_rows);
+    COUNT_IF_VECTOR(convolution.bytes.to_columns, count_bytes_to_columns);
+    COUNT_IF_VECTOR(convolution.bytes.to_rows, count_bytes_to_rows);
+    COUNT_IF_VECTOR(rows.split, count_split);
+    COUNT_IF_VECTOR(rows.narrow, count_narrow);
+    COUNT_IF_VECTOR(rows.normalize, count_normalize);
+    return context_of(&counting);
+}
