@@ -17,14 +17,24 @@ tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
 
 subdir('lib')
+
+# The command reads its pictures through the codec, so asking for it asks for both.
+codec_option = get_option('codec').disable_auto_if(meson.is_subproject())
+if tools_option.enabled()
+  codec_option = tools_option
+endif
+format_libraries = []
+have_codec = true
+foreach name : ['libjpeg', 'libpng', 'libwebp', 'libwebpdemux', 'libexif']
+  format_libraries += dependency(name, required: codec_option, include_type: 'system')
+  have_codec = have_codec and format_libraries[-1].found()
+endforeach
+if have_codec
+  subdir('lib/codec')
+endif
 subdir('packaging')
 
-format_libraries = []
-foreach name : ['libpng', 'libjpeg', 'libexif']
-  format_libraries += dependency(name, required: tools_option, include_type: 'system')
-endforeach
-have_command = (format_libraries[0].found() and format_libraries[1].found()
-                and format_libraries[2].found())
+have_command = have_codec and tools_option.allowed()
 if have_command
   subdir('tools/quern')
 endif

@@ -7,6 +7,14 @@ import('pkgconfig').generate(libquern,
   libraries_private: '-Wl,-z,nodelete',
   description: 'Resize, unfold and preprocess NCHW and NHWC tensors on the CPU')
 
+if have_codec
+  meson.override_dependency('quern-codec', quern_codec_dep)
+  install_headers('../include/quern/codec.h', subdir: 'quern')
+  import('pkgconfig').generate(libquern_codec,
+    requires: libquern,
+    description: 'JPEG, PNG and WebP files to upright pixels, or to the input of a model')
+endif
+
 # Installed files find each other by relative paths, so that the tree can be moved.
 to_prefix = {}
 foreach folder : ['bindir', 'libdir']
@@ -26,6 +34,7 @@ foreach name : ['quern-config.cmake', 'quern-config-version.cmake']
       'version': meson.project_version(),
       'libraries': get_option('default_library'),
       'includedir': to_prefix['libdir'] / get_option('includedir'),
+      'codec': have_codec.to_string(),
       'openmp': cc.get_id() == 'clang' ? '-fopenmp=libomp' : '-lgomp',
       'pointer_bytes': cc.sizeof('void *'),
     })

@@ -119,7 +119,7 @@ Test(reading, foreign_files)
                                     "\x93text......"};
     for (size_t i = 0; i < COUNT_OF(contents); i++) {
         write_file("odd.png", contents[i], strlen(contents[i]));
-        expect_failure(quern(COPY "odd.png"), 1, "odd.png: not a PNG, JPEG or .npy file");
+        expect_failure(quern(COPY "odd.png"), 1, "odd.png: not a JPEG, PNG or WebP file");
     }
     write_file("odd.png", "", 0);
     expect_failure(quern(COPY "files/rgb.png odd.png"), 1, "odd.png: the file is empty");

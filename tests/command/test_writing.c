@@ -143,7 +143,7 @@ static void expect_harmless_failures(void (*prepare)(void), const char *last, co
 Test(writing, a_bad_file_late_in_the_job)
 {
     make_earlier_results();
-    expect_harmless_failures(NULL, "files/expected.tsv", "expected.tsv: not a PNG");
+    expect_harmless_failures(NULL, "files/expected.tsv", "expected.tsv: not a JPEG");
 }
 
 /* Writes then fail part way, as on a full disk, which only a privileged user could make. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "formats/npy.h"
-#include "formats/orientation.h"
 #include "formats/picture.h"
+#include "orientation.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -35,7 +35,7 @@ static void read_as_file(FILE *file, quern_layout layout)
     struct problem problem = {""};
     struct npy npy;
     quern_tensor picture = {0};
-    bool is_npy = peek_format(file) == FORMAT_NPY;
+    bool is_npy = starts_as_npy(file);
     bool ok = is_npy ? read_npy_header(file, layout, &npy, &problem)
                      : read_picture(file, MAX_PIXELS, &picture, &problem);
     assert(ok == !problem.text[0]);
@@ -55,10 +55,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
         return 0;
-    check_orientation(exif_orientation(data, size));
-    check_orientation(xmp_orientation(data, size));
+    check_orientation(quern_exif_orientation(data, size));
+    check_orientation(quern_xmp_orientation(data, size));
     char *text = strndup((const char *)data, size);
-    check_orientation(exif_profile_orientation(text));
+    check_orientation(quern_exif_profile_orientation(text));
     free(text);
 
     FILE *file = fmemopen((void *)data, size, "rb");

@@ -43,7 +43,7 @@ need() {
 # What the library, the command, the tests and the examples are built from.
 need_build_packages() {
     need gcc g++ libc6-dev meson ninja-build pkg-config libhwloc-dev libcriterion-dev \
-        libdlpack-dev libpng-dev libjpeg-dev libexif-dev zlib1g-dev
+        libdlpack-dev libpng-dev libjpeg-dev libwebp-dev libexif-dev zlib1g-dev
 }
 
 need_clang() {

@@ -1,11 +1,9 @@
 format_sources = files(
-  'formats/jpeg.c',
   'formats/npy_data.c',
   'formats/npy_header.c',
-  'formats/orientation.c',
   'formats/picture.c',
-  'formats/png.c',
   'formats/problem.c',
+  'formats/write_png.c',
 )
 
 formats_dep = declare_dependency(sources: format_sources,
@@ -40,6 +38,6 @@ command_sources = files(
 )
 
 quern_command = executable('quern', command_sources,
-  dependencies: [quern_dep, formats_dep, dependency('threads'), libm],
+  dependencies: [quern_codec_dep, formats_dep, dependency('threads'), libm],
   install_rpath: installed_rpath,
   install: true)

@@ -173,7 +173,7 @@ static bool read_text(FILE *file, char text[MAX_HEADER_BYTES + 1], int64_t *data
     uint8_t start[8], length[4] = {0};
     size_t got = fread(start, 1, sizeof start, file);
     if (memcmp(start, magic, got < sizeof magic ? got : sizeof magic) != 0)
-        return PROBLEM(problem, FOREIGN_FILE);
+        return PROBLEM(problem, "not a JPEG, PNG or WebP file, nor a .npy tensor");
     if (got < sizeof start)
         return PROBLEM(problem, "%s", short_read_cause(file));
     if (start[6] < 1 || start[6] > 3)

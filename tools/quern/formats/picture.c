@@ -1,56 +1,81 @@
 #include "formats/picture.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
-#include "formats/orientation.h"
+#include "formats/npy.h"
 #include "formats/pages.h"
 
-enum format peek_format(FILE *file)
+/* Enough to tell a file's format. */
+enum { FIRST_BYTES = 64 };
+
+bool starts_as_npy(FILE *file)
 {
-    switch (ungetc(getc(file), file)) {
-    case EOF: return FORMAT_EMPTY;
-    case 0x89: return FORMAT_PNG;
-    case 0xFF: return FORMAT_JPEG;
-    case 0x93: return FORMAT_NPY;
-    default: return FORMAT_FOREIGN;
-    }
+    return ungetc(getc(file), file) == 0x93;
 }
 
-bool allocate_picture(struct decoding *decoding, int64_t h, int64_t w)
+/* Reads on to the end, or until there are `capacity` bytes. */
+static bool read_up_to(FILE *file, size_t capacity, quern_file *bytes, struct problem *problem)
 {
-    if (h * w > decoding->max_pixels)
-        return PROBLEM(decoding->problem,
+    uint8_t *data = realloc((void *)bytes->data, capacity);
+    if (!data)
+        return PROBLEM(problem, "out of memory for the file's %zu bytes", capacity);
+    bytes->data = data;
+    bytes->size += fread(data + bytes->size, 1, capacity - bytes->size, file);
+    return !ferror(file) || PROBLEM(problem, "%s", strerror(errno));
+}
+
+/* A file of another kind, which may be a film or an endless device, is read no further than its
+ * first bytes. */
+static bool read_bytes(FILE *file, quern_file *bytes, struct problem *problem)
+{
+    quern_file_info info;
+    struct stat status;
+    if (!read_up_to(file, FIRST_BYTES, bytes, problem))
+        return false;
+    if (bytes->size >= 6 && memcmp(bytes->data, "\x93NUMPY", 6) == 0)
+        return PROBLEM(problem, "a .npy tensor must be the only input");
+    if (quern_decode_header(bytes, NULL, &info) == QUERN_UNSUPPORTED)
+        return PROBLEM(problem, "%s", info.message);
+    size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+    while (!feof(file)) {
+        size_t capacity = expected > bytes->size ? expected + 1 : 2 * bytes->size;
+        if (!read_up_to(file, capacity, bytes, problem))
+            return false;
+    }
+    return true;
+}
+
+static bool decode(const quern_file *bytes, const quern_decode_params *params,
+                   quern_tensor *picture, struct problem *problem)
+{
+    quern_file_info info;
+    if (quern_decode_header(bytes, params, &info) == QUERN_OK) {
+        *picture = info.image;
+        picture->data = allocate_pixels((size_t)tensor_bytes(picture));
+        if (!picture->data)
+            return PROBLEM(problem, "out of memory for %" PRId64 " x %" PRId64 " pixels", info.w,
+                           info.h);
+        if (quern_decode(bytes, params, picture, &info) == QUERN_OK)
+            return true;
+        free(picture->data);
+        *picture = (quern_tensor){0};
+    }
+    if (info.h * info.w > params->max_pixels)
+        return PROBLEM(problem,
                        "too large: %" PRId64 " x %" PRId64 " pixels, and --max-pixels is %" PRId64,
-                       w, h, decoding->max_pixels);
-    decoding->picture = (quern_tensor){
-        allocate_pixels((size_t)(h * w) * 3), QUERN_U8, QUERN_NHWC, .n = 1, .c = 3, .h = h, .w = w};
-    return decoding->picture.data ||
-           PROBLEM(decoding->problem, "out of memory for %" PRId64 " x %" PRId64 " pixels", w, h);
-}
-
-static bool decode(struct decoding *decoding)
-{
-    FILE *file = decoding->file;
-    switch (peek_format(file)) {
-    case FORMAT_PNG: return decode_png(decoding);
-    case FORMAT_JPEG: return decode_jpeg(decoding);
-    case FORMAT_NPY: return PROBLEM(decoding->problem, "a .npy tensor must be the only input");
-    case FORMAT_EMPTY:
-        return PROBLEM(decoding->problem, "%s",
-                       ferror(file) ? short_read_cause(file) : "the file is empty");
-    default: return PROBLEM(decoding->problem, FOREIGN_FILE);
-    }
+                       info.w, info.h, params->max_pixels);
+    return PROBLEM(problem, "%s", info.message);
 }
 
 bool read_picture(FILE *file, int64_t max_pixels, quern_tensor *picture, struct problem *problem)
 {
-    struct decoding decoding = {file, max_pixels, .problem = problem};
-    if (decode(&decoding) && (turn_upright(&decoding.picture, decoding.orientation) ||
-                              PROBLEM(problem, "out of memory for turning the picture"))) {
-        *picture = decoding.picture;
-        return true;
-    }
-    free(decoding.picture.data);
-    return false;
+    quern_file bytes = {0};
+    bool ok = read_bytes(file, &bytes, problem) &&
+              decode(&bytes, &(quern_decode_params){.max_pixels = max_pixels}, picture, problem);
+    free((void *)bytes.data);
+    return ok;
 }

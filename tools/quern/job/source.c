@@ -50,7 +50,7 @@ static bool open_only_file(struct source *source)
     source->only_file = fopen(path, "rb");
     if (!source->only_file)
         return FAILED("%s: %s", path, strerror(errno));
-    source->is_tensor = peek_format(source->only_file) == FORMAT_NPY;
+    source->is_tensor = starts_as_npy(source->only_file);
     if (!source->is_tensor)
         return true;
     struct problem problem;
