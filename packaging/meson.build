@@ -1,7 +1,8 @@
 # How other builds find Quern: as a subproject, through pkg-config, and through CMake.
 meson.override_dependency('quern', quern_dep)
 
-install_headers('../include/quern/quern.h', '../include/quern/dlpack.h', subdir: 'quern')
+install_headers('../include/quern/quern.h', '../include/quern/dlpack.h',
+  '../include/quern/preset.h', subdir: 'quern')
 
 import('pkgconfig').generate(libquern,
   libraries_private: '-Wl,-z,nodelete',

@@ -1,8 +1,11 @@
 library_sources += files(
+  'arrange.c',
   'context_report.c',
   'conversions.c',
   'fit.c',
   'preprocess.c',
+  'presets.c',
   'resize.c',
+  'size_rules.c',
   'unfold.c',
 )

@@ -8,3 +8,7 @@ if cc.has_header('dlpack/dlpack.h', required: tests_option.enabled() and not mes
   test('dlpack', executable('test_dlpack', 'test_dlpack.c', dependencies: test_support_dep),
     suite: 'api')
 endif
+
+test('presets', executable('test_presets', 'test_arrange.c', 'test_size_rules.c',
+                           dependencies: test_support_dep),
+  suite: 'api')
