@@ -12,6 +12,7 @@ import cv2
 import torch
 
 from . import report
+from .binding import QuernError
 from .cases import SUITES, Case, Resize
 from .quern import RaceError
 from .timing import Result, mean_speedup, race
@@ -37,7 +38,7 @@ def run_cases(cases: list[Case], threads: int) -> list[Result]:
     for case in cases:
         try:
             result = race(case, threads)
-        except RaceError as error:
+        except (QuernError, RaceError) as error:
             print(f"{case.name:19} FAILED: {error}", flush=True)
             continue
         peers = "  ".join(f"{name} {time:.0f}" for name, time in result.peers.items())

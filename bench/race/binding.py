@@ -1,0 +1,103 @@
+"""The public headers in ctypes, for the race and for the comparison with the frameworks.
+
+$QUERN_LIB names the shared library.
+"""
+
+import ctypes as C
+import functools
+import os
+from typing import Any
+
+from numpy.typing import NDArray
+
+# The enums of quern.h: a name's index is its value.
+DTYPES = ["", "float32", "uint8", "int8", "int16", "int32", "float16", "bfloat16", "uint16"]
+LAYOUTS = ["", "nchw", "nhwc"]
+ISAS = ["auto", "scalar", "avx2", "avx512", "neon"]
+FILTERS = ["bilinear", "nearest", "bicubic", "lanczos3", "box"]
+COORDS = ["default", "half_pixel", "align_corners", "asymmetric"]
+COMPATS = [
+    *("none", "pytorch", "pytorch_quantized", "tensorflow", "tflite"),
+    *("one", "acl", "pillow", "opencv", "pillow_13"),
+]
+FITS = ["stretch", "letterbox", "center_crop", "center_crop_floor"]
+
+
+def fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Tensor(C.Structure):
+    _fields_ = (
+        ("data", C.c_void_p),
+        *fields(C.c_int, "dtype layout"),
+        *fields(C.c_int64, "n c h w image_stride plane_stride row_stride pixel_stride"),
+        ("scale", C.c_float),
+        ("zero_point", C.c_int32),
+        ("reserved", C.c_uint64 * 12),
+    )
+
+
+class Config(C.Structure):
+    _fields_ = (
+        *fields(C.c_int, "threads pinning isa"),
+        ("grain_size", C.c_int64),
+        ("cpus", C.c_char_p),
+        ("reserved", C.c_uint64 * 8),
+    )
+
+
+class ResizeParams(C.Structure):
+    _fields_ = (
+        *fields(C.c_int, "filter coords compat border"),
+        *fields(C.c_double, "border_value scale_h scale_w"),
+        ("antialias", C.c_int32),
+        ("reserved", C.c_uint64 * 8),
+    )
+
+
+class UnfoldParams(C.Structure):
+    _fields_ = (
+        *fields(C.c_int64, "kernel_h kernel_w stride_h stride_w dilation_h dilation_w"),
+        *fields(C.c_int64, "pad_top pad_left pad_bottom pad_right"),
+        ("reserved", C.c_uint64 * 8),
+    )
+
+
+class PreprocessParams(C.Structure):
+    _fields_ = (
+        ("resize", ResizeParams),
+        *fields(C.c_int, "fit swap_red_blue"),
+        ("short_side", C.c_int64),
+        ("pixel_scale", C.c_double),
+        *fields(C.c_float * 4, "mean std pad_value"),
+        ("reserved", C.c_uint64 * 8),
+    )
+
+
+class QuernError(RuntimeError):
+    """A call that the library refused."""
+
+
+@functools.cache
+def library() -> C.CDLL:
+    lib = C.CDLL(os.environ["QUERN_LIB"])
+    lib.quern_last_error.restype = lib.quern_version.restype = C.c_char_p
+    return lib
+
+
+def call(name: str, *args: object) -> None:
+    if library()[name](*args):
+        raise QuernError(f"{name}: {library().quern_last_error().decode()}")
+
+
+def tensor(array: NDArray[Any], layout: str, scale: float = 0, zero_point: int = 0) -> Tensor:
+    """A view of a dense array of four dimensions."""
+    return Tensor(
+        array.ctypes.data,
+        DTYPES.index(array.dtype.name),
+        LAYOUTS.index(layout),
+        **dict(zip(layout, array.shape, strict=True)),
+        scale=scale,
+        zero_point=zero_point,
+    )
