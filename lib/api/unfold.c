@@ -63,7 +63,7 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
     TRY(quern_context_resolve(&context));
     draft.base.context = context;
     draft.padding = quern_unfold_padding(&draft.base.src);
-    draft.kernels = &quern_context_kernels(context)->unfold;
+    draft.kernels = &quern_context_kernels(context)->copy;
     int64_t image_bytes = max64(dst->c * dst->h * dst->w * draft.base.dst.element_size, 1);
     draft.cached_images = draft.kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
     struct unfold_plan *made = NULL;

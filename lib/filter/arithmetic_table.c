@@ -78,7 +78,7 @@ const struct arithmetic quern_arithmetics[] = {
     {QUERN_COMPAT_TFLITE, NEAREST, ANY_DTYPE, MODEL_COORDS, PLAIN,
      .place = quern_place_float_nearest},
     {QUERN_COMPAT_TFLITE, BILINEAR, U8, MODEL_COORDS, PLAIN,
-     .place = quern_place_float, .blend = BLEND_CORNERS_TFLITE, .dyadic = BLEND_DYADIC_UP},
+     .place = quern_place_float, .blend = BLEND_CORNERS_UP, .dyadic = BLEND_DYADIC_UP},
     {QUERN_COMPAT_TFLITE, BILINEAR, I8, MODEL_COORDS, PLAIN,
      .place = quern_place_tflite_q10, .blend = BLEND_Q10, .dyadic = BLEND_DYADIC_AWAY},
     {QUERN_COMPAT_TFLITE, BILINEAR, I16, MODEL_COORDS, PLAIN,
@@ -87,7 +87,7 @@ const struct arithmetic quern_arithmetics[] = {
      .place = quern_place_float, .blend = BLEND_FLOAT},
 
     {QUERN_COMPAT_ONE, BILINEAR, U8, MODEL_COORDS, PLAIN,
-     .place = quern_place_float, .blend = BLEND_CORNERS_ONE, .dyadic = BLEND_DYADIC_DOWN},
+     .place = quern_place_float, .blend = BLEND_CORNERS_DOWN, .dyadic = BLEND_DYADIC_DOWN},
     {QUERN_COMPAT_ONE, BILINEAR, I8, MODEL_COORDS, PLAIN,
      .place = quern_place_one_q10, .blend = BLEND_Q10, .dyadic = BLEND_DYADIC_AWAY},
     {QUERN_COMPAT_ONE, BILINEAR, F32, MODEL_COORDS, PLAIN,
@@ -96,7 +96,7 @@ const struct arithmetic quern_arithmetics[] = {
     {QUERN_COMPAT_ACL, NEAREST, U8 | I8, OWN_COORDS, PLAIN,
      .place = quern_place_acl_nearest},
     {QUERN_COMPAT_ACL, BILINEAR, U8 | I8, OWN_COORDS, PLAIN | BORDERS | QUANTIZED | REQUANTIZES,
-     .place = quern_place_acl, .blend = BLEND_CORNERS_ACL, .dyadic = BLEND_DYADIC_AWAY},
+     .place = quern_place_acl, .blend = BLEND_CORNERS_REAL, .dyadic = BLEND_DYADIC_AWAY},
 
     {QUERN_COMPAT_PILLOW, NEAREST, ANY_DTYPE, ONLY_HALF_PIXEL, PLAIN,
      .place = quern_place_pillow_nearest},

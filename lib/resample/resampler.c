@@ -83,9 +83,11 @@ static const char *path_name(const struct resampler *resampler)
     if (resampler->convolves)
         return resampler->convolution.horizontal_first ? "convolution across, then down"
                                                        : "convolution down, then across";
-    if (!resampler->two_tap.vectorized)
+    if (!resampler->two_tap.columns.tier)
         return "two taps in plain C";
-    return resampler->two_tap.kernels == resampler->kernels ? "two taps" : "two taps at half width";
+    return resampler->two_tap.columns.tier == &resampler->kernels->two_tap
+               ? "two taps"
+               : "two taps at half width";
 }
 
 void quern_resampler_log(const struct resampler *resampler, const quern_context *context,

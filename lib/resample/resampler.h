@@ -35,15 +35,11 @@ struct stint {
 };
 
 struct two_tap_driver {
-    const struct kernels *kernels; /* the resizer's, or narrower ones */
     place_fn *place;
     enum blend dyadic;
-    quern_dtype dtype; /* as the kernel sees it */
-    sweep_fn *sweep;
-    bool vectorized;
     struct tap *rows, *column_taps;
     struct tap_columns columns;
-    void *gather;
+    void *table; /* the kernel's */
     struct blend_constants constants;
     uint8_t *tail_mask;
     bool bordered; /* some tap is outside the image, so rows are framed in scratch */

@@ -9,8 +9,7 @@
 enum {
     TILE_BYTES = 16 << 10, /* rows on their way to a sink stay in the first cache */
     MIN_TILE_ROWS = 4,
-    MANY_PLANES = 16,
-    ACL_BLOCK = 16 /* channels beyond the last whole block take ACL's tail rule */
+    TAIL_BLOCK = 16 /* channels beyond the last whole block take the tail rule */
 };
 
 /* Requantizing magnifies a blend's error, so it may need a wider one to stay within 0.53. */
@@ -19,21 +18,21 @@ static enum blend requantizing_blend(const struct resampler *resampler, double g
     return resampler->src.element_size == 1 && gain <= 256 ? BLEND_FLOAT : BLEND_FLOAT64;
 }
 
-static enum blend choose_acl_rule(struct resampler *resampler)
+static enum blend choose_tail_rule(struct resampler *resampler)
 {
     struct two_tap_driver *driver = &resampler->two_tap;
     bool constant = resampler->x.constant_border;
-    driver->constants.first_tail = constant ? 0 : resampler->src.c - resampler->src.c % ACL_BLOCK;
+    driver->constants.first_tail = constant ? 0 : resampler->src.c - resampler->src.c % TAIL_BLOCK;
     /* It works on stored values if it can, but never for i8 with a constant border. */
     if (resampler->interpolation.requantizes || (constant && resampler->src.dtype == QUERN_I8)) {
         driver->dyadic = BLEND_NEAREST;
-        return BLEND_CORNERS_ACL;
+        return BLEND_CORNERS_REAL;
     }
     driver->constants.from = driver->constants.to = (struct quantization){1, 0};
     driver->constants.truncate = constant;
     if (resampler->src.dtype == QUERN_U8)
         driver->dyadic = constant ? BLEND_DYADIC_DOWN : BLEND_DYADIC_UP;
-    return BLEND_CORNERS_ACL_STORED;
+    return BLEND_CORNERS_STORED;
 }
 
 static enum blend choose_blend(struct resampler *resampler, bool copies)
@@ -52,8 +51,8 @@ static enum blend choose_blend(struct resampler *resampler, bool copies)
         *gain = fminf(1 / (interpolation->to.scale / interpolation->from.scale), FLT_MAX);
     if (interpolation->params.compat == QUERN_COMPAT_NONE && interpolation->requantizes)
         return requantizing_blend(resampler, *gain);
-    if (blend == BLEND_CORNERS_ACL)
-        return choose_acl_rule(resampler);
+    if (blend == BLEND_CORNERS_REAL)
+        return choose_tail_rule(resampler);
     if (blend == BLEND_Q11 && quern_opencv_step(&resampler->x) == 2 &&
         quern_opencv_step(&resampler->y) == 2) {
         driver->place = quern_place_opencv_halves;
@@ -62,69 +61,12 @@ static enum blend choose_blend(struct resampler *resampler, bool copies)
     return blend;
 }
 
-/* Nearest moves bytes, whatever they mean, in the largest items that the tier has a kernel for. */
-static quern_dtype moved_dtype(const struct resampler *resampler)
+static void describe_source_row(struct resampler *resampler, int64_t pixels, int64_t pixel_stride)
 {
-    sweep_fn *const *sweeps = resampler->two_tap.kernels->two_tap.sweep[BLEND_NEAREST];
-    int64_t sizes =
-        resampler->src.channels * resampler->src.element_size | resampler->src.pixel_stride;
-    if (sizes % 4 == 0 && sweeps[QUERN_I32])
-        return QUERN_I32;
-    return sizes % 2 == 0 && sweeps[QUERN_U16] ? QUERN_U16 : QUERN_U8;
-}
-
-static void describe_columns(struct resampler *resampler, enum blend blend, int64_t pixels,
-                             int64_t pixel_stride)
-{
-    const struct view *src = &resampler->src;
-    int64_t element_size = dtype_bytes(resampler->two_tap.dtype);
-    resampler->two_tap.columns = (struct tap_columns){
-        .taps = resampler->two_tap.column_taps,
-        .count = resampler->x.count,
-        .blend = blend,
-        .element_size = element_size,
-        .channels = src->channels * src->element_size / element_size,
-        .pixel_stride = pixel_stride,
-        .enlarges = resampler->x.m > resampler->x.n,
-        .row_span = saturating_add(saturating_mul(pixels - 1, pixel_stride),
-                                   src->channels * src->element_size),
-    };
-}
-
-static void use_kernels(struct resampler *resampler, const struct kernels *kernels,
-                        enum blend blend)
-{
-    resampler->two_tap.kernels = kernels;
-    resampler->two_tap.dtype =
-        blend == BLEND_NEAREST ? moved_dtype(resampler) : resampler->src.dtype;
-    describe_columns(resampler, blend, resampler->src.w, resampler->src.pixel_stride);
-}
-
-/* Whether vectors of half the width would be the faster. */
-static bool suits_narrower(const struct resampler *resampler)
-{
-    const struct kernels *kernels = resampler->two_tap.kernels;
-    const struct tap_columns *columns = &resampler->two_tap.columns;
-    int64_t pixel_bytes = columns->channels * columns->element_size;
-    if (!kernels->narrower || pixel_bytes >= kernels->vector_bytes ||
-        columns->element_size > MAX_PICKED_ELEMENT)
-        return false;
-    /* They hold a whole row too, or load a pixel as it lies where these would have to pick it. */
-    int64_t half = kernels->narrower->vector_bytes;
-    if (columns->count * pixel_bytes <= half || pixel_bytes >= half)
-        return true;
-    /* They load a shrinking RGB pixel of floats into each lane. */
-    if (columns->blend == BLEND_FLOAT && columns->element_size == 4 && columns->channels == RGB &&
-        !columns->enlarges)
-        return true;
-    int64_t window = kernels->two_tap.window_bytes[columns->element_size];
-    if (window <= half)
-        return false;
-    /* A wide window must serve two pixels to pay for its load. Where it is wider than a row, a
-     * tensor's last plane has to be copied first. */
-    double step = (double)columns->pixel_stride * (double)resampler->x.n / (double)resampler->x.m;
-    return 2 * step > (double)window ||
-           (columns->row_span < window && resampler->src.planes < MANY_PLANES);
+    struct tap_columns *columns = &resampler->two_tap.columns;
+    columns->pixel_stride = pixel_stride;
+    columns->row_span = saturating_add(saturating_mul(pixels - 1, pixel_stride),
+                                       resampler->src.channels * resampler->src.element_size);
 }
 
 static void lay_out_scratch(struct resampler *resampler)
@@ -164,10 +106,18 @@ static void estimate_cost(struct resampler *resampler)
 
 void quern_two_tap_choose(struct resampler *resampler, bool copies)
 {
-    enum blend blend = choose_blend(resampler, copies);
-    use_kernels(resampler, resampler->kernels, blend);
-    if (suits_narrower(resampler))
-        use_kernels(resampler, resampler->kernels->narrower, blend);
+    struct two_tap_driver *driver = &resampler->two_tap;
+    driver->columns = (struct tap_columns){
+        .blend = choose_blend(resampler, copies),
+        .dtype = resampler->src.dtype,
+        .count = resampler->x.count,
+        .channels = resampler->src.channels,
+        .x_step = (double)resampler->x.n / (double)resampler->x.m,
+        .y_step = (double)resampler->y.n / (double)resampler->y.m,
+    };
+    describe_source_row(resampler, resampler->src.w, resampler->src.pixel_stride);
+    quern_two_tap_select(&driver->columns, &resampler->kernels->two_tap, &driver->constants,
+                         resampler->src.planes);
     lay_out_scratch(resampler);
     estimate_cost(resampler);
 }
@@ -175,17 +125,12 @@ void quern_two_tap_choose(struct resampler *resampler, bool copies)
 void quern_two_tap_reserve(struct resampler *resampler, struct arena *tables)
 {
     struct two_tap_driver *driver = &resampler->two_tap;
-    const struct two_tap_kernels *kernels = &driver->kernels->two_tap;
     enum blend blend = driver->columns.blend;
-    int64_t gather_bytes =
-        kernels->sweep[blend][driver->dtype] ? kernels->table_bytes(&driver->columns) : -1;
-    driver->vectorized =
-        gather_bytes >= 0 && (blend != BLEND_FLOAT || driver->constants.gain <= MOST_VECTOR_GAIN);
     driver->rows = arena_take(tables, resampler->y.count + 1, sizeof(struct tap));
     driver->column_taps = arena_take(tables, resampler->x.count, sizeof(struct tap));
-    driver->tail_mask =
-        arena_take(tables, is_acl(blend), saturating_add(resampler->src.channels, WIDEST_VECTOR));
-    driver->gather = arena_take(tables, driver->vectorized, max64(gather_bytes, 0));
+    driver->tail_mask = arena_take(tables, has_tail_rule(blend),
+                                   saturating_add(resampler->src.channels, WIDEST_VECTOR));
+    driver->table = arena_take(tables, 1, driver->columns.table_bytes);
 }
 
 /* Short fractions make every product exact, and then all blends agree but for their rounding. */
@@ -215,56 +160,13 @@ static bool reaches_outside(const struct axis *axis, const struct tap *taps)
 }
 
 /* A framed row has the border's pixel at each end. */
-static void frame_columns(struct resampler *resampler, enum blend blend)
+static void frame_columns(struct resampler *resampler)
 {
-    describe_columns(resampler, blend, resampler->src.w + 2,
-                     resampler->src.channels * resampler->src.element_size);
+    describe_source_row(resampler, resampler->src.w + 2,
+                        resampler->src.channels * resampler->src.element_size);
     for (int64_t k = 0; k < resampler->x.count; k++) {
         resampler->two_tap.column_taps[k].lo++;
         resampler->two_tap.column_taps[k].hi++;
-    }
-}
-
-/* Whether nearest takes dense pixels in order, each of them `times` times. */
-static bool repeats_pixels(const struct tap_columns *columns, int64_t times)
-{
-    if (columns->blend != BLEND_NEAREST || columns->count % times ||
-        columns->pixel_stride != columns->channels * columns->element_size)
-        return false;
-    for (int64_t k = 1; k < columns->count; k++) {
-        if (columns->taps[k].lo != columns->taps[0].lo + k / times)
-            return false;
-    }
-    return true;
-}
-
-/* Pixels that are only copied are one deep pixel. */
-static void merge_copied_pixels(struct tap_columns *columns)
-{
-    if (columns->count * columns->pixel_stride < WIDEST_VECTOR || !repeats_pixels(columns, 1))
-        return;
-    columns->channels *= columns->count;
-    columns->count = 1;
-}
-
-static bool doubles_pixels(const struct two_tap_driver *driver)
-{
-    const int64_t bytes = driver->columns.pixel_stride;
-    return bytes <= 8 && 8 % bytes == 0 &&
-           driver->columns.count * bytes >= 2 * driver->kernels->vector_bytes &&
-           repeats_pixels(&driver->columns, 2);
-}
-
-static void choose_sweep(struct two_tap_driver *driver)
-{
-    const struct two_tap_kernels *kernels = &driver->kernels->two_tap;
-    if (!driver->vectorized) {
-        driver->sweep = quern_scalar_sweep;
-    } else if (doubles_pixels(driver)) {
-        driver->sweep = kernels->doubling;
-    } else {
-        driver->sweep = kernels->sweep[driver->columns.blend][driver->dtype];
-        kernels->prepare(&driver->columns, driver->gather);
     }
 }
 
@@ -288,11 +190,10 @@ void quern_two_tap_fill(struct resampler *resampler)
     quern_encode_weights(blend, &resampler->x, resampler->src.c, driver->column_taps);
     driver->rows[resampler->y.count] = driver->rows[resampler->y.count - 1];
     if (driver->bordered)
-        frame_columns(resampler, blend);
-    else
-        describe_columns(resampler, blend, resampler->src.w, resampler->src.pixel_stride);
-    merge_copied_pixels(&driver->columns);
-    if (is_acl(blend))
+        frame_columns(resampler);
+    if (has_tail_rule(blend))
         fill_tail_mask(driver, resampler->src.channels);
-    choose_sweep(driver);
+    driver->columns.blend = blend;
+    driver->columns.taps = driver->column_taps;
+    quern_two_tap_prepare(&driver->columns, driver->table);
 }

@@ -32,7 +32,7 @@ static void stage_row(const struct resampler *resampler, const uint8_t *plane, i
     }
 }
 
-/* Each band's two rows are copied to the slots of their parity. */
+/* Each row group's two rows are copied to the slots of their parity. */
 static void sweep_staged(const struct resampler *resampler, struct sweep sweep, uint8_t *scratch)
 {
     const struct two_tap_driver *driver = &resampler->two_tap;
@@ -53,7 +53,7 @@ static void sweep_staged(const struct resampler *resampler, struct sweep sweep, 
         while (sweep.rows + sweep.row_count != end &&
                same_taps(sweep.rows, sweep.rows + sweep.row_count))
             sweep.row_count++;
-        driver->sweep(&sweep);
+        driver->columns.sweep(&sweep);
         sweep.rows += sweep.row_count;
         sweep.dst += sweep.row_count * sweep.dst_row_stride;
     }
@@ -66,12 +66,10 @@ static int64_t planes_in_place(const struct resampler *resampler, const struct s
     const struct two_tap_driver *driver = &resampler->two_tap;
     if (driver->bordered)
         return 0;
-    int64_t window = driver->columns.gather
-                         ? driver->kernels->two_tap.window_bytes[driver->columns.element_size]
-                         : 0;
-    if (driver->columns.row_span >= window)
+    int64_t least_read = driver->columns.least_read;
+    if (driver->columns.row_span >= least_read)
         return stint->planes;
-    int64_t room = stint->readable_end - stint->image - (src->h - 1) * src->row_stride - window;
+    int64_t room = stint->readable_end - stint->image - (src->h - 1) * src->row_stride - least_read;
     int64_t planes = stint->planes;
     while (planes && (stint->plane + planes - 1) * src->plane_stride > room)
         planes--;
@@ -90,11 +88,9 @@ static struct sweep sweep_of(const struct resampler *resampler, const struct sti
     return (struct sweep){
         .columns = &driver->columns,
         .constants = &driver->constants,
-        .dtype = driver->dtype,
         .rows = driver->rows + stint->begin,
         .row_count = stint->end - stint->begin,
         .planes = planes,
-        .enlarges = resampler->y.m > resampler->y.n,
         .src = src,
         .row_mask = -1,
         .src_row_stride = resampler->src.row_stride,
@@ -112,7 +108,7 @@ static void sweep_plane(const struct resampler *resampler, const struct stint *s
     const struct two_tap_driver *driver = &resampler->two_tap;
     const struct sink *sink = stint->sink;
     struct sweep sweep = sweep_of(resampler, stint, plane, 1);
-    /* Lanes are counted from this plane's channel. */
+    /* The tail is counted from this plane's channel. */
     struct blend_constants constants = driver->constants;
     constants.first_tail = max64(constants.first_tail - plane, 0);
     sweep.constants = &constants;
@@ -124,7 +120,7 @@ static void sweep_plane(const struct resampler *resampler, const struct stint *s
             sweep.dst_row_stride = driver->tile_stride;
         }
         if (in_place)
-            driver->sweep(&sweep);
+            driver->columns.sweep(&sweep);
         else
             sweep_staged(resampler, sweep, stint->scratch);
         for (int64_t i = 0; sink->write && i < sweep.row_count; i++)
@@ -137,9 +133,9 @@ void quern_two_tap_run(const struct resampler *resampler, const struct stint *st
 {
     int64_t in_place = planes_in_place(resampler, stint);
     int64_t done = 0;
-    if (in_place && !stint->sink->write && !is_acl(resampler->two_tap.columns.blend)) {
+    if (in_place && !stint->sink->write && !has_tail_rule(resampler->two_tap.columns.blend)) {
         struct sweep sweep = sweep_of(resampler, stint, stint->plane, in_place);
-        resampler->two_tap.sweep(&sweep);
+        resampler->two_tap.columns.sweep(&sweep);
         done = in_place;
     }
     for (; done < stint->planes; done++)

@@ -1,6 +1,5 @@
-/* Overwrites a copy of the scalar table with one vector tier's kernels. */
+/* Overwrites a copy of a lesser tier's table with one vector tier's kernels. */
 #include "simd/install.h"
-#include "simd/copy/install.h"
 
 void TIERED(quern_install)(struct kernels *kernels)
 {
@@ -12,11 +11,13 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_blend_q10)(kernels);
     TIERED(quern_install_blend_float)(kernels);
     TIERED(quern_install_blend_corners)(kernels);
-    TIERED(quern_install_blend_wide)(kernels);
+    TIERED(quern_install_shuffles)(kernels);
+#ifndef ONLY_BYTE_PERMUTES /* the other kernels would be the lesser tier's over again */
+    TIERED(quern_install_blend_64)(kernels);
     TIERED(quern_install_convolve_floats)(kernels);
     TIERED(quern_install_convolve_bytes)(kernels);
     TIERED(quern_install_bands)(kernels);
     TIERED(quern_install_rows)(kernels);
-    TIERED(quern_install_unfold_copies)(&kernels->unfold);
-    TIERED(quern_install_unfold_shuffles)(&kernels->unfold);
+    TIERED(quern_install_copies)(kernels);
+#endif
 }

@@ -2,6 +2,8 @@
 #ifndef QUERN_SIMD_INSTALL_H
 #define QUERN_SIMD_INSTALL_H
 
+#include <assert.h>
+
 #include "simd/kernels.h"
 #include "vec.h"
 
@@ -12,10 +14,12 @@ void TIERED(quern_install_blend_int16)(struct kernels *kernels);
 void TIERED(quern_install_blend_q10)(struct kernels *kernels);
 void TIERED(quern_install_blend_float)(struct kernels *kernels);
 void TIERED(quern_install_blend_corners)(struct kernels *kernels);
-void TIERED(quern_install_blend_wide)(struct kernels *kernels);
+void TIERED(quern_install_blend_64)(struct kernels *kernels);
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
 void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
 void TIERED(quern_install_bands)(struct kernels *kernels);
 void TIERED(quern_install_rows)(struct kernels *kernels);
+void TIERED(quern_install_copies)(struct kernels *kernels);
+void TIERED(quern_install_shuffles)(struct kernels *kernels);
 
 #endif

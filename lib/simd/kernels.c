@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include "simd/reference.h"
-
 static struct kernels tiers[TIER_COUNT];
 static pthread_once_t tiers_once = PTHREAD_ONCE_INIT;
 
@@ -12,7 +10,7 @@ static void install_scalar(struct kernels *kernels)
     kernels->vector_bytes = 1;
     quern_install_convolution_scalar(kernels);
     quern_install_rows_scalar(kernels);
-    quern_install_unfold_scalar(&kernels->unfold);
+    quern_install_copy_scalar(kernels);
 }
 
 /* A tier starts as a copy of `base`. */
@@ -33,7 +31,7 @@ static void add_tiers(void)
 #if defined(__x86_64__)
     add_tier(TIER_AVX2, TIER_SCALAR, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
     add_tier(TIER_AVX512, TIER_SCALAR, "avx512", QUERN_ISA_AVX512, quern_install_avx512);
-    tiers[TIER_AVX512].narrower = &tiers[TIER_AVX2];
+    tiers[TIER_AVX512].two_tap.half_width = &tiers[TIER_AVX2].two_tap;
     add_tier(TIER_AVX512_VBMI, TIER_AVX512, "avx512-vbmi", QUERN_ISA_AVX512,
              quern_install_avx512_vbmi);
 #elif defined(__AARCH64EL__)

@@ -13,12 +13,11 @@
 struct kernels {
     const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
     quern_isa isa;
-    int vector_bytes;               /* 1 for the scalar tier */
-    const struct kernels *narrower; /* for the shapes that suit half the width better; or NULL */
+    int vector_bytes; /* 1 for the scalar tier */
     struct two_tap_kernels two_tap;
     struct convolution_kernels convolution;
     struct row_kernels rows;
-    struct unfold_kernels unfold;
+    struct copy_kernels copy;
 };
 
 /* NULL if this CPU or this build lacks the tier. */
@@ -27,7 +26,12 @@ const struct kernels *quern_kernels_of_tier(enum tier tier);
 /* The best tier of an instruction set, or of all for QUERN_ISA_AUTO; NULL if there is none. */
 const struct kernels *quern_kernels_for(quern_isa isa);
 
-/* lanes/install.c, compiled once per vector tier, and avx512/install_vbmi.c. */
+/* Each family's reference.c fills in its part of the scalar tier. */
+void quern_install_convolution_scalar(struct kernels *kernels);
+void quern_install_rows_scalar(struct kernels *kernels);
+void quern_install_copy_scalar(struct kernels *kernels);
+
+/* install.c, compiled once for each vector tier. */
 void quern_install_avx2(struct kernels *kernels);
 void quern_install_avx512(struct kernels *kernels);
 void quern_install_avx512_vbmi(struct kernels *kernels);

@@ -5,12 +5,14 @@ library_sources += files(
   'copy/reference.c',
   'copy/strided.c',
   'pixels/reference.c',
+  'two_tap/choose.c',
   'two_tap/reference.c',
 )
 
 # Compiled once per tier, against the headers in that tier's folder. VBMI changes only the first
 # group, which picks single bytes.
 picking_sources = files(
+  'install.c',
   'two_tap/blend_corners.c',
   'two_tap/blend_float.c',
   'two_tap/blend_int16.c',
@@ -22,10 +24,9 @@ picking_sources = files(
 )
 vector_sources = picking_sources + files(
   'convolution/bands.c',
-  'two_tap/blend_wide.c',
+  'two_tap/blend_64.c',
   'convolution/convolve_bytes.c',
   'convolution/convolve_floats.c',
-  'install.c',
   'pixels/normalize.c',
   'copy/copies.c',
 )
@@ -39,8 +40,8 @@ if host_machine.cpu_family() == 'x86_64'
   avx512_flags += cc.get_supported_arguments(
     '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
   tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
-  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'flags': avx512_flags + ['-mavx512vbmi'],
-            'sources': picking_sources + files('install_vbmi.c')}
+  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'sources': picking_sources,
+            'flags': avx512_flags + ['-mavx512vbmi', '-DONLY_BYTE_PERMUTES']}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif

@@ -41,7 +41,7 @@ static void copy_inside(const struct pixels_plan *plan, uint8_t *to, const uint8
 
 static void pad_around(const struct pixels_plan *plan, uint8_t *staged, const struct clip *clip)
 {
-    const struct unfold_kernels *kernels = plan->common.kernels;
+    const struct copy_kernels *kernels = plan->common.kernels;
     uint64_t padding = plan->common.padding;
     int64_t row = plan->row_step;
     int64_t pixel = plan->pixel_step;

@@ -15,7 +15,7 @@ enum { MAX_TILE_BYTES = 1 << 20, MAX_TABLE_ENTRIES = 1 << 14 };
 struct unfold_plan {
     struct quern_plan base;
     const char *driver; /* for the log */
-    const struct unfold_kernels *kernels;
+    const struct copy_kernels *kernels;
     struct windows windows;
     uint64_t padding;
     int64_t cached_images; /* a larger batch is written past the caches */

@@ -59,9 +59,13 @@ static void expect_every_resize_kernel_ran(const struct match *match)
     const struct calls *calls = &match->calls;
     const char *name = match->tier->name;
     for (int blend = 0; blend < BLEND_COUNT; blend++) {
-        for (int dtype = QUERN_F32; dtype <= QUERN_I64; dtype++)
-            cr_expect(!match->tier->two_tap.sweep[blend][dtype] || calls->sweep[blend][dtype],
+        for (int dtype = QUERN_F32; dtype <= QUERN_I64; dtype++) {
+            int64_t runs = 0;
+            for (int loop = 0; loop < LOOP_REFERENCE; loop++)
+                runs += calls->sweep[blend][dtype][loop];
+            cr_expect(!match->tier->two_tap.kernel[blend][dtype].sweep || runs,
                       "%s's sweep of blend %d and dtype %d never ran", name, blend, dtype);
+        }
     }
     for (struct kind kind = {0}; next_kind(&kind);) {
         if (kind.row->place)
@@ -194,7 +198,7 @@ static void play_doubling(struct match *match)
             compare(match, &trial);
         }
     }
-    cr_expect(match->calls.doubling, "%s never doubled a row", match->tier->name);
+    cr_expect(match->calls.doubling[LOOP_DOUBLE_1], "%s never doubled a row", match->tier->name);
 }
 
 Test(twins, nearest_at_twice_the_width)

@@ -60,43 +60,30 @@ static void count(int64_t *calls)
     counts->total++;
 }
 
+/* The half-width tier's kernels are not the counted tier's own, so only the total counts them. */
 static void count_sweep(const struct sweep *sweep)
 {
-    count(&counts->sweep[sweep->columns->blend][sweep->dtype]);
-    counted->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
-}
-
-static void count_doubling(const struct sweep *sweep)
-{
-    count(&counts->doubling);
-    counted->two_tap.doubling(sweep);
-}
-
-/* A vector kernel, but not the tier's own, so only the total counts it. */
-static void count_narrower_sweep(const struct sweep *sweep)
-{
+    const struct tap_columns *columns = sweep->columns;
+    const bool own = columns->tier->vector_bytes == counted->vector_bytes;
+    const struct two_tap_kernels *tier = own ? &counted->two_tap : counted->two_tap.half_width;
+    const bool doubles = has_loop(&tier->doubling, columns->loop);
     counts->total++;
-    counted->narrower->two_tap.sweep[sweep->columns->blend][sweep->dtype](sweep);
+    if (doubles)
+        counts->doubling[columns->loop] += own;
+    else
+        counts->sweep[columns->blend][columns->dtype][columns->loop] += own;
+    (doubles ? &tier->doubling : &tier->kernel[columns->blend][columns->dtype])->sweep(sweep);
 }
 
-static void count_narrower_doubling(const struct sweep *sweep)
+static void count_two_tap(struct two_tap_kernels *tier)
 {
-    counts->total++;
-    counted->narrower->two_tap.doubling(sweep);
-}
-
-static const struct kernels *counting_narrower(const struct kernels *narrower)
-{
-    static struct kernels counting;
-    counting = *narrower;
-    counting.two_tap.doubling = count_narrower_doubling;
+    tier->doubling.sweep = count_sweep;
     for (int blend = 0; blend < BLEND_COUNT; blend++) {
         for (int dtype = 0; dtype <= QUERN_I64; dtype++) {
-            if (narrower->two_tap.sweep[blend][dtype])
-                counting.two_tap.sweep[blend][dtype] = count_narrower_sweep;
+            if (tier->kernel[blend][dtype].sweep)
+                tier->kernel[blend][dtype].sweep = count_sweep;
         }
     }
-    return &counting;
 }
 
 #define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
@@ -168,13 +155,14 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     const struct kernels *scalar = quern_kernels_of_tier(TIER_SCALAR);
     counted = kernels;
     counting = *kernels;
-    counting.narrower = kernels->narrower ? counting_narrower(kernels->narrower) : NULL;
     counts = memset(calls, 0, sizeof *calls);
-    for (int blend = 0; blend < BLEND_COUNT; blend++) {
-        for (int dtype = 0; dtype <= QUERN_I64; dtype++)
-            COUNT_IF_VECTOR(two_tap.sweep[blend][dtype], count_sweep);
+    count_two_tap(&counting.two_tap);
+    if (kernels->two_tap.half_width) {
+        static struct two_tap_kernels half_width;
+        half_width = *kernels->two_tap.half_width;
+        count_two_tap(&half_width);
+        counting.two_tap.half_width = &half_width;
     }
-    COUNT_IF_VECTOR(two_tap.doubling, count_doubling);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
     COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);

@@ -21,7 +21,7 @@ quern_context *context_of(const struct kernels *kernels);
 
 struct calls {
     int64_t total;
-    int64_t sweep[BLEND_COUNT][QUERN_I64 + 1], doubling;
+    int64_t sweep[BLEND_COUNT][QUERN_I64 + 1][LOOP_REFERENCE], doubling[LOOP_REFERENCE];
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
     int64_t convolve_pairs[SUM_COUNT];
     int64_t floats_to_columns, floats_to_rows, bytes_to_columns, bytes_to_rows;

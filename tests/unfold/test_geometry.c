@@ -137,12 +137,12 @@ Test(unfold_geometry, small_windows_are_woven_by_vector_tiers)
 Test(unfold_geometry, vector_tiers_replace_every_kernel)
 {
     struct checker checker = checker_create(0);
-    const struct unfold_kernels *plain = &quern_context_kernels(checker.contexts[0])->unfold;
+    const struct copy_kernels *plain = &quern_context_kernels(checker.contexts[0])->copy;
     quern_tensor t = {.dtype = QUERN_U8, .layout = QUERN_NCHW, .n = 1, .c = 1, .h = 9, .w = 9};
     for (int i = 0; i < checker.count; i++) {
         quern_plan *plan = NULL;
         ASSERT_OK(quern_plan_unfold(checker.contexts[i], &t, &t, NULL, &plan));
-        const struct unfold_kernels *used = ((const struct unfold_plan *)plan)->kernels;
+        const struct copy_kernels *used = ((const struct unfold_plan *)plan)->kernels;
         int replaced = (used->fill != plain->fill) + (used->copy_runs != plain->copy_runs) +
                        (used->pick != plain->pick) + (used->transpose != plain->transpose) +
                        (used->copy_shifted != plain->copy_shifted) + (used->weave != plain->weave);

@@ -9,7 +9,7 @@
 #include <quern/quern.h>
 
 #include "base/util.h"
-#include "simd/widths.h"
+#include "simd/cpu.h"
 
 enum sum {
     SUM_FLOAT,   /* any dtype to f32; a float per tap */

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/dtype.h"
-#include "simd/reference.h"
+#include "simd/kernels.h"
 
 static float float_run(const struct convolution *job, const uint8_t *src, const float *weights,
                        int64_t count, float sum)

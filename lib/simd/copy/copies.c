@@ -1,6 +1,6 @@
 /* The moves of unfold that keep the order of bytes. */
 #include "moves.h"
-#include "simd/copy/install.h"
+#include "simd/install.h"
 
 static const int64_t V = VEC_BYTES;
 
@@ -332,10 +332,10 @@ static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *
     }
 }
 
-void TIERED(quern_install_unfold_copies)(struct unfold_kernels *kernels)
+void TIERED(quern_install_copies)(struct kernels *kernels)
 {
-    kernels->streams = MOVE_STREAMS;
-    kernels->fill = fill;
-    kernels->copy_runs = copy_runs;
-    kernels->copy_shifted = copy_shifted;
+    kernels->copy.streams = MOVE_STREAMS;
+    kernels->copy.fill = fill;
+    kernels->copy.copy_runs = copy_runs;
+    kernels->copy.copy_shifted = copy_shifted;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "simd/widths.h"
+#include "simd/cpu.h"
 
 enum {
     MAX_PICK_STEP = 4, /* in items; wider steps are transpositions */
@@ -89,7 +89,7 @@ struct shifts {
     bool stream; /* write past the caches; other threads see it all once the kernel returns */
 };
 
-struct unfold_kernels {
+struct copy_kernels {
     bool streams; /* whether `shifts.stream` makes a difference */
     /* `rows` rows of `bytes`, `step` apart. */
     void (*fill)(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding);
@@ -103,7 +103,5 @@ struct unfold_kernels {
 
 /* Packs `count` pieces of `bytes` that lie `step` apart, and touches nothing else. */
 void quern_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t step, int64_t bytes);
-
-void quern_install_unfold_scalar(struct unfold_kernels *kernels);
 
 #endif

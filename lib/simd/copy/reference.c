@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "simd/copy/copy.h"
+#include "simd/kernels.h"
 
 enum { WORD = sizeof(uint64_t) };
 
@@ -114,11 +114,11 @@ static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *
     }
 }
 
-void quern_install_unfold_scalar(struct unfold_kernels *kernels)
+void quern_install_copy_scalar(struct kernels *kernels)
 {
-    *kernels = (struct unfold_kernels){.fill = fill,
-                                       .copy_runs = copy_runs,
-                                       .pick = pick,
-                                       .transpose = transpose,
-                                       .copy_shifted = copy_shifted};
+    kernels->copy = (struct copy_kernels){.fill = fill,
+                                          .copy_runs = copy_runs,
+                                          .pick = pick,
+                                          .transpose = transpose,
+                                          .copy_shifted = copy_shifted};
 }

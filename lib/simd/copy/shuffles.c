@@ -1,6 +1,6 @@
 /* The moves of unfold that reorder items. */
 #include "moves.h"
-#include "simd/copy/install.h"
+#include "simd/install.h"
 
 static const int64_t V = VEC_BYTES;
 
@@ -213,9 +213,9 @@ static void weave(uint8_t *to, const uint8_t *from, const struct weave *given)
     }
 }
 
-void TIERED(quern_install_unfold_shuffles)(struct unfold_kernels *kernels)
+void TIERED(quern_install_shuffles)(struct kernels *kernels)
 {
-    kernels->pick = pick;
-    kernels->transpose = transpose;
-    kernels->weave = weave;
+    kernels->copy.pick = pick;
+    kernels->copy.transpose = transpose;
+    kernels->copy.weave = weave;
 }

@@ -2,7 +2,7 @@
 #ifndef QUERN_SIMD_OPS_DOT_PRODUCTS_H
 #define QUERN_SIMD_OPS_DOT_PRODUCTS_H
 
-ALWAYS_INLINE struct taps split_short_taps(struct taps paired, int element_size)
+ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size)
 {
     (void)element_size; /* only ever 2, since every blend of bytes takes pairs */
     vec_u32 low = (vec_u32)paired.v[0];
@@ -28,46 +28,44 @@ ALWAYS_INLINE vec_i16 dot_samples(quern_dtype dtype, vec pairs, vec weights)
     return dtype == QUERN_I8 ? vec_dot_bytes(weights, pairs) : vec_dot_bytes(pairs, weights);
 }
 
-ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const struct block *block,
-                               int half)
+ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const vec *weights, int half)
 {
     const vec take_left = (vec)vec_splat_i16(64);
     const vec left_minus_right = (vec)vec_splat_i16(64 - 64 * 256);
     vec as_unsigned = dtype == QUERN_I8 ? taps.v[half] ^ 0x80 : taps.v[half];
     return dot_samples(dtype, taps.v[half], take_left) +
-           vec_mul_q15(vec_dot_bytes(as_unsigned, left_minus_right), (vec_i16)block->weights[half]);
+           vec_mul_q15(vec_dot_bytes(as_unsigned, left_minus_right), (vec_i16)weights[half]);
 }
 
-ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const struct block *block,
+ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const vec *weights,
                                    int half)
 {
-    return dot_samples(dtype, taps.v[half], block->weights[half]);
+    return dot_samples(dtype, taps.v[half], weights[half]);
 }
 
 /* A weight of 128 is no signed byte, so the samples are, each less 128. */
 enum { Q7_OFFSET = 128 * 128 };
 
-ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const struct block *block, int half)
+ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const vec *weights, int half)
 {
-    return vec_dot_bytes(block->weights[half], taps.v[half] ^ 0x80);
+    return vec_dot_bytes(weights[half], taps.v[half] ^ 0x80);
 }
 
-ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const struct block *block,
-                                int part)
+ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const vec *weights, int part)
 {
     vec_i16 pairs = dtype == QUERN_I16
                         ? (vec_i16)taps.v[part]
                         : (vec_i16)vec_zip(taps.v[part / 2], taps.v[part / 2], 1, part % 2) >> 8;
-    return vec_dot_words(pairs, (vec_i16)block->weights[part]);
+    return vec_dot_words(pairs, (vec_i16)weights[part]);
 }
 
-ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int half)
+ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const vec *weights, int half)
 {
     vec_i32 sums[2];
     UNROLLED
     for (int i = 0; i < 2; i++)
         sums[i] = vec_dot_words((vec_i16)vec_zip(taps.v[half], (vec){0}, 1, i),
-                                (vec_i16)block->weights[2 * half + i]);
+                                (vec_i16)weights[2 * half + i]);
     return vec_pack_i16(sums[0] >> 4, sums[1] >> 4);
 }
 

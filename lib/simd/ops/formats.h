@@ -14,7 +14,7 @@ ALWAYS_INLINE int parts_of(quern_dtype dtype)
 
 /* Each lane's four integers of 8 or 16 bits that start at byte `first`, `step` bytes apart, at the
  * bottom or the top of 32 bits. */
-ALWAYS_INLINE vec_i32 place_integers(int element_size, bool at_top, vec v, int first, int step)
+ALWAYS_INLINE vec_i32 spread_integers(int element_size, bool at_top, vec v, int first, int step)
 {
     vec_u32 control;
     UNROLLED
@@ -30,7 +30,7 @@ ALWAYS_INLINE vec_i32 widen_integers(quern_dtype dtype, vec v, int first, int st
 {
     int element_size = dtype_bytes(dtype);
     bool is_signed = dtype == QUERN_I8 || dtype == QUERN_I16;
-    vec_i32 wide = place_integers(element_size, is_signed, v, first, step);
+    vec_i32 wide = spread_integers(element_size, is_signed, v, first, step);
     return is_signed ? wide >> (32 - 8 * element_size) : wide;
 }
 

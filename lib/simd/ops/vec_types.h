@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "simd/widths.h"
+#include "simd/cpu.h"
 
 /* A name of its own for each tier's copy of a function. The build defines TIER. */
 #define TIERED(name) TIERED_AS(name, TIER)
@@ -27,10 +27,10 @@ typedef double vec_f64 __attribute__((vector_size(VEC_BYTES)));
 enum { VEC_LANES = VEC_BYTES / LANE_BYTES, VEC_FLOATS = VEC_BYTES / 4 };
 
 /* How a tier's vec_pick() works on items of one size. Each `group` bytes of the result come from a
- * `window` of bytes. For byte `at` of the window, the control holds at / unit + mark; for none of
+ * `slice` of bytes. For byte `at` of the slice, the control holds at / unit + mark; for none of
  * them, 0x80 - mark. */
 struct picking {
-    int group, window, unit, mark;
+    int group, slice, unit, mark;
 };
 
 /* For a loop over an array of vectors, which stays in registers only if the loop is gone. */

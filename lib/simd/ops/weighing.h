@@ -13,17 +13,8 @@ struct taps {
     vec v[2];
 };
 
-enum { MAX_WEIGHT_VECTORS = 4 };
-
-/* What is known about one block of outputs. */
-struct block {
-    vec weights[MAX_WEIGHT_VECTORS]; /* across, in lane order */
-    int64_t x, channels;             /* its first byte in the row; the lanes of a pixel */
-    const struct blend_constants *constants;
-};
-
 /* Unzips items of 1 or 2 bytes. */
-ALWAYS_INLINE struct taps split_short_taps(struct taps paired, int element_size);
+ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size);
 
 /* ---- Across a row ---- */
 
@@ -34,22 +25,20 @@ ALWAYS_INLINE bool weighs_pairs(void);
 ALWAYS_INLINE void arrange_weights(enum blend blend, int element_size, vec *weights);
 
 /* 64 * left + vec_mul_q15(64 * (left - right), weight), for u8 or i8. */
-ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const struct block *block,
-                               int half);
+ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const vec *weights, int half);
 
 /* The rest give left * weight[0] + right * weight[1]. This one is for u8 or i8. */
-ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const struct block *block,
+ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const vec *weights,
                                    int half);
 
 /* For u8; less the tier's constant Q7_OFFSET. */
-ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const struct block *block, int half);
+ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const vec *weights, int half);
 
 /* For i8 or i16. */
-ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const struct block *block,
-                                int part);
+ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const vec *weights, int part);
 
 /* For u8; shifted right by 4. */
-ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int half);
+ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const vec *weights, int half);
 
 /* ---- Convolution ---- */
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/dtype.h"
-#include "simd/reference.h"
+#include "simd/kernels.h"
 
 static void narrow(const struct narrowing *how, void *dst, const float *src, int64_t count)
 {

@@ -1,8 +1,8 @@
 /* The 8-bit blends that sum four float32 corners. Their rounding cannot be split between the axes,
- * so a row's taps are carried down as they are. */
+ * so a row's taps reach vertical() as they are. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     struct taps taps;
 };
 
@@ -19,27 +19,27 @@ ALWAYS_INLINE bool wants_pairs(struct variant variant)
     return true;
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
     (void)variant, (void)block;
-    return (struct mid){taps};
+    return (struct intermediate){taps};
 }
 
 /* An i8 at the top of its 32 bits has its sign without a shift. The weights make up for that
  * exactly, as the factor is a power of two. */
 ALWAYS_INLINE bool comes_magnified(struct variant variant)
 {
-    return variant.blend == BLEND_CORNERS_ACL_STORED && variant.dtype == QUERN_I8;
+    return variant.blend == BLEND_CORNERS_STORED && variant.dtype == QUERN_I8;
 }
 
-ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct mid *row, int part, bool right,
-                             const struct blend_constants *k)
+ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct intermediate *row, int part,
+                             bool right, const struct blend_constants *k)
 {
     if (comes_magnified(variant))
-        return to_floats(place_integers(1, true, row->taps.v[part / 2], part % 2 * 8 + right, 2));
+        return to_floats(spread_integers(1, true, row->taps.v[part / 2], part % 2 * 8 + right, 2));
     vec_i32 stored = paired_samples(variant.dtype, row->taps, part, right);
-    if (variant.blend != BLEND_CORNERS_ACL)
+    if (variant.blend != BLEND_CORNERS_REAL)
         return to_floats(stored);
     return to_floats(stored - k->from.zero_point) * k->from.scale;
 }
@@ -74,12 +74,12 @@ ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct c
                                const struct blend_constants *k)
 {
     const enum blend blend = variant.blend;
-    if (blend == BLEND_CORNERS_TFLITE)
+    if (blend == BLEND_CORNERS_UP)
         return truncated(q->a * q->sy * q->sx + q->c * q->ty * q->sx + q->b * q->sy * q->tx +
                          q->d * q->ty * q->tx + 0.5F);
-    if (blend == BLEND_CORNERS_ONE)
+    if (blend == BLEND_CORNERS_DOWN)
         return truncated(plain_sum(q));
-    if (blend == BLEND_CORNERS_ACL_STORED)
+    if (blend == BLEND_CORNERS_STORED)
         return round_away(tail ? fused_sum(q) : plain_sum(q), variant.dtype == QUERN_I8,
                           k->truncate);
     if (tail)
@@ -87,8 +87,8 @@ ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct c
     return round_level(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point);
 }
 
-ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *upper,
-                          const struct mid *lower, const union weight *weight,
+ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct intermediate *upper,
+                          const struct intermediate *lower, const union weight *weight,
                           const struct block *block)
 {
     const struct blend_constants *k = block->constants;
@@ -111,26 +111,27 @@ ALWAYS_INLINE vec by_rule(struct variant variant, bool tail, const struct mid *u
     return pack_integers(variant.dtype, levels);
 }
 
-/* A copy that the compiler cannot recognize. It would otherwise widen every sample for both of
- * ACL's rules before it chooses one, and run out of registers. */
-ALWAYS_INLINE struct mid disguised(const struct mid *row)
+/* A copy that the compiler cannot recognize. It would otherwise widen every sample for both
+ * rules before it chooses one, and run out of registers. */
+ALWAYS_INLINE struct intermediate disguised(const struct intermediate *row)
 {
-    return (struct mid){{{vec_held(row->taps.v[0]), vec_held(row->taps.v[1])}}};
+    return (struct intermediate){{{vec_held(row->taps.v[0]), vec_held(row->taps.v[1])}}};
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     const struct blend_constants *k = block->constants;
     vec result = {0};
-    if (!is_acl(variant.blend) || k->first_tail > 0)
+    if (!has_tail_rule(variant.blend) || k->first_tail > 0)
         result = by_rule(variant, false, upper, lower, weight, block);
-    if (!is_acl(variant.blend) || k->first_tail >= block->channels)
+    if (!has_tail_rule(variant.blend) || k->first_tail >= block->channels)
         return result;
-    const int64_t lane = k->first_tail ? block->x % block->channels : 0;
-    if (lane + VEC_BYTES > k->first_tail) {
-        vec mask = k->first_tail ? vec_load(k->tail_mask + lane) : ~(vec){0};
-        const struct mid rows[] = {disguised(upper), disguised(lower)};
+    const int64_t channel = k->first_tail ? block->x % block->channels : 0;
+    if (channel + VEC_BYTES > k->first_tail) {
+        vec mask = k->first_tail ? vec_load(k->tail_mask + channel) : ~(vec){0};
+        const struct intermediate rows[] = {disguised(upper), disguised(lower)};
         result =
             vec_select(mask, by_rule(variant, true, &rows[0], &rows[1], weight, block), result);
     }
@@ -139,19 +140,16 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, cons
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_tflite, BLEND_CORNERS_TFLITE, QUERN_U8, true)
-DEFINE_SWEEP(sweep_one, BLEND_CORNERS_ONE, QUERN_U8, true)
-DEFINE_SWEEP(sweep_acl_u8, BLEND_CORNERS_ACL, QUERN_U8, false)
-DEFINE_SWEEP(sweep_acl_i8, BLEND_CORNERS_ACL, QUERN_I8, false)
-DEFINE_SWEEP(sweep_acl_stored_u8, BLEND_CORNERS_ACL_STORED, QUERN_U8, false)
-DEFINE_SWEEP(sweep_acl_stored_i8, BLEND_CORNERS_ACL_STORED, QUERN_I8, false)
+#define VARIANTS(X)                                                                                \
+    X(CORNERS_UP, U8, true)                                                                        \
+    X(CORNERS_DOWN, U8, true)                                                                      \
+    X(CORNERS_REAL, U8, false)                                                                     \
+    X(CORNERS_REAL, I8, false)                                                                     \
+    X(CORNERS_STORED, U8, false)                                                                   \
+    X(CORNERS_STORED, I8, false)
+VARIANTS(DEFINE_SWEEP)
 
 void TIERED(quern_install_blend_corners)(struct kernels *kernels)
 {
-    kernels->two_tap.sweep[BLEND_CORNERS_TFLITE][QUERN_U8] = sweep_tflite;
-    kernels->two_tap.sweep[BLEND_CORNERS_ONE][QUERN_U8] = sweep_one;
-    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_U8] = sweep_acl_u8;
-    kernels->two_tap.sweep[BLEND_CORNERS_ACL][QUERN_I8] = sweep_acl_i8;
-    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_U8] = sweep_acl_stored_u8;
-    kernels->two_tap.sweep[BLEND_CORNERS_ACL_STORED][QUERN_I8] = sweep_acl_stored_i8;
+    VARIANTS(INSTALL_SWEEP)
 }

@@ -2,7 +2,7 @@
  * and are requantized on the way out. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec_f32 part[MAX_PARTS];
 };
 
@@ -24,37 +24,17 @@ ALWAYS_INLINE vec_f32 samples(struct variant variant, struct taps taps, int part
     return widen(variant.dtype, taps.v[right], part);
 }
 
-ALWAYS_INLINE vec_f32 part_across(struct variant variant, struct taps taps,
-                                  const struct block *block, int part)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
-    vec_f32 t = (vec_f32)block->weights[part];
-    return lerp(variant.dtype, samples(variant, taps, part, false),
-                samples(variant, taps, part, true), t, 1.0F - t);
-}
-
-/* Two rows of four parts would not fit the registers. Where they are used only once, a `struct mid`
- * holds the taps as they came, and each part goes across on its way down. */
-ALWAYS_INLINE bool defers(struct variant variant)
-{
-    return variant.lone && parts_of(variant.dtype) == MAX_PARTS;
-}
-
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
-{
-    struct mid mid = {{(vec_f32)taps.v[0], (vec_f32)taps.v[1]}};
-    const int parts = defers(variant) ? 0 : parts_of(variant.dtype);
+    struct intermediate blended = {0};
     UNROLLED
-    for (int i = 0; i < parts; i++)
-        mid.part[i] = part_across(variant, taps, block, i);
-    return mid;
-}
-
-ALWAYS_INLINE vec_f32 part_of(struct variant variant, const struct mid *mid,
-                              const struct block *block, int part)
-{
-    const struct taps taps = {{(vec)mid->part[0], (vec)mid->part[1]}};
-    return defers(variant) ? part_across(variant, taps, block, part) : mid->part[part];
+    for (int i = 0; i < parts_of(variant.dtype); i++) {
+        vec_f32 t = (vec_f32)block->weights[i];
+        blended.part[i] = lerp(variant.dtype, samples(variant, taps, i, false),
+                               samples(variant, taps, i, true), t, 1.0F - t);
+    }
+    return blended;
 }
 
 ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct blend_constants *k)
@@ -67,16 +47,16 @@ ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct 
     return truncated(vec_clamp(level, -0x1p31F, 0x1p31F - 128)) | ((level >= 0x1p31F) & 127);
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     vec_f32 values[MAX_PARTS];
     vec_i32 levels[MAX_PARTS];
     UNROLLED
     for (int i = 0; i < parts_of(variant.dtype); i++) {
-        values[i] = lerp(variant.dtype, part_of(variant, upper, block, i),
-                         part_of(variant, lower, block, i), vec_splat_f32(weight->f32[0]),
-                         vec_splat_f32(weight->f32[1]));
+        values[i] = lerp(variant.dtype, upper->part[i], lower->part[i],
+                         vec_splat_f32(weight->f32[0]), vec_splat_f32(weight->f32[1]));
         if (!holds_floats(variant.dtype))
             levels[i] = requantize(variant.dtype, values[i], block->constants);
     }
@@ -86,24 +66,18 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, cons
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_f32, BLEND_FLOAT, QUERN_F32, true)
-DEFINE_SWEEP(sweep_f16, BLEND_FLOAT, QUERN_F16, false)
-DEFINE_SWEEP(sweep_bf16, BLEND_FLOAT, QUERN_BF16, false)
-DEFINE_SWEEP(sweep_u8, BLEND_FLOAT, QUERN_U8, true)
-DEFINE_SWEEP(sweep_i8, BLEND_FLOAT, QUERN_I8, false)
-DEFINE_SWEEP(sweep_u16, BLEND_FLOAT, QUERN_U16, false)
-DEFINE_SWEEP(sweep_i16, BLEND_FLOAT, QUERN_I16, false)
-DEFINE_SWEEP(sweep_i32, BLEND_FLOAT, QUERN_I32, false)
+#define VARIANTS(X)                                                                                \
+    X(FLOAT, F32, true)                                                                            \
+    X(FLOAT, F16, false)                                                                           \
+    X(FLOAT, BF16, false)                                                                          \
+    X(FLOAT, U8, true)                                                                             \
+    X(FLOAT, I8, false)                                                                            \
+    X(FLOAT, U16, false)                                                                           \
+    X(FLOAT, I16, false)                                                                           \
+    X(FLOAT, I32, false)
+VARIANTS(DEFINE_SWEEP)
 
 void TIERED(quern_install_blend_float)(struct kernels *kernels)
 {
-    sweep_fn **sweep = kernels->two_tap.sweep[BLEND_FLOAT];
-    sweep[QUERN_F32] = sweep_f32;
-    sweep[QUERN_F16] = sweep_f16;
-    sweep[QUERN_BF16] = sweep_bf16;
-    sweep[QUERN_U8] = sweep_u8;
-    sweep[QUERN_I8] = sweep_i8;
-    sweep[QUERN_U16] = sweep_u16;
-    sweep[QUERN_I16] = sweep_i16;
-    sweep[QUERN_I32] = sweep_i32;
+    VARIANTS(INSTALL_SWEEP)
 }

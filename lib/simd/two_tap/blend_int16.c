@@ -1,7 +1,7 @@
 /* TensorFlow's and OpenCV's u8 blends, which truncate between the passes and so fit int16. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec_i16 half[2];
 };
 
@@ -10,67 +10,68 @@ ALWAYS_INLINE bool wants_pairs(struct variant variant)
     return variant.blend == BLEND_HALVE || weighs_pairs();
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
-    struct mid mid;
+    struct intermediate blended;
     UNROLLED
     for (int i = 0; i < 2; i++) {
         if (variant.blend == BLEND_Q7)
-            mid.half[i] = weigh_q7(taps, block, i);
+            blended.half[i] = weigh_q7(taps, block->weights, i);
         else if (variant.blend == BLEND_Q11)
-            mid.half[i] = weigh_q11(taps, block, i);
+            blended.half[i] = weigh_q11(taps, block->weights, i);
         else
-            mid.half[i] = sum_pairs(taps.v[i]);
+            blended.half[i] = sum_pairs(taps.v[i]);
     }
-    return mid;
+    return blended;
 }
 
 /* This gives 128ths of a level, and the next two give quarters. */
-ALWAYS_INLINE vec_i16 down_q7(vec_i16 upper, vec_i16 lower, const union weight *weight)
+ALWAYS_INLINE vec_i16 vertical_q7(vec_i16 upper, vec_i16 lower, const union weight *weight)
 {
     vec_i16 change = lower - upper;
     vec_i16 toward_zero = (change + (change >> 15 & 127)) >> 7;
     return upper + (Q7_OFFSET + 64) + toward_zero * weight->i16[0];
 }
 
-ALWAYS_INLINE vec_i16 down_q11(vec_i16 upper, vec_i16 lower, const union weight *weight)
+ALWAYS_INLINE vec_i16 vertical_q11(vec_i16 upper, vec_i16 lower, const union weight *weight)
 {
     return vec_mul_high(upper, vec_splat_i16(weight->i16[0])) +
            vec_mul_high(lower, vec_splat_i16(weight->i16[1])) + 2;
 }
 
-ALWAYS_INLINE vec_i16 down_halve(vec_i16 sum, vec_i16 ties_up)
+ALWAYS_INLINE vec_i16 vertical_halve(vec_i16 sum, vec_i16 ties_up)
 {
     return sum + 1 + ((sum >> 2 | ties_up) & 1);
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     vec_i16 levels[2];
     UNROLLED
     for (int i = 0; i < 2; i++) {
         if (variant.blend == BLEND_Q7)
-            levels[i] = down_q7(upper->half[i], lower->half[i], weight);
+            levels[i] = vertical_q7(upper->half[i], lower->half[i], weight);
         else if (variant.blend == BLEND_Q11)
-            levels[i] = down_q11(upper->half[i], lower->half[i], weight);
+            levels[i] = vertical_q11(upper->half[i], lower->half[i], weight);
         else
-            levels[i] = down_halve(upper->half[i] + lower->half[i],
-                                   (vec_i16)block->weights[i] & weight->i16[0]);
+            levels[i] = vertical_halve(upper->half[i] + lower->half[i],
+                                       (vec_i16)block->weights[i] & weight->i16[0]);
     }
     return pack_shifted(QUERN_U8, levels, variant.blend == BLEND_Q7 ? 7 : 2);
 }
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_q7, BLEND_Q7, QUERN_U8, true)
-DEFINE_SWEEP(sweep_q11, BLEND_Q11, QUERN_U8, true)
-DEFINE_SWEEP(sweep_halve, BLEND_HALVE, QUERN_U8, true)
+#define VARIANTS(X)                                                                                \
+    X(Q7, U8, true)                                                                                \
+    X(Q11, U8, true)                                                                               \
+    X(HALVE, U8, true)
+VARIANTS(DEFINE_SWEEP)
 
 void TIERED(quern_install_blend_int16)(struct kernels *kernels)
 {
-    kernels->two_tap.sweep[BLEND_Q7][QUERN_U8] = sweep_q7;
-    kernels->two_tap.sweep[BLEND_Q11][QUERN_U8] = sweep_q11;
-    kernels->two_tap.sweep[BLEND_HALVE][QUERN_U8] = sweep_halve;
+    VARIANTS(INSTALL_SWEEP)
 }

@@ -1,7 +1,7 @@
 /* TFLite's and ONE's signed blend: 10-bit weights, an exact sum, and ties away from zero. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec_i32 part[MAX_PARTS];
 };
 
@@ -11,24 +11,24 @@ ALWAYS_INLINE bool wants_pairs(struct variant variant)
     return weighs_pairs();
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
-    struct mid mid = {0};
+    struct intermediate blended = {0};
     UNROLLED
     for (int i = 0; i < parts_of(variant.dtype); i++)
-        mid.part[i] = weigh_q10(variant.dtype, taps, block, i);
-    return mid;
+        blended.part[i] = weigh_q10(variant.dtype, taps, block->weights, i);
+    return blended;
 }
 
-ALWAYS_INLINE vec_i32 down_i8(vec_i32 upper, vec_i32 lower, int32_t weight)
+ALWAYS_INLINE vec_i32 vertical_i8(vec_i32 upper, vec_i32 lower, int32_t weight)
 {
     vec_i32 sum = upper * 1024 + (lower - upper) * weight;
     return (sum + (1 << 19) + (sum >> 31)) >> 20;
 }
 
 /* The sum needs 36 bits, so it is kept as 1024 * high + low. */
-ALWAYS_INLINE vec_i32 down_i16(vec_i32 upper, vec_i32 lower, int32_t weight)
+ALWAYS_INLINE vec_i32 vertical_i16(vec_i32 upper, vec_i32 lower, int32_t weight)
 {
     vec_i32 change = lower - upper;
     vec_i32 high = upper + (change >> 10) * weight;
@@ -37,26 +37,28 @@ ALWAYS_INLINE vec_i32 down_i16(vec_i32 upper, vec_i32 lower, int32_t weight)
     return (high + ((low + negative) >> 10) + 512) >> 10;
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     (void)block;
     vec_i32 levels[MAX_PARTS];
     UNROLLED
     for (int i = 0; i < parts_of(variant.dtype); i++)
         levels[i] = variant.dtype == QUERN_I16
-                        ? down_i16(upper->part[i], lower->part[i], weight->i16[1])
-                        : down_i8(upper->part[i], lower->part[i], weight->i16[1]);
+                        ? vertical_i16(upper->part[i], lower->part[i], weight->i16[1])
+                        : vertical_i8(upper->part[i], lower->part[i], weight->i16[1]);
     return pack_integers(variant.dtype, levels);
 }
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_i8, BLEND_Q10, QUERN_I8, false)
-DEFINE_SWEEP(sweep_i16, BLEND_Q10, QUERN_I16, false)
+#define VARIANTS(X)                                                                                \
+    X(Q10, I8, false)                                                                              \
+    X(Q10, I16, false)
+VARIANTS(DEFINE_SWEEP)
 
 void TIERED(quern_install_blend_q10)(struct kernels *kernels)
 {
-    kernels->two_tap.sweep[BLEND_Q10][QUERN_I8] = sweep_i8;
-    kernels->two_tap.sweep[BLEND_Q10][QUERN_I16] = sweep_i16;
+    VARIANTS(INSTALL_SWEEP)
 }

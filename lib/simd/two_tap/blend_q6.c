@@ -2,7 +2,7 @@
  * blends two of them. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec_i16 half[2];
 };
 
@@ -12,22 +12,23 @@ ALWAYS_INLINE bool wants_pairs(struct variant variant)
     return weighs_pairs();
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
-    struct mid mid;
+    struct intermediate blended;
     UNROLLED
     for (int i = 0; i < 2; i++)
-        mid.half[i] = variant.blend == BLEND_Q6 ? weigh_q6(variant.dtype, taps, block, i)
-                                                : weigh_dyadic(variant.dtype, taps, block, i);
-    return mid;
+        blended.half[i] = variant.blend == BLEND_Q6
+                              ? weigh_q6(variant.dtype, taps, block->weights, i)
+                              : weigh_dyadic(variant.dtype, taps, block->weights, i);
+    return blended;
 }
 
 /* Sixty-fourths of a level, which only need rounding down. */
 ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_i16 upper, vec_i16 lower,
                                       vec_i16 weight, const struct blend_constants *k)
 {
-    /* The nudge is a variable so that compilers add it to `upper` once for a whole band. */
+    /* The nudge is a variable so that compilers add it to `upper` once for a whole group. */
     vec_i16 sum = upper + k->nudge + vec_mul_q15(upper - lower, weight);
     switch (blend) {
     case BLEND_DYADIC_EVEN: /* a nudge of 31 cannot carry out of a tie, whose parity alone counts */
@@ -37,8 +38,9 @@ ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_i16 upper, vec_i16 l
     }
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     vec_i16 levels[2];
     UNROLLED
@@ -50,23 +52,20 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, cons
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_q6_u8, BLEND_Q6, QUERN_U8, true)
-DEFINE_SWEEP(sweep_q6_i8, BLEND_Q6, QUERN_I8, true)
-DEFINE_SWEEP(sweep_nudged_u8, BLEND_DYADIC_UP, QUERN_U8, true)
-DEFINE_SWEEP(sweep_nudged_i8, BLEND_DYADIC_UP, QUERN_I8, true)
-DEFINE_SWEEP(sweep_even_u8, BLEND_DYADIC_EVEN, QUERN_U8, true)
-DEFINE_SWEEP(sweep_even_i8, BLEND_DYADIC_EVEN, QUERN_I8, false)
-DEFINE_SWEEP(sweep_away_i8, BLEND_DYADIC_AWAY, QUERN_I8, false)
+#define VARIANTS(X)                                                                                \
+    X(Q6, U8, true)                                                                                \
+    X(Q6, I8, true)                                                                                \
+    X(DYADIC_UP, U8, true)                                                                         \
+    X(DYADIC_UP, I8, true)                                                                         \
+    X(DYADIC_EVEN, U8, true)                                                                       \
+    X(DYADIC_EVEN, I8, false)                                                                      \
+    X(DYADIC_AWAY, I8, false)
+VARIANTS(DEFINE_SWEEP)
 
 void TIERED(quern_install_blend_q6)(struct kernels *kernels)
 {
-    struct two_tap_kernels *table = &kernels->two_tap;
-    table->sweep[BLEND_Q6][QUERN_U8] = sweep_q6_u8;
-    table->sweep[BLEND_Q6][QUERN_I8] = sweep_q6_i8;
-    table->sweep[BLEND_DYADIC_UP][QUERN_U8] = sweep_nudged_u8;
-    table->sweep[BLEND_DYADIC_UP][QUERN_I8] = sweep_nudged_i8;
-    table->sweep[BLEND_DYADIC_DOWN][QUERN_U8] = sweep_nudged_u8;
-    table->sweep[BLEND_DYADIC_EVEN][QUERN_U8] = sweep_even_u8;
-    table->sweep[BLEND_DYADIC_EVEN][QUERN_I8] = sweep_even_i8;
-    table->sweep[BLEND_DYADIC_AWAY][QUERN_I8] = sweep_away_i8;
+    VARIANTS(INSTALL_SWEEP)
+    /* Only the nudge tells these two apart. */
+    kernels->two_tap.kernel[BLEND_DYADIC_DOWN][QUERN_U8] =
+        kernels->two_tap.kernel[BLEND_DYADIC_UP][QUERN_U8];
 }

@@ -11,52 +11,7 @@ struct sources {
     union weight weights[VEC_BYTES]; /* per element */
 };
 
-static int64_t row_bytes(const struct tap_columns *columns)
-{
-    return columns->count * columns->channels * columns->element_size;
-}
-
-/* A pixel that barely exceeds a vector would waste most of a second one. Picking its bytes is the
- * cheaper only where the same source pixels serve several outputs. */
-static bool is_deep(const struct tap_columns *columns)
-{
-    int64_t excess = columns->channels * columns->element_size - VEC_BYTES;
-    bool wasteful =
-        excess > 0 && excess <= VEC_BYTES / 4 && columns->element_size == 1 && columns->enlarges;
-    return excess >= 0 && !wasteful;
-}
-
-/* Pixels of three floats take two stores a vector, which only a shrinking row can afford. */
-static bool suits_lanes(const struct tap_columns *columns)
-{
-    return may_fetch_by_lanes(columns->blend, (int)columns->element_size) &&
-           row_bytes(columns) > (int64_t)NARROW_ENLARGING * VEC_BYTES &&
-           (columns->channels == 4 || (columns->channels == 3 && !columns->enlarges));
-}
-
-/* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
-static void place_lanes(struct tap_columns *columns, struct tap *in_bytes)
-{
-    int64_t count = columns->count - (columns->channels * columns->element_size < LANE_BYTES);
-    while (count &&
-           columns->taps[count - 1].hi * columns->pixel_stride + LANE_BYTES > columns->row_span)
-        count--;
-    columns->lane_taps = in_bytes;
-    columns->lane_pixels = count - count % (2 * (int64_t)VEC_LANES); /* two blocks go abreast */
-    for (int64_t k = 0; k < columns->lane_pixels; k++) {
-        in_bytes[k] = columns->taps[k];
-        in_bytes[k].lo = (int32_t)(in_bytes[k].lo * columns->pixel_stride);
-        in_bytes[k].hi = (int32_t)(in_bytes[k].hi * columns->pixel_stride);
-    }
-}
-
-static int64_t lane_table_bytes(const struct tap_columns *columns)
-{
-    return suits_lanes(columns) ? round_up(columns->count * (int64_t)sizeof(struct tap), VEC_BYTES)
-                                : 0;
-}
-
-/* A row narrower than a vector repeats its last pixel. */
+/* A row shorter than a vector repeats its last pixel. */
 ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, int element_size,
                                 struct sources *block)
 {
@@ -102,30 +57,30 @@ ALWAYS_INLINE uint32_t first_wanted(struct picking how, const uint32_t *wanted, 
     return at_most;
 }
 
-/* Opens a window at the first byte that is still wanted, and takes all that it shows. */
-ALWAYS_INLINE uint32_t cut_window(struct picking how, uint32_t *restrict wanted,
-                                  uint32_t last_start, uint8_t *restrict control)
+/* Opens a slice at the first byte that is still wanted, and takes all that it shows. */
+ALWAYS_INLINE uint32_t cut_slice(struct picking how, uint32_t *restrict wanted, uint32_t last_start,
+                                 uint8_t *restrict control)
 {
     uint32_t start = first_wanted(how, wanted, last_start);
     for (int i = 0; i < how.group; i++) {
         uint32_t at = wanted[i] - start;
-        bool shown = at < (uint32_t)how.window;
+        bool shown = at < (uint32_t)how.slice;
         control[i] = (uint8_t)(shown ? at / how.unit + how.mark : 0x80U - how.mark);
         wanted[i] = shown ? TAKEN : wanted[i];
     }
     return start;
 }
 
-/* False if the layout has too few windows. */
+/* False if the layout has too few slices. */
 ALWAYS_INLINE bool cut_vector(uint32_t *wanted, const uint32_t *last_starts,
                               struct record_layout layout, int vector, uint8_t *record)
 {
     const struct picking how = vec_picking(layout.element_size);
     uint32_t *offsets = (uint32_t *)record_offsets(record, layout, vector);
-    uint8_t *control = record + (ptrdiff_t)vector * layout.windows * VEC_BYTES;
-    for (int k = 0; k < layout.windows; k++) {
+    uint8_t *control = record + (ptrdiff_t)vector * layout.slices * VEC_BYTES;
+    for (int k = 0; k < layout.slices; k++) {
         for (int at = 0; at < VEC_BYTES; at += how.group, control += how.group)
-            *offsets++ = cut_window(how, wanted + at, last_starts[at / how.group], control);
+            *offsets++ = cut_slice(how, wanted + at, last_starts[at / how.group], control);
     }
     uint32_t left = TAKEN;
     for (int i = 0; i < VEC_BYTES; i++)
@@ -155,8 +110,8 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int element_s
     const struct picking how = vec_picking(element_size);
     uint32_t last_starts[VEC_LANES];
     for (ptrdiff_t group = 0; group < layout.groups; group++) {
-        uint32_t last = (uint32_t)max64(columns->row_span - how.window, 0);
-        /* A shared window starts at the group's first left tap. */
+        uint32_t last = (uint32_t)max64(columns->row_span - how.slice, 0);
+        /* A shared slice starts at the group's first left tap. */
         last_starts[group] =
             columns->shared ? first_wanted(how, block.source[0] + group * how.group, last) : last;
     }
@@ -181,8 +136,8 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int element_s
 ALWAYS_INLINE bool build_records(const struct tap_columns *columns, int element_size,
                                  uint8_t *record)
 {
-    struct record_layout layout = record_layout(columns->blend, element_size, columns->windows);
-    int64_t bytes = row_bytes(columns);
+    struct record_layout layout = record_layout(columns->blend, element_size, columns->slices);
+    int64_t bytes = row_bytes_of(columns);
     for (int64_t x = columns->lane_pixels * columns->channels * element_size; x < bytes;
          x += VEC_BYTES, record += layout.bytes) {
         if (!build_record(columns, element_size, min64(x, last_block(bytes)), layout, record))
@@ -201,44 +156,36 @@ static bool try_layout(struct tap_columns *columns, bool paired, uint8_t *table)
     }
 }
 
-/* Takes the fewest windows that serve every block. Too few usually fail in the first block. */
-static void prepare(struct tap_columns *columns, void *table)
+/* Takes the fewest slices that serve every block. Too few usually fail in the first block. */
+static void build_gather(struct tap_columns *columns, uint8_t *table)
 {
-    if (is_deep(columns))
-        return;
-    if (suits_lanes(columns))
-        place_lanes(columns, table);
-    table = (uint8_t *)table + lane_table_bytes(columns);
     columns->gather = table;
     bool has_pairs = usually_paired(columns->blend, (int)columns->element_size);
-    columns->windows = 1;
+    columns->slices = 1;
     columns->shared = columns->blend != BLEND_NEAREST;
     if (columns->shared &&
         try_layout(columns, shared_taps_are_paired((int)columns->element_size), table))
         return;
     columns->shared = false;
     while (!(has_pairs && try_layout(columns, true, table)) && !try_layout(columns, false, table))
-        columns->windows++;
+        columns->slices++;
 }
 
-static int64_t table_bytes(const struct tap_columns *columns)
+static int64_t gather_bytes(const struct tap_columns *columns)
 {
-    if (is_deep(columns))
-        return 0;
-    if (columns->row_span > INT32_MAX)
-        return -1;
-    /* Split taps never need more than a window for each pixel that a group touches. */
+    /* Unpaired taps never need more than a slice for each pixel that a group touches. */
     int64_t elements = vec_picking((int)columns->element_size).group / columns->element_size;
-    int64_t windows = (elements + columns->channels - 2) / columns->channels + 1;
+    int64_t slices = (elements + columns->channels - 2) / columns->channels + 1;
     int64_t record_bytes =
-        record_layout(columns->blend, (int)columns->element_size, (int)windows).bytes;
-    return lane_table_bytes(columns) + ceil_div(row_bytes(columns), VEC_BYTES) * record_bytes;
+        record_layout(columns->blend, (int)columns->element_size, (int)slices).bytes;
+    return ceil_div(row_bytes_of(columns), VEC_BYTES) * record_bytes;
 }
 
 void TIERED(quern_install_gather)(struct kernels *kernels)
 {
-    for (int element_size = 1; element_size <= MAX_PICKED_ELEMENT; element_size *= 2)
-        kernels->two_tap.window_bytes[element_size] = vec_picking(element_size).window;
-    kernels->two_tap.table_bytes = table_bytes;
-    kernels->two_tap.prepare = prepare;
+    for (int element_size = 1; element_size <= MAX_GATHERED_ELEMENT; element_size *= 2)
+        kernels->two_tap.slice_bytes[element_size] = vec_picking(element_size).slice;
+    kernels->two_tap.vector_bytes = VEC_BYTES;
+    kernels->two_tap.gather_bytes = gather_bytes;
+    kernels->two_tap.build_gather = build_gather;
 }

@@ -1,8 +1,8 @@
-/* Nearest moves bytes, so one kernel serves every dtype, unless a tier picks larger items faster.
- */
+/* Nearest moves bytes, so one kernel serves every dtype, unless a tier picks larger elements
+ * faster. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec bytes;
 };
 
@@ -12,15 +12,16 @@ ALWAYS_INLINE bool wants_pairs(struct variant variant)
     return false;
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
     (void)variant, (void)block;
-    return (struct mid){taps.v[0]};
+    return (struct intermediate){taps.v[0]};
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     (void)variant, (void)lower, (void)weight, (void)block;
     return upper->bytes;
@@ -28,9 +29,9 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, cons
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_nearest, BLEND_NEAREST, QUERN_U8, true)
-DEFINE_SWEEP(sweep_nearest_16, BLEND_NEAREST, QUERN_U16, true)
-DEFINE_SWEEP(sweep_nearest_32, BLEND_NEAREST, QUERN_I32, true)
+DEFINE_SWEEP(NEAREST, U8, true)
+DEFINE_SWEEP(NEAREST, U16, true)
+DEFINE_SWEEP(NEAREST, I32, true)
 
 ALWAYS_INLINE void double_vector(int pixel_bytes, uint8_t *to, const uint8_t *from)
 {
@@ -45,6 +46,8 @@ ALWAYS_INLINE void double_rows(int pixel_bytes, const struct sweep *shared)
     const struct sweep sweep = *shared;
     const int64_t first = (int64_t)sweep.columns->taps[0].lo * pixel_bytes;
     const int64_t last = sweep.columns->count / 2 * pixel_bytes - VEC_BYTES;
+    assert(sweep.columns->pixel_stride == pixel_bytes && sweep.columns->count % 2 == 0 &&
+           last >= 0);
     for (int64_t i = 0; i < sweep.planes; i++) {
         const uint8_t *plane = sweep.src + i * sweep.src_plane_stride + first;
         uint8_t *to = sweep.dst + i * sweep.dst_plane_stride;
@@ -60,20 +63,21 @@ ALWAYS_INLINE void double_rows(int pixel_bytes, const struct sweep *shared)
 
 static void sweep_doubling(const struct sweep *sweep)
 {
-    switch (sweep->columns->pixel_stride) {
-    case 1: double_rows(1, sweep); break;
-    case 2: double_rows(2, sweep); break;
-    case 4: double_rows(4, sweep); break;
+    switch (sweep->columns->loop) {
+    case LOOP_DOUBLE_1: double_rows(1, sweep); break;
+    case LOOP_DOUBLE_2: double_rows(2, sweep); break;
+    case LOOP_DOUBLE_4: double_rows(4, sweep); break;
     default: double_rows(8, sweep); break;
     }
 }
 
 void TIERED(quern_install_nearest)(struct kernels *kernels)
 {
-    kernels->two_tap.doubling = sweep_doubling;
-    kernels->two_tap.sweep[BLEND_NEAREST][QUERN_U8] = sweep_nearest;
+    kernels->two_tap.doubling =
+        (struct two_tap_kernel){sweep_doubling, UINT64_C(15) << LOOP_DOUBLE_1};
+    INSTALL_SWEEP(NEAREST, U8, true)
     if (vec_picking(2).group > vec_picking(1).group)
-        kernels->two_tap.sweep[BLEND_NEAREST][QUERN_U16] = sweep_nearest_16;
+        INSTALL_SWEEP(NEAREST, U16, true)
     if (vec_picking(4).group > vec_picking(1).group)
-        kernels->two_tap.sweep[BLEND_NEAREST][QUERN_I32] = sweep_nearest_32;
+        INSTALL_SWEEP(NEAREST, I32, true)
 }

@@ -6,11 +6,11 @@
 
 #include "base/dtype.h"
 
-/* One output: a b in the upper row and c d in the lower, and the weights across and down. */
+/* One output: a b in the upper row and c d in the lower, and the weights of each axis. */
 struct quad {
     double a, b, c, d;
     union weight x, y;
-    int64_t lane;
+    int64_t channel;
     const struct sweep *sweep;
 };
 
@@ -120,7 +120,7 @@ static double blend_float64(const struct quad *q)
     return rint((upper + (lower - upper) * q->y.f64) * k->gain + k->to.zero_point);
 }
 
-static double blend_corners_tflite(const struct quad *q)
+static double blend_corners_up(const struct quad *q)
 {
     const float *x = q->x.f32;
     const float *y = q->y.f32;
@@ -134,7 +134,7 @@ static void corner_weights(const struct quad *q, float weights[4])
         weights[i] = q->y.f32[i < 2] * q->x.f32[i % 2 == 0];
 }
 
-static double blend_corners_one(const struct quad *q)
+static double blend_corners_down(const struct quad *q)
 {
     float w[4];
     corner_weights(q, w);
@@ -142,7 +142,7 @@ static double blend_corners_one(const struct quad *q)
                   (float)q->d * w[3]);
 }
 
-static double blend_corners_acl(const struct quad *q)
+static double blend_corners_real(const struct quad *q)
 {
     const struct blend_constants *k = q->sweep->constants;
     const double stored[4] = {q->a, q->b, q->c, q->d};
@@ -151,7 +151,7 @@ static double blend_corners_acl(const struct quad *q)
     corner_weights(q, w);
     for (int i = 0; i < 4; i++)
         v[i] = (float)(stored[i] - k->from.zero_point) * k->from.scale;
-    if (q->lane < k->first_tail) {
+    if (q->channel < k->first_tail) {
         float sum = v[0] * w[0] + v[1] * w[1] + v[2] * w[2] + v[3] * w[3];
         return roundf(sum * (1 / k->to.scale) + (float)k->to.zero_point);
     }
@@ -170,10 +170,10 @@ static blend_fn *blend_of(enum blend blend, quern_dtype dtype)
     case BLEND_Q30: return blend_q30;
     case BLEND_FLOAT: return holds_floats(dtype) ? blend_float : blend_float_levels;
     case BLEND_FLOAT64: return blend_float64;
-    case BLEND_CORNERS_TFLITE: return blend_corners_tflite;
-    case BLEND_CORNERS_ONE: return blend_corners_one;
-    case BLEND_CORNERS_ACL:
-    case BLEND_CORNERS_ACL_STORED: return blend_corners_acl;
+    case BLEND_CORNERS_UP: return blend_corners_up;
+    case BLEND_CORNERS_DOWN: return blend_corners_down;
+    case BLEND_CORNERS_REAL:
+    case BLEND_CORNERS_STORED: return blend_corners_real;
     default: return blend_dyadic;
     }
 }
@@ -203,9 +203,9 @@ static int64_t requantize_i64(int64_t stored, const struct blend_constants *k)
 
 static void blend_pixel(struct quad *q, blend_fn *blend, uint8_t *out, const uint8_t *corners[4])
 {
-    quern_dtype dtype = q->sweep->dtype;
-    for (q->lane = 0; q->lane < q->sweep->columns->channels; q->lane++) {
-        int64_t at = q->lane * q->sweep->columns->element_size;
+    quern_dtype dtype = q->sweep->columns->dtype;
+    for (q->channel = 0; q->channel < q->sweep->columns->channels; q->channel++) {
+        int64_t at = q->channel * q->sweep->columns->element_size;
         if (dtype == QUERN_I64) {
             *(int64_t *)(out + at) =
                 requantize_i64(*(const int64_t *)(corners[0] + at), q->sweep->constants);
@@ -225,7 +225,7 @@ static void sweep_row(const struct sweep *sweep, const uint8_t *plane, struct ta
     const uint8_t *upper = plane + (row.lo & sweep->row_mask) * sweep->src_row_stride;
     const uint8_t *lower = plane + (row.hi & sweep->row_mask) * sweep->src_row_stride;
     int64_t pixel_bytes = columns->channels * columns->element_size;
-    blend_fn *blend = blend_of(columns->blend, sweep->dtype);
+    blend_fn *blend = blend_of(columns->blend, sweep->columns->dtype);
     for (int64_t x = 0; x < columns->count; x++, out += pixel_bytes) {
         int64_t left = columns->taps[x].lo * columns->pixel_stride;
         int64_t right = columns->taps[x].hi * columns->pixel_stride;
@@ -239,7 +239,7 @@ static void sweep_row(const struct sweep *sweep, const uint8_t *plane, struct ta
     }
 }
 
-void quern_scalar_sweep(const struct sweep *sweep)
+void quern_reference_sweep(const struct sweep *sweep)
 {
     for (int64_t plane = 0; plane < sweep->planes; plane++) {
         for (int64_t y = 0; y < sweep->row_count; y++)

@@ -1,98 +1,111 @@
-/* Makes a two-tap kernel of the family that blend.h describes, with a loop for each kind of row. */
+/* Makes two-tap kernels of the blends that blend.h describes, each with the loops that it needs. */
 #ifndef QUERN_SIMD_TWO_TAP_SWEEP_INL_H
 #define QUERN_SIMD_TWO_TAP_SWEEP_INL_H
 
 #include "simd/two_tap/sweep_columns-inl.h"
 #include "simd/two_tap/sweep_rows-inl.h"
 
-/* `columns` is how many go abreast, or 0 to go by rows. */
-ALWAYS_INLINE void sweep_planes(struct variant variant, enum fetch fetch, int columns,
-                                const struct sweep *sweep, int64_t row_bytes)
+/* Unrolled blocks must fit the registers. Only PASS_ROW prefetches, which wide pixels have no use
+ * for, so it serves them only to avoid the cache of a blended row. */
+ALWAYS_INLINE bool wants_wide_loop(struct variant variant, struct sweep_loop loop)
 {
-    const struct walk walk = {*sweep, *sweep->columns, *sweep->constants, row_bytes};
-    for (int64_t i = 0; i < walk.sweep.planes; i++) {
-        const uint8_t *plane = walk.sweep.src + i * walk.sweep.src_plane_stride;
-        uint8_t *dst = walk.sweep.dst + i * walk.sweep.dst_plane_stride;
-        if (columns) {
-            sweep_by_columns(variant, fetch, columns, &walk, plane, dst);
-            continue;
-        }
-        if (i)
-            walk.sweep.cache->row = NO_ROW;
-        sweep_by_rows(variant, fetch, &walk, plane, dst);
+    if (loop.unroll == 1)
+        return loop.pass == PASS_GROUP || caches_row(variant, FETCH_WIDE);
+    return variant.common && intermediate_vectors(variant) <= 2 && !sums_corners(variant.blend) &&
+           (loop.unroll == 2 || !caches_row(variant, FETCH_WIDE));
+}
+
+/* Where taps are usually paired, pixels of over half a lane still come unpaired. Only Quern's own
+ * blends pay for more loops for those. */
+ALWAYS_INLINE bool wants_unpaired_loop(struct variant variant, struct sweep_loop loop)
+{
+    return !usually_paired(variant.blend, dtype_bytes(variant.dtype)) ||
+           (!by_columns(loop) && (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
+                                  variant.dtype == QUERN_F32));
+}
+
+ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
+{
+    const int element_size = dtype_bytes(variant.dtype);
+    if (loop.fetch == FETCH_WIDE)
+        return wants_wide_loop(variant, loop);
+    /* Floats are blended so quickly that reading their records would take most of the time. */
+    if (by_lanes(loop.fetch))
+        return variant.blend == BLEND_FLOAT && element_size == 4 && VEC_LANES > 1 &&
+               vec_picking(element_size).group == LANE_BYTES;
+    if (!variant.common)
+        return loop.fetch == FETCH_ANY && loop.pass != PASS_SPARSE_COLUMN;
+    switch (loop.fetch) {
+    case FETCH_SHARED:
+        return variant.blend != BLEND_NEAREST &&
+               (loop.unroll == 1 || intermediate_vectors(variant) == 1);
+    case FETCH_ONE:
+    case FETCH_TWO:
+        return loop.unroll == 1 ? wants_unpaired_loop(variant, loop)
+                                : variant.blend == BLEND_NEAREST;
+    case FETCH_ONE_PAIRED:
+    case FETCH_TWO_PAIRED: return usually_paired(variant.blend, element_size);
+    default: return true;
     }
 }
 
-ALWAYS_INLINE void sweep_narrow(struct variant variant, enum fetch fetch, const struct sweep *sweep,
-                                int64_t bytes)
+ALWAYS_INLINE void assert_preconditions(struct variant variant, struct sweep_loop loop,
+                                        const struct sweep_state *state)
 {
-    bool even = (bytes + VEC_BYTES - 1) / VEC_BYTES % 2 == 0;
-    if ((fetch == SHARED || variant.blend == BLEND_NEAREST) && mid_vectors(variant) == 1 && even)
-        sweep_planes(variant, fetch, 2, sweep, bytes);
-    else
-        sweep_planes(variant, fetch, 1, sweep, bytes);
+    (void)variant, (void)loop, (void)state;
+    assert(state->columns.dtype == variant.dtype && state->sweep.row_count > 0);
+    assert(state->columns.tier->vector_bytes == VEC_BYTES);
+    assert(loop.fetch == FETCH_WIDE
+               ? pixel_bytes_of(&state->columns) >= (int64_t)loop.unroll * VEC_BYTES
+               : state->columns.gather && (uintptr_t)state->columns.gather % VEC_BYTES == 0);
+    assert(!constant_slices(loop.fetch) || state->columns.slices == constant_slices(loop.fetch));
+    assert(by_columns(loop) ? ceil_div(state->row_bytes, VEC_BYTES) % loop.unroll == 0
+                            : state->row_bytes >= VEC_BYTES);
+    assert(variant.blend != BLEND_FLOAT || state->constants.gain <= MOST_VECTOR_GAIN);
+    assert(!has_tail_rule(variant.blend) || state->constants.tail_mask);
 }
 
-/* Pixels of over half a lane come split. Only Quern's own blends pay for more loops with that. */
-ALWAYS_INLINE bool has_split_loops(struct variant variant)
+#define RUN_LOOP(fetch, pass, unroll, name)                                                        \
+    case LOOP_##fetch##_##pass##_##unroll: {                                                       \
+        const struct sweep_loop loop = {FETCH_##fetch, PASS_##pass, unroll};                       \
+        if (!wants_loop(variant, loop))                                                            \
+            break;                                                                                 \
+        const struct sweep_state state = state_of(sweep);                                          \
+        assert_preconditions(variant, loop, &state);                                               \
+        if (PASS_##pass == PASS_ROW || PASS_##pass == PASS_GROUP)                                  \
+            sweep_by_rows(variant, loop, &state);                                                  \
+        else                                                                                       \
+            sweep_by_columns(variant, loop, &state);                                               \
+        return;                                                                                    \
+    }
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity,readability-function-size): one case
+ALWAYS_INLINE void run_loop(struct variant variant, const struct sweep *sweep)
 {
-    return variant.common && usually_paired(variant.blend, dtype_bytes(variant.dtype)) &&
-           (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
-            variant.dtype == QUERN_F32);
+    _Static_assert(sizeof(struct intermediate) <= 4 * sizeof(vec), "see two_tap_cache_bytes()");
+    switch (sweep->columns->loop) {
+        SWEEP_LOOPS(RUN_LOOP)
+    default: break;
+    }
+    assert(!"the kernel lacks the chosen loop");
 }
 
-/* `windows` is 0 unless the taps come in the usual order. */
-ALWAYS_INLINE void sweep_wide(struct variant variant, int windows, const struct sweep *sweep,
-                              int64_t bytes)
+static void install_sweep(struct kernels *kernels, struct variant variant, sweep_fn *sweep)
 {
-    const int split_windows =
-        has_split_loops(variant) && !sweep->columns->paired ? sweep->columns->windows : 0;
-    if (windows == 1)
-        sweep_planes(variant, ONE_WINDOW, 0, sweep, bytes);
-    else if (windows == 2)
-        sweep_planes(variant, TWO_WINDOWS, 0, sweep, bytes);
-    else if (split_windows == 1)
-        sweep_planes(variant, ONE_SPLIT, 0, sweep, bytes);
-    else if (split_windows == 2)
-        sweep_planes(variant, TWO_SPLIT, 0, sweep, bytes);
-    else
-        sweep_planes(variant, ANY_WINDOWS, 0, sweep, bytes);
+    uint64_t loops = 0;
+    for (int i = 0; i < SWEEP_LOOP_COUNT; i++)
+        loops |= (uint64_t)wants_loop(variant, quern_sweep_loops[i]) << i;
+    kernels->two_tap.kernel[variant.blend][variant.dtype] = (struct two_tap_kernel){sweep, loops};
 }
 
-ALWAYS_INLINE void sweep_variant(struct variant variant, const struct sweep *sweep)
-{
-    _Static_assert(sizeof(struct mid) <= 4 * sizeof(vec), "two_tap_cache_bytes() allows no more");
-    const struct tap_columns *columns = sweep->columns;
-    const int64_t bytes = columns->count * columns->channels * columns->element_size;
-    const bool narrow =
-        bytes <= (int64_t)(sweep->enlarges ? NARROW_ENLARGING : NARROW_SHRINKING) * VEC_BYTES;
-    const bool shared = variant.common && variant.blend != BLEND_NEAREST && columns->shared;
-    const bool usual = columns->paired == usually_paired(variant.blend, dtype_bytes(variant.dtype));
-    const int windows = variant.common && usual ? columns->windows : 0;
-    const bool lanes =
-        may_fetch_by_lanes(variant.blend, dtype_bytes(variant.dtype)) && columns->lane_pixels;
-    if (!columns->gather)
-        sweep_planes(variant, DEEP, 0, sweep, bytes);
-    else if (lanes && columns->channels == RGB)
-        sweep_planes(variant, RGB_LANES, 0, sweep, bytes);
-    else if (lanes)
-        sweep_planes(variant, RGBA_LANES, 0, sweep, bytes);
-    else if (narrow && shared)
-        sweep_narrow(variant, SHARED, sweep, bytes);
-    else if (narrow && windows == 1)
-        sweep_narrow(variant, ONE_WINDOW, sweep, bytes);
-    else if (narrow)
-        sweep_planes(variant, ANY_WINDOWS, 1, sweep, bytes);
-    else if (shared && sweep->enlarges)
-        sweep_planes(variant, SHARED, 0, sweep, bytes);
-    else
-        sweep_wide(variant, windows, sweep, bytes);
-}
-
-#define DEFINE_SWEEP(name, ...)                                                                    \
-    static void name(const struct sweep *sweep)                                                    \
+/* A file lists the members of each `struct variant` once, and applies both of these to the list. */
+#define DEFINE_SWEEP(blend, dtype, common)                                                         \
+    static void sweep_##blend##_##dtype(const struct sweep *sweep)                                 \
     {                                                                                              \
-        sweep_variant((struct variant){__VA_ARGS__, .lone = false}, sweep);                        \
+        run_loop((struct variant){BLEND_##blend, QUERN_##dtype, common}, sweep);                   \
     }
+#define INSTALL_SWEEP(blend, dtype, common)                                                        \
+    install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common},                 \
+                  sweep_##blend##_##dtype);
 
 #endif

@@ -1,27 +1,19 @@
-/* Sweeps a plane row by row. Output rows that share their two source rows form a band. One
- * pass along the row makes the whole band, so taps are blended across once and stay in registers.
- */
+/* Sweeps planes row by row. One pass along the row makes a whole row group, so that its taps are
+ * blended horizontally once and stay in registers. */
 #ifndef QUERN_SIMD_TWO_TAP_SWEEP_ROWS_INL_H
 #define QUERN_SIMD_TWO_TAP_SWEEP_ROWS_INL_H
 
 #include "simd/two_tap/fetch-inl.h"
 
-/* What one pass along a row does. */
-enum pass {
-    LONE,   /* fetches both rows, for one row of output */
-    FRESH,  /* fetches both rows, for a whole band */
-    CACHED, /* takes the upper row from the cache and leaves the lower there, for a whole band */
-};
-
 enum {
-    MAX_BAND = 8, /* more streams of stores than this would fight over a cache set */
+    MAX_GROUP_ROWS = 8, /* more streams of stores than this would fight over a cache set */
     /* Stores that hop between rows defeat the hardware's prefetcher, so each looks ahead: to the
-     * next band if this one is short, else along its row. */
-    SHORT_BAND_BYTES = 8192,
+     * next group if this one is short, else along its row. */
+    SHORT_GROUP_BYTES = 8192,
     STORE_AHEAD_IN_ROW = 512
 };
 
-struct two_tap_band {
+struct row_group {
     const uint8_t *upper, *lower;
     const uint8_t *next_upper, *next_lower; /* to prefetch */
     const struct tap *rows, *rows_end;
@@ -30,6 +22,13 @@ struct two_tap_band {
     int64_t store_ahead;
 };
 
+/* Whether a row group takes its upper row from the cache, and leaves its lower row there. Nearest
+ * has nothing to cache, and wide pixels of floats blend faster than they load a cached row. */
+ALWAYS_INLINE bool caches_row(struct variant variant, enum fetch fetch)
+{
+    return variant.blend != BLEND_NEAREST && !(fetch == FETCH_WIDE && variant.dtype == QUERN_F32);
+}
+
 /* Three floats leave a fourth in their lane, which the next pixel overwrites. */
 ALWAYS_INLINE void store_block(enum fetch fetch, uint8_t *to, vec block)
 {
@@ -37,63 +36,63 @@ ALWAYS_INLINE void store_block(enum fetch fetch, uint8_t *to, vec block)
     UNROLLED
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
         lanes[i] = to + i * block_bytes(fetch) / VEC_LANES;
-    if (fetch == RGB_LANES)
+    if (fetch == FETCH_RGB)
         vec_store_lanes(lanes, block);
     else
         vec_store(to, block);
 }
 
-/* `abreast` blocks, which lie side by side. */
-ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pass pass,
-                               int abreast, const struct walk *walk,
-                               const struct two_tap_band *band, const struct site *sites,
-                               vec *cached)
+/* `unroll` blocks, which lie side by side. */
+ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pass pass, int unroll,
+                               const struct sweep_state *state, const struct row_group *group,
+                               const struct block *blocks, vec *cached)
 {
-    struct mid upper[MOST_ABREAST];
-    struct mid lower[MOST_ABREAST];
-    uint8_t *out = band->dst + sites->block.x;
+    struct intermediate upper[MOST_UNROLL];
+    struct intermediate lower[MOST_UNROLL];
+    uint8_t *out = group->dst + blocks->x;
+    const bool caches = pass == PASS_GROUP && caches_row(variant, fetch);
     /* Measured to pay only where stores come slowly, between gathers and blends. */
-    const bool looks_ahead = pass == CACHED && fetch != DEEP;
+    const bool looks_ahead = caches && fetch != FETCH_WIDE;
     UNROLLED
-    for (ptrdiff_t i = 0; i < abreast; i++) {
-        if (pass == CACHED)
-            copy_mid(variant, &upper[i], cached + i * mid_vectors(variant));
+    for (ptrdiff_t i = 0; i < unroll; i++) {
+        if (caches)
+            copy_intermediate(variant, &upper[i], cached + i * intermediate_vectors(variant));
         else
-            upper[i] = fetch_across(variant, fetch, walk, band->upper, &sites[i]);
-        lower[i] = fetch_across(variant, fetch, walk, band->lower, &sites[i]);
-        if (pass == CACHED)
-            copy_mid(variant, cached + i * mid_vectors(variant), &lower[i]);
+            upper[i] = fetch_and_blend(variant, fetch, state, group->upper, &blocks[i]);
+        lower[i] = fetch_and_blend(variant, fetch, state, group->lower, &blocks[i]);
+        if (caches)
+            copy_intermediate(variant, cached + i * intermediate_vectors(variant), &lower[i]);
     }
-    for (const struct tap *row = band->rows;; out += walk->sweep.dst_row_stride) {
-        const union weight *weight = pass == LONE ? &band->weight : &row->weight;
-        vec results[MOST_ABREAST];
+    for (const struct tap *row = group->rows;; out += state->sweep.dst_row_stride) {
+        const union weight *weight = pass == PASS_ROW ? &group->weight : &row->weight;
+        vec results[MOST_UNROLL];
         UNROLLED
-        for (ptrdiff_t i = 0; i < abreast; i++)
-            results[i] = vertical(variant, &upper[i], &lower[i], weight, &sites[i].block);
+        for (ptrdiff_t i = 0; i < unroll; i++)
+            results[i] = vertical(variant, &upper[i], &lower[i], weight, &blocks[i]);
         UNROLLED
-        for (ptrdiff_t i = 0; i < abreast; i++) {
+        for (ptrdiff_t i = 0; i < unroll; i++) {
             store_block(fetch, out + i * block_bytes(fetch), results[i]);
             if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
-                __builtin_prefetch(out + i * VEC_BYTES + band->store_ahead, 1);
+                __builtin_prefetch(out + i * VEC_BYTES + group->store_ahead, 1);
         }
-        if (pass == LONE || ++row == band->rows_end)
+        if (pass == PASS_ROW || ++row == group->rows_end)
             break;
     }
 }
 
 /* Shrinking skips rows, and the hardware's prefetcher starts anew on each. */
-ALWAYS_INLINE void prefetch_taps(enum fetch fetch, const struct two_tap_band *band,
+ALWAYS_INLINE void prefetch_taps(enum fetch fetch, const struct row_group *group,
                                  const uint8_t *record, struct record_layout layout)
 {
-    const int count = constant_windows(fetch) == 1 ? 1 : 2;
-    /* The offset of a window near the middle of the block. */
-    const ptrdiff_t middle = layout.groups > 1 ? layout.groups / 2 : layout.windows - 1;
+    const int count = constant_slices(fetch) == 1 ? 1 : 2;
+    /* The offset of a slice near the middle of the block. */
+    const ptrdiff_t middle = layout.groups > 1 ? layout.groups / 2 : layout.slices - 1;
     UNROLLED
     for (int i = 0; i < count; i++) {
         uint32_t at = record_offsets(record, layout, 0)[i * middle];
-        __builtin_prefetch(band->next_upper + at);
+        __builtin_prefetch(group->next_upper + at);
         if (layout.vectors == 2)
-            __builtin_prefetch(band->next_lower + at);
+            __builtin_prefetch(group->next_lower + at);
     }
 }
 
@@ -105,75 +104,75 @@ struct cursor {
 };
 
 ALWAYS_INLINE void gather_blocks(struct variant variant, enum fetch fetch, enum pass pass,
-                                 int abreast, const struct walk *walk,
-                                 const struct two_tap_band *band, struct cursor *at)
+                                 int unroll, const struct sweep_state *state,
+                                 const struct row_group *group, struct cursor *at)
 {
-    struct record_layout layout = layout_of(variant, fetch, walk);
-    struct site sites[MOST_ABREAST];
-    if (pass == LONE)
-        prefetch_taps(fetch, band, at->record, layout);
+    struct record_layout layout = layout_of(variant, fetch, state);
+    struct block blocks[MOST_UNROLL];
+    if (pass == PASS_ROW)
+        prefetch_taps(fetch, group, at->record, layout);
     UNROLLED
-    for (int i = 0; i < abreast; i++, at->x += VEC_BYTES, at->record += layout.bytes)
-        gathered_site(variant, fetch, walk, at->record, at->x, &sites[i]);
-    make_blocks(variant, fetch, pass, abreast, walk, band, sites, at->cached);
-    at->cached += abreast * mid_vectors(variant);
+    for (int i = 0; i < unroll; i++, at->x += VEC_BYTES, at->record += layout.bytes)
+        gathered_block(variant, fetch, state, at->record, at->x, &blocks[i]);
+    make_blocks(variant, fetch, pass, unroll, state, group, blocks, at->cached);
+    at->cached += unroll * intermediate_vectors(variant);
 }
 
-ALWAYS_INLINE void gather_band(struct variant variant, enum fetch fetch, enum pass pass,
-                               const struct walk *walk, const struct two_tap_band *band,
+ALWAYS_INLINE void gather_pass(struct variant variant, enum fetch fetch, enum pass pass,
+                               const struct sweep_state *state, const struct row_group *group,
                                struct cursor at)
 {
-    const int64_t last = walk->row_bytes - VEC_BYTES;
-    while (constant_windows(fetch) && pass != LONE && mid_vectors(variant) <= 2 &&
+    const int64_t last = state->row_bytes - VEC_BYTES;
+    while (constant_slices(fetch) && pass != PASS_ROW && intermediate_vectors(variant) <= 2 &&
            at.x <= last - VEC_BYTES)
-        gather_blocks(variant, fetch, pass, 2, walk, band, &at);
+        gather_blocks(variant, fetch, pass, 2, state, group, &at);
     /* The outer loop goes round again only for a last block that is pulled back. */
-    while (at.x != walk->row_bytes) {
+    while (at.x != state->row_bytes) {
         at.x = min64(at.x, last);
         do
-            gather_blocks(variant, fetch, pass, 1, walk, band, &at);
+            gather_blocks(variant, fetch, pass, 1, state, group, &at);
         while (at.x <= last);
     }
 }
 
-/* Two blocks abreast. Returns where the gathered end of the row begins. */
-ALWAYS_INLINE struct cursor lane_band(struct variant variant, enum fetch fetch, enum pass pass,
-                                      const struct walk *walk, const struct two_tap_band *band,
-                                      struct cursor at)
+/* Two blocks at a time. Returns where the gathered end of the row begins. */
+ALWAYS_INLINE struct cursor lane_pass(struct variant variant, enum fetch fetch, enum pass pass,
+                                      const struct sweep_state *state,
+                                      const struct row_group *group, struct cursor at)
 {
-    const struct tap *end = walk->columns.lane_taps + walk->columns.lane_pixels;
-    for (const struct tap *taps = walk->columns.lane_taps; taps != end; at.cached += 2) {
-        struct site sites[MOST_ABREAST];
+    const struct tap *end = state->columns.lane_taps + state->columns.lane_pixels;
+    for (const struct tap *taps = state->columns.lane_taps; taps != end; at.cached += 2) {
+        struct block blocks[MOST_UNROLL];
         UNROLLED
         for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
-            if (pass == LONE) {
-                __builtin_prefetch(band->next_upper + taps->lo);
-                __builtin_prefetch(band->next_lower + taps->lo);
+            if (pass == PASS_ROW) {
+                __builtin_prefetch(group->next_upper + taps->lo);
+                __builtin_prefetch(group->next_lower + taps->lo);
             }
-            lane_site(walk, taps, at.x, &sites[i]);
+            lane_block(state, taps, at.x, &blocks[i]);
         }
-        make_blocks(variant, fetch, pass, 2, walk, band, sites, at.cached);
+        make_blocks(variant, fetch, pass, 2, state, group, blocks, at.cached);
     }
     return at;
 }
 
-ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, int abreast,
-                             const struct walk *walk, const struct two_tap_band *band)
+ALWAYS_INLINE void wide_pass(struct variant variant, enum pass pass, int unroll,
+                             const struct sweep_state *state, const struct row_group *group)
 {
-    const int64_t pixel_bytes = walk->columns.channels * dtype_bytes(variant.dtype);
-    const int64_t step = (int64_t)abreast * VEC_BYTES;
-    const struct tap *taps = walk->columns.taps;
-    vec *cached = walk->sweep.cache->blended;
-    for (int64_t x = 0; x < walk->row_bytes; x += pixel_bytes) {
+    const int64_t pixel_bytes = state->columns.channels * dtype_bytes(variant.dtype);
+    const int64_t step = (int64_t)unroll * VEC_BYTES;
+    const struct tap *taps = state->columns.taps;
+    vec *cached = state->sweep.cache->blended;
+    for (int64_t x = 0; x < state->row_bytes; x += pixel_bytes) {
         const struct tap tap = *taps++;
         for (int64_t at = 0, last = pixel_bytes - step;; at = last) {
             do {
-                struct site sites[MOST_ABREAST];
+                struct block blocks[MOST_UNROLL];
                 UNROLLED
-                for (ptrdiff_t i = 0; i < abreast; i++)
-                    deep_site(variant, walk, tap, x, at + i * VEC_BYTES, &sites[i]);
-                make_blocks(variant, DEEP, pass, abreast, walk, band, sites, cached);
-                cached += abreast * mid_vectors(variant);
+                for (ptrdiff_t i = 0; i < unroll; i++)
+                    wide_block(variant, state, tap, x, at + i * VEC_BYTES, &blocks[i]);
+                make_blocks(variant, FETCH_WIDE, pass, unroll, state, group, blocks, cached);
+                cached += unroll * intermediate_vectors(variant);
             } while ((at += step) <= last);
             if (at == pixel_bytes)
                 break;
@@ -181,90 +180,76 @@ ALWAYS_INLINE void deep_band(struct variant variant, enum pass pass, int abreast
     }
 }
 
-ALWAYS_INLINE void make_band(struct variant variant, enum fetch fetch, enum pass pass,
-                             const struct walk *walk, const struct two_tap_band *band)
+ALWAYS_INLINE void make_pass(struct variant variant, struct sweep_loop loop,
+                             const struct sweep_state *state, const struct row_group *group)
 {
-    /* Blocks abreast must fit the registers, and a pixel must hold them without much overlap. */
-    int64_t pixel_bytes = walk->columns.channels * dtype_bytes(variant.dtype);
-    bool fit = variant.common && pass != LONE && mid_vectors(variant) <= 2 &&
-               variant.blend < BLEND_CORNERS_TFLITE;
-    bool held = pixel_bytes == 2 * VEC_BYTES || pixel_bytes > 3 * VEC_BYTES;
-    struct cursor start = {0, walk->columns.gather, walk->sweep.cache->blended};
-    if (by_lanes(fetch))
-        gather_band(variant, ANY_WINDOWS, pass, walk, band,
-                    lane_band(variant, fetch, pass, walk, band, start));
-    else if (fetch != DEEP)
-        gather_band(variant, fetch, pass, walk, band, start);
-    else if (fit && pass == FRESH && pixel_bytes % (4 * VEC_BYTES) == 0)
-        deep_band(variant, pass, 4, walk, band);
-    else if (fit && held)
-        deep_band(variant, pass, 2, walk, band);
+    struct cursor start = {0, state->columns.gather, state->sweep.cache->blended};
+    if (by_lanes(loop.fetch))
+        start = lane_pass(variant, loop.fetch, loop.pass, state, group, start);
+    if (loop.fetch == FETCH_WIDE)
+        wide_pass(variant, loop.pass, loop.unroll, state, group);
     else
-        deep_band(variant, pass, 1, walk, band);
+        gather_pass(variant, by_lanes(loop.fetch) ? FETCH_ANY : loop.fetch, loop.pass, state, group,
+                    start);
 }
 
-ALWAYS_INLINE struct two_tap_band band_at(enum pass pass, const struct walk *walk,
-                                          const uint8_t *plane, const struct tap *row, uint8_t *dst)
+ALWAYS_INLINE struct row_group group_at(enum pass pass, const struct sweep_state *state,
+                                        const uint8_t *plane, const struct tap *row, uint8_t *dst)
 {
-    const struct tap *end = walk->sweep.rows + walk->sweep.row_count;
+    const struct tap *end = state->sweep.rows + state->sweep.row_count;
     const struct tap *next = row + 1;
-    while (pass != LONE && next != end && next - row < MAX_BAND && same_taps(next, row))
+    while (pass != PASS_ROW && next != end && next - row < MAX_GROUP_ROWS && same_taps(next, row))
         next++;
-    int64_t bytes = (next - row) * walk->sweep.dst_row_stride;
-    return (struct two_tap_band){
-        .upper = source_row(walk, plane, row->lo),
-        .lower = source_row(walk, plane, row->hi),
-        .next_upper = source_row(walk, plane, next->lo),
-        .next_lower = source_row(walk, plane, next->hi),
+    int64_t bytes = (next - row) * state->sweep.dst_row_stride;
+    return (struct row_group){
+        .upper = source_row(state, plane, row->lo),
+        .lower = source_row(state, plane, row->hi),
+        .next_upper = source_row(state, plane, next->lo),
+        .next_lower = source_row(state, plane, next->hi),
         .rows = row,
         .rows_end = next,
         .weight = row->weight,
         .dst = dst,
-        .store_ahead = bytes > SHORT_BAND_BYTES ? STORE_AHEAD_IN_ROW : 2 * bytes,
+        .store_ahead = bytes > SHORT_GROUP_BYTES ? STORE_AHEAD_IN_ROW : 2 * bytes,
     };
 }
 
-ALWAYS_INLINE void sweep_bands(struct variant variant, enum fetch fetch, enum pass pass,
-                               const struct walk *walk, const uint8_t *plane, uint8_t *dst)
+ALWAYS_INLINE void plane_by_rows(struct variant variant, struct sweep_loop loop,
+                                 const struct sweep_state *state, const uint8_t *plane,
+                                 uint8_t *dst)
 {
-    const struct tap *row = walk->sweep.rows;
-    int64_t cached_row = walk->sweep.cache->row;
-    while (row != walk->sweep.rows + walk->sweep.row_count) {
-        struct two_tap_band band = band_at(pass, walk, plane, row, dst);
+    const struct tap *row = state->sweep.rows;
+    int64_t cached_row = state->sweep.cache->row;
+    while (row != state->sweep.rows + state->sweep.row_count) {
+        struct row_group group = group_at(loop.pass, state, plane, row, dst);
         /* To fill the cache, the upper row takes a turn as the lower; the next pass overwrites
          * the one row that this makes. */
-        bool fills = pass == CACHED && cached_row != row->lo;
+        bool fills =
+            loop.pass == PASS_GROUP && caches_row(variant, loop.fetch) && cached_row != row->lo;
         if (fills) {
-            band.lower = band.upper;
-            band.rows_end = row + 1;
+            group.lower = group.upper;
+            group.rows_end = row + 1;
         }
-        make_band(variant, fetch, pass, walk, &band);
+        make_pass(variant, loop, state, &group);
         cached_row = fills ? row->lo : row->hi;
         if (!fills) {
-            dst += (band.rows_end - row) * walk->sweep.dst_row_stride;
-            row = band.rows_end;
+            dst += (group.rows_end - row) * state->sweep.dst_row_stride;
+            row = group.rows_end;
         }
     }
-    walk->sweep.cache->row = cached_row;
+    state->sweep.cache->row = cached_row;
 }
 
-ALWAYS_INLINE struct variant as_lone(struct variant variant)
+ALWAYS_INLINE void sweep_by_rows(struct variant variant, struct sweep_loop loop,
+                                 const struct sweep_state *state)
 {
-    variant.lone = true;
-    return variant;
-}
-
-ALWAYS_INLINE void sweep_by_rows(struct variant variant, enum fetch fetch, const struct walk *walk,
-                                 const uint8_t *plane, uint8_t *dst)
-{
-    /* Nearest has nothing to cache, and deep floats blend faster than they load a cached row. */
-    const bool caches =
-        variant.blend != BLEND_NEAREST && !(fetch == DEEP && variant.dtype == QUERN_F32);
-    /* Only LONE prefetches, which deep pixels have no use for; only the others go abreast. */
-    if (fetch == SHARED || walk->sweep.enlarges || (fetch == DEEP && !caches))
-        sweep_bands(variant, fetch, caches ? CACHED : FRESH, walk, plane, dst);
-    else
-        sweep_bands(as_lone(variant), fetch, LONE, walk, plane, dst);
+    const struct sweep *sweep = &state->sweep;
+    for (int64_t i = 0; i < sweep->planes; i++) {
+        if (i)
+            sweep->cache->row = NO_ROW;
+        plane_by_rows(variant, loop, state, sweep->src + i * sweep->src_plane_stride,
+                      sweep->dst + i * sweep->dst_plane_stride);
+    }
 }
 
 #endif

@@ -7,10 +7,11 @@
 
 #include "base/quantization.h"
 #include "base/util.h"
-#include "simd/widths.h"
+#include "simd/cpu.h"
+#include "simd/two_tap/loops.h"
 
-/* How four samples become one. scalar/two_tap.c defines each; the comments give the member of
- * `union weight` that it reads across a row, then down a column. */
+/* How four samples become one. reference.c defines each; the comments give the member of
+ * `union weight` that it reads horizontally, then vertically. */
 enum blend {
     BLEND_NEAREST, /* none; pixels are bytes of any dtype */
     BLEND_Q6,      /* i16 = -t * 2^15, twice, on both axes */
@@ -24,19 +25,25 @@ enum blend {
     BLEND_Q11,     /* i16 = {1 - t, t} * 2048 */
     BLEND_HALVE,   /* i16[0] = 1 where a tie goes up, if the other axis agrees */
     BLEND_Q30,     /* i64 = t * 2^30 */
-    BLEND_FLOAT,   /* f32 = {t, 1 - t}; across, only t is kept */
+    BLEND_FLOAT,   /* f32 = {t, 1 - t}; horizontally, only t is kept */
     BLEND_FLOAT64, /* f64 = t */
     /* As BLEND_FLOAT, but summed corner by corner, so the two axes cannot be separated. */
-    BLEND_CORNERS_TFLITE,
-    BLEND_CORNERS_ONE,
-    BLEND_CORNERS_ACL,
-    BLEND_CORNERS_ACL_STORED, /* the same, for scales of 1 and zero points of 0 */
+    BLEND_CORNERS_UP,     /* ties go up */
+    BLEND_CORNERS_DOWN,   /* truncates */
+    BLEND_CORNERS_REAL,   /* dequantizes the corners, and quantizes their sum */
+    BLEND_CORNERS_STORED, /* the same, for scales of 1 and zero points of 0 */
     BLEND_COUNT
 };
 
-static inline bool is_acl(enum blend blend)
+/* Whether a pixel's last channels are summed and rounded in another way than its first. */
+static inline bool has_tail_rule(enum blend blend)
 {
-    return blend == BLEND_CORNERS_ACL || blend == BLEND_CORNERS_ACL_STORED;
+    return blend == BLEND_CORNERS_REAL || blend == BLEND_CORNERS_STORED;
+}
+
+static inline bool sums_corners(enum blend blend)
+{
+    return blend == BLEND_CORNERS_UP || blend == BLEND_CORNERS_DOWN || has_tail_rule(blend);
 }
 
 union weight {
@@ -48,7 +55,7 @@ union weight {
     int64_t i64;
 };
 
-/* The bytes of a `union weight` that count across a row. */
+/* The bytes of a `union weight` that count horizontally. */
 static inline int column_weight_bytes(enum blend blend)
 {
     switch (blend) {
@@ -57,12 +64,8 @@ static inline int column_weight_bytes(enum blend blend)
     case BLEND_FLOAT64: return 8;
     case BLEND_Q10:
     case BLEND_Q11:
-    case BLEND_FLOAT:
-    case BLEND_CORNERS_TFLITE:
-    case BLEND_CORNERS_ONE:
-    case BLEND_CORNERS_ACL:
-    case BLEND_CORNERS_ACL_STORED: return 4;
-    default: return 2;
+    case BLEND_FLOAT: return 4;
+    default: return sums_corners(blend) ? 4 : 2;
     }
 }
 
@@ -77,24 +80,45 @@ static inline bool same_taps(const struct tap *a, const struct tap *b)
     return memcmp(a, b, offsetof(struct tap, weight)) == 0;
 }
 
+struct sweep;
+typedef void sweep_fn(const struct sweep *sweep);
+
 /* How a source row becomes a dense row of `count` pixels. */
 struct tap_columns {
+    /* From the caller, with zero in the rest. Nearest's kernels change the dtype, the channels and
+     * the count to others that move the same bytes. */
     const struct tap *taps;
-    int64_t count;
     enum blend blend;
-    int64_t element_size, channels;
+    quern_dtype dtype;
+    int64_t count, channels;
     int64_t pixel_stride, row_span; /* of the source, in bytes */
-    bool enlarges;
-    /* The vector tiers' own form of the taps, where a pixel is narrower than a vector. */
-    const uint8_t *gather;
-    /* Or a lane is loaded for each of the first pixels, as it lies; these taps count bytes. Only
-     * the rest of the row is then gathered. */
+    double x_step, y_step;          /* source pixels for each output, which only affect speed */
+
+    /* From quern_two_tap_select(). */
+    const struct two_tap_kernels *tier; /* NULL for the reference */
+    int64_t element_size, table_bytes;
+
+    /* From quern_two_tap_prepare(). */
+    sweep_fn *sweep;
+    enum two_tap_loop loop;
+    int64_t least_read;    /* a shorter source row must be readable for this many bytes anyway */
+    const uint8_t *gather; /* the records of gather.h, for narrow pixels */
+    int slices;
+    bool paired, shared;
+    /* The first pixels may instead be loaded one to a lane. These taps count bytes. */
     const struct tap *lane_taps;
     int64_t lane_pixels;
-    int windows;
-    bool paired;
-    bool shared; /* left and right taps come out of the same windows */
 };
+
+static inline int64_t pixel_bytes_of(const struct tap_columns *columns)
+{
+    return columns->channels * columns->element_size;
+}
+
+static inline int64_t row_bytes_of(const struct tap_columns *columns)
+{
+    return columns->count * pixel_bytes_of(columns);
+}
 
 /* The vector forms of BLEND_FLOAT take no larger gain. */
 enum { MOST_VECTOR_GAIN = 1 << 14 };
@@ -102,17 +126,16 @@ enum { MOST_VECTOR_GAIN = 1 << 14 };
 /* What a blend needs beyond samples and weights. */
 struct blend_constants {
     struct quantization from, to;
-    double gain; /* from.scale / to.scale, as the arithmetic computes it */
-    int16_t
-        nudge; /* sixty-fourths that BLEND_Q6 and the dyadic blends add before they round down */
-    /* For ACL: lanes from `first_tail` on take its tail rule. Byte i of `tail_mask` is
-     * 0xFF if lane i % lanes does; it has 64 bytes more than there are lanes. */
+    double gain;   /* from.scale / to.scale, as the arithmetic computes it */
+    int16_t nudge; /* sixty-fourths that BLEND_Q6 and the dyadic blends add before rounding down */
+    /* Channels from `first_tail` on take the tail rule. Byte i of `tail_mask` is 0xFF if channel
+     * i % channels does; it has WIDEST_VECTOR bytes more than there are channels. */
     int64_t first_tail;
     const uint8_t *tail_mask;
     bool truncate;
 };
 
-/* The last source row that was blended across, kept for the outputs below. */
+/* The last source row that was blended horizontally, kept for the outputs below. */
 struct row_cache {
     void *blended; /* two_tap_cache_bytes(), starting on a cache line */
     int64_t row;
@@ -129,12 +152,9 @@ static inline int64_t two_tap_cache_bytes(int64_t row_bytes)
 struct sweep {
     const struct tap_columns *columns;
     const struct blend_constants *constants;
-    quern_dtype dtype;
     const struct tap *rows; /* one more than row_count, to tell what will be needed next */
     int64_t row_count, planes;
-    bool enlarges; /* nearly every source row is the lower of one band and the upper of the next */
-    /* Source row y is at src + (y & row_mask) * src_row_stride. A row narrower than the tier's
-     * window_bytes must be readable for that many bytes all the same. */
+    /* Source row y is at src + (y & row_mask) * src_row_stride. */
     const uint8_t *src;
     int64_t row_mask, src_row_stride, src_plane_stride;
     uint8_t *dst;
@@ -142,23 +162,38 @@ struct sweep {
     struct row_cache *cache; /* about the first plane on entry, and the last on return */
 };
 
-typedef void sweep_fn(const struct sweep *sweep);
-
-enum { MAX_PICKED_ELEMENT = 4 };
-
-struct two_tap_kernels {
-    /* By blend and dtype. NULL where the tier leaves the job to quern_scalar_sweep(). */
-    sweep_fn *sweep[BLEND_COUNT][QUERN_I64 + 1];
-    /* Nearest, where each of a row's dense pixels of 1, 2, 4 or 8 bytes comes twice, and they fill
-     * a vector. It needs nothing prepared. */
-    sweep_fn *doubling;
-    int window_bytes[MAX_PICKED_ELEMENT + 1]; /* by item */
-    /* The most that `prepare` can need, known without the taps; negative to decline the shape. */
-    int64_t (*table_bytes)(const struct tap_columns *columns);
-    void (*prepare)(struct tap_columns *columns, void *table);
+struct two_tap_kernel {
+    sweep_fn *sweep;
+    uint64_t loops; /* bit i is set if it has enum two_tap_loop i */
 };
 
-/* Every blend and dtype in plain C. It needs nothing prepared. */
-void quern_scalar_sweep(const struct sweep *sweep);
+static inline bool has_loop(const struct two_tap_kernel *kernel, enum two_tap_loop loop)
+{
+    return kernel->loops >> loop & 1;
+}
+
+enum { MAX_GATHERED_ELEMENT = 4 };
+
+struct two_tap_kernels {
+    struct two_tap_kernel kernel[BLEND_COUNT]
+                                [QUERN_I64 + 1]; /* by dtype; empty for the reference */
+    struct two_tap_kernel doubling;
+    const struct two_tap_kernels *half_width; /* for the shapes that suit it better; or NULL */
+    int64_t vector_bytes;
+    int slice_bytes[MAX_GATHERED_ELEMENT + 1];                  /* by element size */
+    int64_t (*gather_bytes)(const struct tap_columns *columns); /* at most, whatever the taps */
+    void (*build_gather)(struct tap_columns *columns, uint8_t *records);
+};
+
+/* Settles whose kernels will run, and how large a table they need. It reads no taps. */
+void quern_two_tap_select(struct tap_columns *columns, const struct two_tap_kernels *tier,
+                          const struct blend_constants *constants, int64_t planes);
+
+/* Fills `table`, which starts on a cache line, and chooses the loop. Since the selection, the
+ * caller has set the taps, and may have changed to a dyadic blend or to a dense source row. */
+void quern_two_tap_prepare(struct tap_columns *columns, void *table);
+
+/* Every blend and dtype in plain C. */
+void quern_reference_sweep(const struct sweep *sweep);
 
 #endif

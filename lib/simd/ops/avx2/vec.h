@@ -49,17 +49,17 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
 ALWAYS_INLINE struct picking vec_picking(int element_size)
 {
     (void)element_size;
-    return (struct picking){.group = LANE_BYTES, .window = LANE_BYTES, .unit = 1};
+    return (struct picking){.group = LANE_BYTES, .slice = LANE_BYTES, .unit = 1};
 }
 
-/* Each group picks from a window of its own, at row + offsets[group]. A byte that is not picked
- * comes from `earlier`: NULL, or what vec_pick() gave for other bytes from other windows. */
+/* Each group picks from a slice of its own, at row + offsets[group]. A byte that is not picked
+ * comes from `earlier`: NULL, or what vec_pick() gave for other bytes from other slices. */
 ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec control,
                            int element_size, const vec *earlier)
 {
     (void)element_size;
-    const uint8_t *const windows[] = {row + offsets[0], row + offsets[1]};
-    vec picked = vec_shuffle(vec_load_lanes(windows), control);
+    const uint8_t *const slices[] = {row + offsets[0], row + offsets[1]};
+    vec picked = vec_shuffle(vec_load_lanes(slices), control);
     return earlier ? *earlier | picked : picked;
 }
 

@@ -54,16 +54,16 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
     return (vec)_mm512_shuffle_epi8((__m512i)v, (__m512i)control);
 }
 
-/* One permute picks a whole vector from a window as wide, but only VBMI permutes bytes. A window of
+/* One permute picks a whole vector from a slice as wide, but only VBMI permutes bytes. A slice of
  * two vectors would take Intel's cores twice as long, even where one is enough. */
 ALWAYS_INLINE struct picking vec_picking(int element_size)
 {
 #ifndef __AVX512VBMI__
     if (element_size == 1)
-        return (struct picking){.group = LANE_BYTES, .window = LANE_BYTES, .unit = 1};
+        return (struct picking){.group = LANE_BYTES, .slice = LANE_BYTES, .unit = 1};
 #endif
     return (struct picking){
-        .group = VEC_BYTES, .window = VEC_BYTES, .unit = element_size, .mark = 0x80};
+        .group = VEC_BYTES, .slice = VEC_BYTES, .unit = element_size, .mark = 0x80};
 }
 
 ALWAYS_INLINE vec pick_bytes(const uint8_t *row, const uint32_t *offsets, vec control,
@@ -71,15 +71,15 @@ ALWAYS_INLINE vec pick_bytes(const uint8_t *row, const uint32_t *offsets, vec co
 {
 #ifdef __AVX512VBMI__
     __m512i index = (__m512i)control;
-    __m512i window = (__m512i)vec_load(row + offsets[0]);
+    __m512i slice = (__m512i)vec_load(row + offsets[0]);
     if (!earlier)
-        return (vec)_mm512_permutexvar_epi8(index, window);
+        return (vec)_mm512_permutexvar_epi8(index, slice);
     return (vec)_mm512_mask_permutexvar_epi8((__m512i)*earlier, _mm512_movepi8_mask(index), index,
-                                             window);
+                                             slice);
 #else
-    const uint8_t *const windows[] = {row + offsets[0], row + offsets[1], row + offsets[2],
-                                      row + offsets[3]};
-    vec picked = vec_shuffle(vec_load_lanes(windows), control);
+    const uint8_t *const slices[] = {row + offsets[0], row + offsets[1], row + offsets[2],
+                                     row + offsets[3]};
+    vec picked = vec_shuffle(vec_load_lanes(slices), control);
     return earlier ? *earlier | picked : picked;
 #endif
 }
@@ -90,14 +90,14 @@ ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec cont
     if (element_size == 1)
         return pick_bytes(row, offsets, control, earlier);
     __m512i index = (__m512i)control;
-    __m512i window = (__m512i)vec_load(row + offsets[0]);
+    __m512i slice = (__m512i)vec_load(row + offsets[0]);
     if (!earlier)
-        return (vec)(element_size == 2 ? _mm512_permutexvar_epi16(index, window)
-                                       : _mm512_permutexvar_epi32(index, window));
+        return (vec)(element_size == 2 ? _mm512_permutexvar_epi16(index, slice)
+                                       : _mm512_permutexvar_epi32(index, slice));
     __m512i rest = (__m512i)*earlier;
     if (element_size == 2)
-        return (vec)_mm512_mask_permutexvar_epi16(rest, _mm512_movepi16_mask(index), index, window);
-    return (vec)_mm512_mask_permutexvar_epi32(rest, _mm512_movepi32_mask(index), index, window);
+        return (vec)_mm512_mask_permutexvar_epi16(rest, _mm512_movepi16_mask(index), index, slice);
+    return (vec)_mm512_mask_permutexvar_epi32(rest, _mm512_movepi32_mask(index), index, slice);
 }
 
 ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high)

@@ -3,7 +3,7 @@
 #ifndef QUERN_SIMD_OPS_NEON_PRODUCTS_H
 #define QUERN_SIMD_OPS_NEON_PRODUCTS_H
 
-ALWAYS_INLINE struct taps split_short_taps(struct taps paired, int element_size)
+ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size)
 {
     if (element_size == 1)
         return (struct taps){
@@ -57,9 +57,9 @@ ALWAYS_INLINE bool weighs_pairs(void)
     return false;
 }
 
-ALWAYS_INLINE void split_weights(vec *weights, int size)
+ALWAYS_INLINE void unpair_weights(vec *weights, int size)
 {
-    struct taps split = split_short_taps((struct taps){{weights[0], weights[1]}}, size);
+    struct taps split = unpair_short_taps((struct taps){{weights[0], weights[1]}}, size);
     weights[0] = split.v[0];
     weights[1] = split.v[1];
 }
@@ -68,8 +68,8 @@ ALWAYS_INLINE void split_weights(vec *weights, int size)
  * than 16 bits. */
 ALWAYS_INLINE void arrange_q11(vec *weights)
 {
-    split_weights(weights, 2);
-    split_weights(weights + 2, 2);
+    unpair_weights(weights, 2);
+    unpair_weights(weights + 2, 2);
     UNROLLED
     for (int side = 0; side < 2; side++) {
         vec low = weights[side];
@@ -86,22 +86,21 @@ ALWAYS_INLINE void arrange_weights(enum blend blend, int element_size, vec *weig
     case BLEND_DYADIC_DOWN:
     case BLEND_DYADIC_EVEN:
     case BLEND_DYADIC_AWAY:
-    case BLEND_Q7: split_weights(weights, 1); break;
+    case BLEND_Q7: unpair_weights(weights, 1); break;
     case BLEND_Q10:
-        split_weights(weights, 2);
+        unpair_weights(weights, 2);
         if (element_size == 1)
-            split_weights(weights + 2, 2);
+            unpair_weights(weights + 2, 2);
         break;
     case BLEND_Q11: arrange_q11(weights); break;
     default: break;
     }
 }
 
-ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const struct block *block,
-                               int half)
+ALWAYS_INLINE vec_i16 weigh_q6(quern_dtype dtype, struct taps taps, const vec *weights, int half)
 {
     vec_i16 change = difference(dtype, taps.v[0], taps.v[1], half) * 64;
-    return plus_product(dtype, vec_mul_q15(change, (vec_i16)block->weights[half]), taps.v[0],
+    return plus_product(dtype, vec_mul_q15(change, (vec_i16)weights[half]), taps.v[0],
                         (vec){0} + 64, half);
 }
 
@@ -111,36 +110,35 @@ ALWAYS_INLINE vec_i16 weigh_bytes(quern_dtype dtype, struct taps taps, vec left,
     return plus_product(dtype, product(dtype, taps.v[0], left, half), taps.v[1], right, half);
 }
 
-ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const struct block *block,
+ALWAYS_INLINE vec_i16 weigh_dyadic(quern_dtype dtype, struct taps taps, const vec *weights,
                                    int half)
 {
-    return weigh_bytes(dtype, taps, block->weights[0], block->weights[1], half);
+    return weigh_bytes(dtype, taps, weights[0], weights[1], half);
 }
 
 enum { Q7_OFFSET = 0 };
 
-ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const struct block *block, int half)
+ALWAYS_INLINE vec_i16 weigh_q7(struct taps taps, const vec *weights, int half)
 {
-    return weigh_dyadic(QUERN_U8, taps, block, half);
+    return weigh_dyadic(QUERN_U8, taps, weights, half);
 }
 
-ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const struct block *block,
-                                int part)
+ALWAYS_INLINE vec_i32 weigh_q10(quern_dtype dtype, struct taps taps, const vec *weights, int part)
 {
     vec_i16 left = dtype == QUERN_I8 ? widened(dtype, taps.v[0], part / 2) : (vec_i16)taps.v[0];
     vec_i16 right = dtype == QUERN_I8 ? widened(dtype, taps.v[1], part / 2) : (vec_i16)taps.v[1];
-    vec_i16 left_weights = (vec_i16)block->weights[part & 2];
-    vec_i16 right_weights = (vec_i16)block->weights[part | 1];
+    vec_i16 left_weights = (vec_i16)weights[part & 2];
+    vec_i16 right_weights = (vec_i16)weights[part | 1];
     if (part % 2)
         return vmlal_high_s16(vmull_high_s16(left, left_weights), right, right_weights);
     return vmlal_s16(vmull_s16(vget_low_s16(left), vget_low_s16(left_weights)), vget_low_s16(right),
                      vget_low_s16(right_weights));
 }
 
-ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const struct block *block, int half)
+ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const vec *weights, int half)
 {
-    vec_i16 rest = weigh_bytes(QUERN_U8, taps, block->weights[2], block->weights[3], half);
-    return vsraq_n_s16(weigh_dyadic(QUERN_U8, taps, block, half), rest, 4);
+    vec_i16 rest = weigh_bytes(QUERN_U8, taps, weights[2], weights[3], half);
+    return vsraq_n_s16(weigh_dyadic(QUERN_U8, taps, weights, half), rest, 4);
 }
 
 /* ---- Convolution ---- */

@@ -58,7 +58,7 @@ ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
 ALWAYS_INLINE struct picking vec_picking(int element_size)
 {
     (void)element_size;
-    return (struct picking){.group = VEC_BYTES, .window = 2 * VEC_BYTES, .unit = 1};
+    return (struct picking){.group = VEC_BYTES, .slice = 2 * VEC_BYTES, .unit = 1};
 }
 
 /* tbx would keep `earlier` by itself, but takes twice as long and chains the lookups. */

@@ -2,7 +2,7 @@
  * int64 for i32. */
 #include "simd/two_tap/blend.h"
 
-struct mid {
+struct intermediate {
     vec half[4]; /* two for each part of 32 bits */
 };
 
@@ -33,10 +33,10 @@ ALWAYS_INLINE vec_i64 through_float(vec_i32 v, bool high)
     return (vec_i64)vec_zip((vec)bits, (vec)(v >> 31), 4, high);
 }
 
-ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
-                                    const struct block *block)
+ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
+                                             const struct block *block)
 {
-    struct mid mid = {0};
+    struct intermediate blended = {0};
     UNROLLED
     for (int i = 0; i < 2 * parts_of(variant.dtype); i++) {
         vec_i32 left = samples(variant, taps, i / 2, false);
@@ -44,15 +44,15 @@ ALWAYS_INLINE struct mid horizontal(struct variant variant, struct taps taps,
         if (variant.blend == BLEND_Q30) {
             vec_i64 a = through_float(left, i % 2);
             vec_i64 b = through_float(right, i % 2);
-            mid.half[i] = (vec)(a * (1 << 30) + (b - a) * (vec_i64)block->weights[i]);
+            blended.half[i] = (vec)(a * (1 << 30) + (b - a) * (vec_i64)block->weights[i]);
         } else {
             vec_f64 a = to_doubles(left, i % 2);
             vec_f64 b = to_doubles(right, i % 2);
-            mid.half[i] = (vec)((a - (double)block->constants->from.zero_point) +
-                                (b - a) * (vec_f64)block->weights[i]);
+            blended.half[i] = (vec)((a - (double)block->constants->from.zero_point) +
+                                    (b - a) * (vec_f64)block->weights[i]);
         }
     }
-    return mid;
+    return blended;
 }
 
 ALWAYS_INLINE vec_i64 drop_q30(vec_i64 v)
@@ -61,30 +61,32 @@ ALWAYS_INLINE vec_i64 drop_q30(vec_i64 v)
 }
 
 /* Both leave the result in the low 32 bits of each element. */
-ALWAYS_INLINE vec down_q30(vec_i64 upper, vec_i64 lower, int64_t weight)
+ALWAYS_INLINE vec vertical_q30(vec_i64 upper, vec_i64 lower, int64_t weight)
 {
     vec_i64 level = drop_q30(upper + drop_q30(lower - upper) * weight + (1 << 29));
     return (vec)(level + (level > INT32_MAX)); /* only 2^31 itself can be too large */
 }
 
-ALWAYS_INLINE vec down_float64(vec_f64 upper, vec_f64 lower, double weight,
-                               const struct blend_constants *k)
+ALWAYS_INLINE vec vertical_float64(vec_f64 upper, vec_f64 lower, double weight,
+                                   const struct blend_constants *k)
 {
     vec_f64 level = (upper + (lower - upper) * weight) * k->gain + (double)k->to.zero_point;
     return (vec)(vec_clamp_f64(level, INT32_MIN, INT32_MAX) + 0x1.8p52);
 }
 
-ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, const struct mid *lower,
-                           const union weight *weight, const struct block *block)
+ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
+                           const struct intermediate *lower, const union weight *weight,
+                           const struct block *block)
 {
     vec halves[4];
     vec_i32 levels[2];
     UNROLLED
     for (int i = 0; i < 2 * parts_of(variant.dtype); i++)
-        halves[i] = variant.blend == BLEND_Q30
-                        ? down_q30((vec_i64)upper->half[i], (vec_i64)lower->half[i], weight->i64)
-                        : down_float64((vec_f64)upper->half[i], (vec_f64)lower->half[i],
-                                       weight->f64, block->constants);
+        halves[i] =
+            variant.blend == BLEND_Q30
+                ? vertical_q30((vec_i64)upper->half[i], (vec_i64)lower->half[i], weight->i64)
+                : vertical_float64((vec_f64)upper->half[i], (vec_f64)lower->half[i], weight->f64,
+                                   block->constants);
     UNROLLED
     for (ptrdiff_t i = 0; i < parts_of(variant.dtype); i++)
         levels[i] = (vec_i32)vec_unzip32(halves[2 * i], halves[2 * i + 1], false);
@@ -93,16 +95,15 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct mid *upper, cons
 
 #include "simd/two_tap/sweep-inl.h"
 
-DEFINE_SWEEP(sweep_u16, BLEND_FLOAT64, QUERN_U16, false)
-DEFINE_SWEEP(sweep_i16, BLEND_FLOAT64, QUERN_I16, false)
-DEFINE_SWEEP(sweep_i32, BLEND_FLOAT64, QUERN_I32, false)
-DEFINE_SWEEP(sweep_q30, BLEND_Q30, QUERN_I32, false)
+#define VARIANTS(X)                                                                                \
+    X(FLOAT64, U16, false)                                                                         \
+    X(FLOAT64, I16, false)                                                                         \
+    X(FLOAT64, I32, false)                                                                         \
+    X(Q30, I32, false)
+VARIANTS(DEFINE_SWEEP)
 
 /* 8-bit samples come here only when one level becomes hundreds, which is left to plain C. */
-void TIERED(quern_install_blend_wide)(struct kernels *kernels)
+void TIERED(quern_install_blend_64)(struct kernels *kernels)
 {
-    kernels->two_tap.sweep[BLEND_FLOAT64][QUERN_U16] = sweep_u16;
-    kernels->two_tap.sweep[BLEND_FLOAT64][QUERN_I16] = sweep_i16;
-    kernels->two_tap.sweep[BLEND_FLOAT64][QUERN_I32] = sweep_i32;
-    kernels->two_tap.sweep[BLEND_Q30][QUERN_I32] = sweep_q30;
+    VARIANTS(INSTALL_SWEEP)
 }

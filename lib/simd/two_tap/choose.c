@@ -1,0 +1,223 @@
+/* Chooses the tier, the kernel and the loop for a row's shape. */
+#include "simd/two_tap/two_tap.h"
+
+#include <assert.h>
+
+#include "base/dtype.h"
+
+enum {
+    /* Rows of no more vectors than this go by columns. Shrinking saves less that way, as a column
+     * has no blended row to keep. */
+    SHORT_ROW_ENLARGING = 4,
+    SHORT_ROW_SHRINKING = 2,
+    MANY_PLANES = 16
+};
+
+#define LOOP_SHAPE(fetch, pass, unroll, name) {FETCH_##fetch, PASS_##pass, unroll},
+const struct sweep_loop quern_sweep_loops[] = {SWEEP_LOOPS(LOOP_SHAPE)};
+
+#define LOOP_NAME(fetch, pass, unroll, name) name,
+const char *quern_two_tap_loop_name(enum two_tap_loop loop)
+{
+    static const char *const names[] = {SWEEP_LOOPS(LOOP_NAME) "doubling 1 byte",
+                                        "doubling 2 bytes", "doubling 4 bytes", "doubling 8 bytes",
+                                        "plain C"};
+    return names[loop];
+}
+
+static const struct two_tap_kernel *kernel_of(const struct two_tap_kernels *tier,
+                                              const struct tap_columns *columns)
+{
+    return &tier->kernel[columns->blend][columns->dtype];
+}
+
+/* A pixel that barely exceeds a vector would waste most of a second one. Gathering its bytes is the
+ * cheaper only where the same source pixels serve several outputs. */
+static bool has_wide_pixels(const struct tap_columns *columns)
+{
+    int64_t vector = columns->tier->vector_bytes;
+    int64_t excess = pixel_bytes_of(columns) - vector;
+    bool wasteful =
+        excess > 0 && excess <= vector / 4 && columns->element_size == 1 && columns->x_step < 1;
+    return excess >= 0 && !wasteful;
+}
+
+/* Pixels of three floats take two stores a vector, which only a shrinking row can afford. */
+static bool suits_lanes(const struct two_tap_kernels *tier, const struct tap_columns *columns)
+{
+    return has_loop(kernel_of(tier, columns), LOOP_RGB_ROW_1) &&
+           (columns->channels == 4 || (columns->channels == 3 && columns->x_step >= 1));
+}
+
+/* Sizes alone decide it, since a border may change the strides after the table is reserved. */
+static int64_t lane_table_bytes(const struct tap_columns *columns)
+{
+    int64_t vector = columns->tier->vector_bytes;
+    bool by_lanes =
+        suits_lanes(columns->tier, columns) && row_bytes_of(columns) > SHORT_ROW_ENLARGING * vector;
+    return by_lanes ? round_up(columns->count * (int64_t)sizeof(struct tap), vector) : 0;
+}
+
+/* ---- The tier ---- */
+
+/* Nearest moves bytes, whatever they mean, in the largest elements that the tier has a kernel for.
+ */
+static void use_tier(struct tap_columns *columns, const struct two_tap_kernels *tier)
+{
+    columns->tier = tier;
+    if (columns->blend != BLEND_NEAREST)
+        return;
+    const struct two_tap_kernel *nearest = tier->kernel[BLEND_NEAREST];
+    int64_t pixel_bytes = pixel_bytes_of(columns);
+    int64_t sizes = pixel_bytes | columns->pixel_stride;
+    if (sizes % 4 == 0 && nearest[QUERN_I32].sweep)
+        columns->dtype = QUERN_I32;
+    else
+        columns->dtype = sizes % 2 == 0 && nearest[QUERN_U16].sweep ? QUERN_U16 : QUERN_U8;
+    columns->element_size = dtype_bytes(columns->dtype);
+    columns->channels = pixel_bytes / columns->element_size;
+}
+
+static bool suits_half_width(const struct tap_columns *columns, int64_t planes)
+{
+    const struct two_tap_kernels *tier = columns->tier;
+    int64_t pixel_bytes = pixel_bytes_of(columns);
+    if (!tier->half_width || pixel_bytes >= tier->vector_bytes ||
+        columns->element_size > MAX_GATHERED_ELEMENT)
+        return false;
+    /* Its vectors hold a whole row too, or load a pixel as it lies where these would gather it. */
+    int64_t half = tier->half_width->vector_bytes;
+    if (row_bytes_of(columns) <= half || pixel_bytes >= half ||
+        (columns->channels == 3 && suits_lanes(tier->half_width, columns)))
+        return true;
+    /* A long slice must serve two pixels to pay for its load. Where it is longer than a row, a
+     * tensor's last plane has to be copied first. */
+    int64_t slice = tier->slice_bytes[columns->element_size];
+    return slice > half && (2 * (double)columns->pixel_stride * columns->x_step > (double)slice ||
+                            (columns->row_span < slice && planes < MANY_PLANES));
+}
+
+void quern_two_tap_select(struct tap_columns *columns, const struct two_tap_kernels *tier,
+                          const struct blend_constants *constants, int64_t planes)
+{
+    columns->element_size = dtype_bytes(columns->dtype);
+    use_tier(columns, tier);
+    if (suits_half_width(columns, planes))
+        use_tier(columns, tier->half_width);
+    if (!kernel_of(columns->tier, columns)->sweep ||
+        (columns->blend == BLEND_FLOAT && !(constants->gain <= MOST_VECTOR_GAIN)) ||
+        (!has_wide_pixels(columns) && columns->row_span > INT32_MAX))
+        columns->tier = NULL;
+    else if (!has_wide_pixels(columns))
+        columns->table_bytes = lane_table_bytes(columns) + columns->tier->gather_bytes(columns);
+}
+
+/* ---- The loop ---- */
+
+/* Whether nearest takes dense pixels in order, each of them `times` times. */
+static bool repeats_pixels(const struct tap_columns *columns, int64_t times)
+{
+    if (columns->blend != BLEND_NEAREST || columns->count % times ||
+        columns->pixel_stride != pixel_bytes_of(columns))
+        return false;
+    for (int64_t k = 1; k < columns->count; k++) {
+        if (columns->taps[k].lo != columns->taps[0].lo + k / times)
+            return false;
+    }
+    return true;
+}
+
+static bool doubles_pixels(const struct tap_columns *columns)
+{
+    return 8 % pixel_bytes_of(columns) == 0 &&
+           row_bytes_of(columns) >= 2 * columns->tier->vector_bytes && repeats_pixels(columns, 2);
+}
+
+/* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
+static void fill_lane_taps(struct tap_columns *columns, struct tap *in_bytes)
+{
+    int64_t count = columns->count - (pixel_bytes_of(columns) < LANE_BYTES);
+    while (count &&
+           columns->taps[count - 1].hi * columns->pixel_stride + LANE_BYTES > columns->row_span)
+        count--;
+    columns->lane_taps = in_bytes;
+    /* The loop makes two blocks at a time. */
+    columns->lane_pixels = count - count % (2 * columns->tier->vector_bytes / LANE_BYTES);
+    for (int64_t k = 0; k < columns->lane_pixels; k++) {
+        in_bytes[k] = columns->taps[k];
+        in_bytes[k].lo = (int32_t)(in_bytes[k].lo * columns->pixel_stride);
+        in_bytes[k].hi = (int32_t)(in_bytes[k].hi * columns->pixel_stride);
+    }
+}
+
+static bool fetch_fits(struct sweep_loop loop, const struct tap_columns *columns)
+{
+    const int64_t vector = columns->tier->vector_bytes;
+    const int64_t pixel_bytes = pixel_bytes_of(columns);
+    switch (loop.fetch) {
+    case FETCH_WIDE: /* a pixel must hold the unrolled blocks without much overlap */
+        if (loop.unroll == 2)
+            return !columns->gather && (pixel_bytes == 2 * vector || pixel_bytes > 3 * vector);
+        return !columns->gather && (loop.unroll == 1 || pixel_bytes % (4 * vector) == 0);
+    case FETCH_RGB: return columns->lane_pixels && columns->channels == 3;
+    case FETCH_RGBA: return columns->lane_pixels && columns->channels == 4;
+    case FETCH_SHARED: return columns->shared;
+    case FETCH_ONE: return columns->slices == 1 && !columns->paired;
+    case FETCH_ONE_PAIRED: return columns->slices == 1 && columns->paired;
+    case FETCH_TWO: return columns->slices == 2 && !columns->paired;
+    case FETCH_TWO_PAIRED: return columns->slices == 2 && columns->paired;
+    default: return true;
+    }
+}
+
+static bool pass_fits(struct sweep_loop loop, const struct tap_columns *columns)
+{
+    const bool enlarges = columns->y_step < 1;
+    if (loop.pass == PASS_ROW)
+        return !enlarges;
+    if (loop.pass == PASS_GROUP)
+        return enlarges || loop.fetch == FETCH_WIDE;
+    const int64_t blocks = ceil_div(row_bytes_of(columns), columns->tier->vector_bytes);
+    return blocks <= (enlarges ? SHORT_ROW_ENLARGING : SHORT_ROW_SHRINKING) &&
+           blocks % loop.unroll == 0 && (loop.pass == PASS_COLUMN || 3 * columns->y_step > 4);
+}
+
+static enum two_tap_loop best_loop(const struct tap_columns *columns)
+{
+    const struct two_tap_kernel *kernel = kernel_of(columns->tier, columns);
+    enum two_tap_loop loop = 0;
+    while (loop < LOOP_ANY_GROUP_1 &&
+           !(has_loop(kernel, loop) && fetch_fits(quern_sweep_loops[loop], columns) &&
+             pass_fits(quern_sweep_loops[loop], columns)))
+        loop++;
+    assert(has_loop(kernel, loop));
+    return loop;
+}
+
+void quern_two_tap_prepare(struct tap_columns *columns, void *table)
+{
+    const struct two_tap_kernels *tier = columns->tier;
+    /* Pixels that are only copied are one wide pixel. */
+    if (row_bytes_of(columns) >= WIDEST_VECTOR && repeats_pixels(columns, 1)) {
+        columns->channels *= columns->count;
+        columns->count = 1;
+    }
+    if (!tier) {
+        columns->sweep = quern_reference_sweep;
+        columns->loop = LOOP_REFERENCE;
+        return;
+    }
+    if (doubles_pixels(columns)) {
+        columns->sweep = tier->doubling.sweep;
+        columns->loop = LOOP_DOUBLE_1 + __builtin_ctzll((uint64_t)columns->pixel_stride);
+        return;
+    }
+    if (!has_wide_pixels(columns)) {
+        if (lane_table_bytes(columns))
+            fill_lane_taps(columns, table);
+        tier->build_gather(columns, (uint8_t *)table + lane_table_bytes(columns));
+        columns->least_read = tier->slice_bytes[columns->element_size];
+    }
+    columns->sweep = kernel_of(tier, columns)->sweep;
+    columns->loop = best_loop(columns);
+}
