@@ -180,8 +180,10 @@ typedef enum quern_compat {
     QUERN_COMPAT_TFLITE = 4,
     QUERN_COMPAT_ONE = 5,
     QUERN_COMPAT_ACL = 6,
-    QUERN_COMPAT_PILLOW = 7,
-    QUERN_COMPAT_OPENCV = 8
+    QUERN_COMPAT_PILLOW = 7, /* Pillow 12, for good */
+    QUERN_COMPAT_OPENCV = 8,
+    QUERN_COMPAT_PILLOW_12 = QUERN_COMPAT_PILLOW,
+    QUERN_COMPAT_PILLOW_13 = 9
 } quern_compat;
 
 typedef struct quern_resize_params {

@@ -16,7 +16,7 @@ static quern_status check_result(const char *name, const void *result)
 static quern_status scaled_size(quern_compat compat, int64_t size, double scale, int64_t *scaled)
 {
     TRY(check_result("scaled", scaled));
-    TRY(quern_check_enum("quern_scaled_size", "compat", (int)compat, QUERN_COMPAT_OPENCV));
+    TRY(quern_check_enum("quern_scaled_size", "compat", (int)compat, QUERN_COMPAT_PILLOW_13));
     if (size < 1 || size > MAX_SIDE)
         return FAIL(size < 1 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
                     "size is %" PRId64 "; it must be from 1 to %d", size, MAX_SIDE);

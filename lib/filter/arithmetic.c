@@ -6,9 +6,9 @@
 #include "base/status.h"
 #include "base/util.h"
 
-static const char *const compat_names[] = {"none",       "pytorch", "pytorch_quantized",
-                                           "tensorflow", "tflite",  "one",
-                                           "acl",        "pillow",  "opencv"};
+static const char *const compat_names[] = {
+    "none",   "pytorch", "pytorch_quantized", "tensorflow", "tflite", "one", "acl",
+    "pillow", "opencv",  "pillow_13"};
 static const char *const filter_names[] = {"bilinear", "nearest", "bicubic", "lanczos3", "box"};
 static const char *const coords_names[] = {"default", "half_pixel", "align_corners", "asymmetric"};
 
@@ -34,7 +34,7 @@ quern_status quern_check_resize_params(const quern_resize_params *params, const 
 {
     TRY(quern_check_enum(name, "filter", (int)params->filter, QUERN_BOX));
     TRY(quern_check_enum(name, "coords", (int)params->coords, QUERN_ASYMMETRIC));
-    TRY(quern_check_enum(name, "compat", (int)params->compat, QUERN_COMPAT_OPENCV));
+    TRY(quern_check_enum(name, "compat", (int)params->compat, QUERN_COMPAT_PILLOW_13));
     TRY(quern_check_enum(name, "border", (int)params->border, QUERN_BORDER_CONSTANT));
     TRY(check_scale(name, "scale_h", params->scale_h));
     TRY(check_scale(name, "scale_w", params->scale_w));
@@ -169,7 +169,8 @@ static quern_status check_wishes(const struct interpolation *interpolation)
 
 static quern_resize_params without_idle_wishes(quern_resize_params params)
 {
-    bool always = params.filter >= QUERN_LANCZOS3 || params.compat == QUERN_COMPAT_PILLOW;
+    bool always = params.filter >= QUERN_LANCZOS3 || params.compat == QUERN_COMPAT_PILLOW ||
+                  params.compat == QUERN_COMPAT_PILLOW_13;
     params.antialias = params.filter != QUERN_NEAREST && (always || params.antialias);
     if (params.filter == QUERN_NEAREST)
         params.border = QUERN_BORDER_REPLICATE;

@@ -73,11 +73,7 @@ void quern_place_exact_nearest(const struct axis *axis, struct tap *taps)
         ratio.start = axis->coords == QUERN_HALF_PIXEL ? ratio.step / 2 : ratio.unit / 2;
     for (int64_t k = 0; k < axis->count; k++) {
         double above = (double)(axis->first + k) * ratio.step + ratio.start;
-        double position = above / ratio.unit;
-        /* Dividing by a scale factor may round up to the next whole number. */
-        if (axis->zoom > 0 && fma(floor(position), ratio.unit, -above) > 0)
-            position--;
-        taps[k] = nearest_tap(axis, position);
+        taps[k] = nearest_tap(axis, snap_to_pixel(axis, above / ratio.unit));
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef QUERN_FILTER_AXIS_H
 #define QUERN_FILTER_AXIS_H
 
+#include <math.h>
+
 #include "simd/two_tap/two_tap.h"
 
 struct axis {
@@ -35,19 +37,31 @@ struct ratio {
 
 struct ratio quern_exact_ratio(const struct axis *axis);
 
+/* A scale factor such as 0.1 is itself rounded, so a position that misses a whole pixel by no more
+ * than that error is the pixel. Sizes alone give exact quotients. */
+static inline double snap_to_pixel(const struct axis *axis, double position)
+{
+    if (axis->zoom == 0)
+        return position;
+    double whole = rint(position);
+    return fabs(position - whole) <= (fabs(position) + 1) * 0x1p-50 ? whole : position;
+}
+
 /* The pixel at or before output i, and the fraction beyond it. Both stop `margin` pixels outside
  * the image. */
 static inline int64_t exact_position(const struct axis *axis, struct ratio ratio, int64_t i,
                                      int64_t margin, double *t)
 {
     double above = (double)i * ratio.step + ratio.start;
-    double position = above / ratio.unit;
+    double position = snap_to_pixel(axis, above / ratio.unit);
     *t = 0;
     if (position <= (double)-margin)
         return -margin;
     if (position >= (double)(axis->n - 1 + margin))
         return axis->n - 1 + margin;
     int64_t whole = (int64_t)position - (position < 0 && position != (double)(int64_t)position);
+    if (position == (double)whole)
+        return whole;
     double rest = (above - (double)whole * ratio.unit) / ratio.unit;
     *t = rest < 0 ? 0 : rest < 1 ? rest : 1; /* a scale factor's rounding may stray outside */
     return whole;

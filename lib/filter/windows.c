@@ -11,7 +11,8 @@ struct filter {
     int radius_halves;  /* the kernel's radius, times two */
     struct ratio ratio; /* Quern's own positions */
     double step;        /* source pixels per output pixel */
-    double stretch;     /* how much antialiasing widens the kernel */
+    bool unchanged;
+    double stretch; /* how much antialiasing widens the kernel */
 };
 
 /* One output's weights, before they are rounded. */
@@ -20,6 +21,7 @@ struct exact_window {
     double *weights;
     bool reaches_border;
     double border_weight;
+    double largest; /* of the weights, and of the sums on the way to an edge pixel's */
 };
 
 static struct filter filter_on(const struct interpolation *interpolation, const struct axis *axis)
@@ -33,7 +35,10 @@ static struct filter filter_on(const struct interpolation *interpolation, const 
                             .radius_halves = radius_halves[interpolation->params.filter],
                             .ratio = quern_exact_ratio(axis)};
     filter.step = filter.ratio.step / filter.ratio.unit;
-    filter.stretch = filter.antialias && filter.step > 1 ? filter.step : 1;
+    /* PyTorch's antialiasing skips an axis that keeps its size, whatever the factor. */
+    bool skips = filter.antialias && interpolation->params.compat == QUERN_COMPAT_PYTORCH;
+    filter.unchanged = axis->n == axis->m && (filter.step == 1 || skips);
+    filter.stretch = !filter.unchanged && filter.antialias && filter.step > 1 ? filter.step : 1;
     return filter;
 }
 
@@ -108,10 +113,7 @@ static int64_t exact_edge(const struct filter *filter, int64_t i, int halves)
     bool shrinks = ratio.step > ratio.unit;
     double above = (double)(2 * i + 1 + (shrinks ? halves : 0)) * (ratio.step / 2);
     double pixels = 0.5 * (1 + (shrinks ? 0 : halves));
-    double position = above / ratio.unit + pixels;
-    if (filter->axis->zoom > 0 && fma(floor(position) - pixels, ratio.unit, -above) > 0)
-        position--;
-    return edge_at(filter, position);
+    return edge_at(filter, snap_to_pixel(filter->axis, above / ratio.unit + pixels));
 }
 
 /* Pillow's window in whole numbers, so that no rounding decides which side of a box a tap is on. */
@@ -154,7 +156,8 @@ static void fixed_window(const struct filter *filter, int64_t whole, double t,
             window->reaches_border = true;
             window->border_weight += weight;
         } else {
-            window->weights[inside - window->first] += weight;
+            double sum = window->weights[inside - window->first] += weight;
+            window->largest = sum > window->largest ? sum : window->largest;
         }
     }
 }
@@ -172,7 +175,7 @@ static void pytorch_window(const struct filter *filter, int64_t i, struct exact_
 static struct exact_window window_of(const struct filter *filter, int64_t i, double *weights)
 {
     struct exact_window window = {.weights = weights};
-    if (filter->axis->n == filter->axis->m && filter->step == 1) {
+    if (filter->unchanged) {
         single_tap(&window, i);
     } else if (filter->antialias) {
         (filter->sum == SUM_FLOAT ? exact_window : pillow_window)(filter, i, &window);
@@ -188,12 +191,15 @@ static struct exact_window window_of(const struct filter *filter, int64_t i, dou
 
 /* ---- The table ---- */
 
-/* PyTorch gives weights as many bits as leave the largest on the whole axis in an int16. */
+/* PyTorch gives weights as many bits as leave the largest on the whole axis in an int16. No weight
+ * reaches 2, so the first 1 settles it, and an axis that is enlarged has one at its first output.
+ */
 static int pytorch_shift(const struct filter *filter, double *weights)
 {
     double largest = 0;
-    for (int64_t i = 0; i < filter->axis->m; i++) {
+    for (int64_t i = 0; i < filter->axis->m && largest < 1; i++) {
         struct exact_window window = window_of(filter, i, weights);
+        largest = window.largest > largest ? window.largest : largest;
         for (int64_t j = 0; j < window.count; j++)
             largest = weights[j] > largest ? weights[j] : largest;
     }

@@ -18,7 +18,10 @@ static bool goes_across_first(const struct resampler *resampler)
     const struct axis *y = &resampler->y;
     switch (resampler->interpolation.arithmetic->sum) {
     case SUM_FIXED16: return true;
-    case SUM_FIXED22: return !(y->n > 100 * resampler->x.n && y->m < y->n); /* Pillow's own rule */
+    case SUM_FIXED22:
+        if (resampler->interpolation.params.compat == QUERN_COMPAT_PILLOW_13)
+            return !(y->m < y->n && y->n - y->m > 2 * (resampler->x.n - resampler->x.m));
+        return !(y->n > 100 * resampler->x.n && y->m < y->n); /* Pillow's own rule */
     default: return y->m > y->n; /* going across costs more, so it gets the fewer rows */
     }
 }
@@ -38,9 +41,8 @@ static void choose_passes(struct resampler *resampler)
     driver->transposes = summed_bytes != deep && summed_bytes < deep + deep / 2;
     driver->horizontal.paired = driver->transposes && driver->element_size == 1;
     /* Small gaps between pixels are carried along as if they were channels. Pixels that overlap
-     * cannot be paired where they lie. */
-    driver->sparse = src->pixel_stride / 4 > pixel_bytes ||
-                     (driver->horizontal.paired && src->pixel_stride < pixel_bytes);
+     * share elements, so each is read on its own. */
+    driver->sparse = src->pixel_stride / 4 > pixel_bytes || src->pixel_stride < pixel_bytes;
     driver->pitch = driver->sparse ? src->channels : src->pixel_stride / src->element_size;
     driver->stages =
         driver->horizontal_first && (driver->sparse || driver->element_size != src->element_size);

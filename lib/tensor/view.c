@@ -7,6 +7,8 @@
 #include "base/status.h"
 #include "base/util.h"
 
+#define MAX_PIXEL_STRIDE (INT64_MAX / 2 / MAX_SIDE + 1)
+
 const struct dtype_info *quern_dtype_info(quern_dtype dtype)
 {
     static const struct dtype_info table[] = {
@@ -97,6 +99,28 @@ static quern_status resolve_strides(const quern_tensor *tensor, struct view *vie
                           saturating_mul(view->planes, view->plane_stride), &view->image_stride);
 }
 
+/* The stride of an axis with one element may be anything, so no later product may see it. That of
+ * images stays, since a plan may be run on more of them. */
+static void drop_unused_strides(struct view *view)
+{
+    if (view->w == 1)
+        view->pixel_stride = saturating_mul(view->channels, view->element_size);
+    if (view->h == 1)
+        view->row_stride = saturating_mul(view->w, view->pixel_stride);
+    if (view->planes == 1)
+        view->plane_stride = saturating_mul(view->h, view->row_stride);
+}
+
+/* Drivers multiply it by a count of output pixels too. */
+static quern_status check_pixel_stride(const struct view *view)
+{
+    int64_t most = max64(MAX_PIXEL_STRIDE, saturating_mul(view->channels, view->element_size));
+    if (view->pixel_stride > most)
+        return FAIL(QUERN_TOO_LARGE, "%s.pixel_stride is %" PRId64 "; it must be at most %" PRId64,
+                    view->name, view->pixel_stride, most);
+    return QUERN_OK;
+}
+
 static int64_t extend(int64_t span, int64_t count, int64_t stride)
 {
     return saturating_add(span, saturating_mul(max64(count - 1, 0), stride));
@@ -167,6 +191,8 @@ quern_status quern_view_of(const quern_tensor *tensor, const char *name, enum ro
         .zero_point = tensor->zero_point,
     };
     TRY(resolve_strides(tensor, view));
+    drop_unused_strides(view);
+    TRY(check_pixel_stride(view));
     int64_t row_span =
         extend(saturating_mul(view->channels, view->element_size), view->w, view->pixel_stride);
     view->image_span =

@@ -192,7 +192,7 @@ static void compare_ways(struct input *input, struct call *call)
 
 static void convert(struct input *input)
 {
-    quern_compat compat = (quern_compat)take_whole(input, take_choice(input, 9));
+    quern_compat compat = (quern_compat)take_whole(input, take_choice(input, 10));
     int64_t size = take_whole(input, take_choice(input, 256));
     if (quern_scaled_size(compat, size, take_real(input, 1.5), &size) == QUERN_OK)
         REQUIRE(size >= 1 && size <= 1 << 24);

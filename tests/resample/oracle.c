@@ -98,6 +98,8 @@ static struct taps *axis_taps(const quern_resize_params *params, int64_t n, int6
                               double factor)
 {
     struct taps *taps = calloc((size_t)m, sizeof *taps);
+    if (params->compat == QUERN_COMPAT_PYTORCH && antialiases(params) && n == m)
+        factor = 0;
     for (int64_t i = 0; i < m; i++)
         taps[i] = taps_at(params, position_of(params->coords, n, m, factor, i), n);
     return taps;

@@ -73,6 +73,9 @@ Test(refusals, bad_tensors)
     REFUSES(QUERN_U8, QUERN_TOO_LARGE, "dst.h is 16777217", c.dst.h = MAX_SIDE + 1);
     REFUSES(QUERN_U8, QUERN_TOO_LARGE, "spans more than", c.src.n = c.dst.n = INT64_MAX / 4);
     REFUSES(QUERN_U8, QUERN_TOO_LARGE, "spans more than", c.src.row_stride = INT64_MAX / 2);
+    REFUSES(QUERN_U8, QUERN_TOO_LARGE,
+            "src.pixel_stride is 274877906945; it must be at most 274877906944",
+            c.src.pixel_stride = (INT64_C(1) << 38) + 1);
     REFUSES(QUERN_U8, INVALID, "src.row_stride is -10", c.src.row_stride = -10);
     REFUSES(QUERN_U8, INVALID, "dst.row_stride is 13; it must be at least 14",
             c.dst.row_stride = 13);
@@ -102,7 +105,7 @@ Test(refusals, bad_parameters)
 {
     REFUSES(QUERN_U8, INVALID, "params.filter is 5; it must be from 0 to 4", c.params.filter = 5);
     REFUSES(QUERN_U8, INVALID, "params.coords is -1", c.params.coords = -1);
-    REFUSES(QUERN_U8, INVALID, "params.compat is 9", c.params.compat = 9);
+    REFUSES(QUERN_U8, INVALID, "params.compat is 10", c.params.compat = 10);
     REFUSES(QUERN_U8, INVALID, "params.border is 2", c.params.border = 2);
     REFUSES(QUERN_U8, INVALID, "params.reserved[7] is 3", c.params.reserved[7] = 3);
     REFUSES(QUERN_U8, INVALID, "params.scale_h is -2", c.params.scale_h = -2);
@@ -179,6 +182,7 @@ static const struct combination {
     {QUERN_COMPAT_NONE, "34", "12367", "01"},
     {QUERN_COMPAT_PYTORCH, NEAREST, ALL, "013"},
     {QUERN_COMPAT_PYTORCH, "02", "12", "012"},
+    {QUERN_COMPAT_PYTORCH, "3", "12", "01"},
     {QUERN_COMPAT_PYTORCH_QUANTIZED, NEAREST, "235", "013"},
     {QUERN_COMPAT_PYTORCH_QUANTIZED, BILINEAR, "235", "012"},
     {QUERN_COMPAT_TENSORFLOW, NEAREST, ALL, "123"},
@@ -189,6 +193,8 @@ static const struct combination {
     {QUERN_COMPAT_ACL, "01", "23", "0123"},
     {QUERN_COMPAT_PILLOW, NEAREST, ALL, "01"},
     {QUERN_COMPAT_PILLOW, "0234", "2", "01"},
+    {QUERN_COMPAT_PILLOW_13, NEAREST, ALL, "01"},
+    {QUERN_COMPAT_PILLOW_13, "0234", "2", "01"},
     {QUERN_COMPAT_OPENCV, NEAREST, ALL, "03"},
     {QUERN_COMPAT_OPENCV, BILINEAR, "2", "01"},
 };
@@ -211,7 +217,7 @@ static bool exists(const quern_resize_params *params, quern_dtype dtype)
 
 Test(refusals, exactly_the_documented_combinations_exist)
 {
-    for (unsigned i = 0; i < 10 * 4 * 5 * 9; i++) {
+    for (unsigned i = 0; i < 10 * 4 * 5 * 10; i++) {
         struct call c = good_call(QUERN_F32 + i % 10);
         c.params =
             (quern_resize_params){.coords = i / 10 % 4, .filter = i / 40 % 5, .compat = i / 200};

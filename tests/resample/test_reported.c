@@ -51,6 +51,61 @@ Test(reported, a_scale_factor_is_not_the_ratio_of_the_sizes)
                 2.5, 3.1667, 3.8333);
 }
 
+Test(reported, a_position_within_rounding_of_a_pixel_is_that_pixel)
+{
+    uint8_t counting[50];
+    for (size_t i = 0; i < sizeof counting; i++)
+        counting[i] = (uint8_t)i;
+    quern_resize_params tenth = {.filter = QUERN_NEAREST, .scale_w = 0.1};
+    EXPECT_LINE(QUERN_U8, tenth, counting, 50, 5, 15, 25, 35, 45);
+    tenth.coords = QUERN_ASYMMETRIC;
+    EXPECT_LINE(QUERN_U8, tenth, counting, 50, 0, 10, 20, 30, 40);
+}
+
+/* A box's edges lie on whole pixels too. */
+Test(reported, a_decimal_factor_gives_what_its_sizes_give)
+{
+    for (int i = 0; i < 3 * 300; i++) {
+        quern_resize_params params = {.filter = i % 3 ? QUERN_NEAREST : QUERN_BOX,
+                                      .coords = i % 3 == 2 ? QUERN_ASYMMETRIC : QUERN_HALF_PIXEL};
+        int64_t hundredths = 1 + i / 3;
+        struct trial trial = plain_trial(QUERN_U8, params, 1, 200, 1, 2 * hundredths);
+        quern_tensor src = source_of(&trial);
+        quern_tensor wanted = run_trial(NULL, &trial, &src);
+        trial.params.scale_w = (double)hundredths / 100;
+        quern_tensor got = run_trial(NULL, &trial, &src);
+        assert_same(&got, &wanted, "a factor", describe_trial(&trial));
+        free(src.data);
+        free(wanted.data);
+        free(got.data);
+    }
+}
+
+Test(reported, pytorch_antialiasing_skips_an_axis_that_keeps_its_size)
+{
+    const float hundreds[] = {0, 100, 200, 300};
+    quern_resize_params params = {.compat = QUERN_COMPAT_PYTORCH, .antialias = 1, .scale_w = 1.2};
+    EXPECT_LINE(QUERN_F32, params, hundreds, 4, 0, 100, 200, 300);
+    params.filter = QUERN_BICUBIC;
+    EXPECT_LINE(QUERN_F32, params, hundreds, 4, 0, 100, 200, 300);
+}
+
+Test(reported, pixels_that_overlap)
+{
+    uint8_t bytes[] = {0, 100, 200, 50};
+    uint8_t out[152][2];
+    quern_tensor src = {bytes,  QUERN_U8, QUERN_NHWC, .n = 1,
+                        .c = 2, .h = 1,   .w = 3,     .pixel_stride = 1};
+    quern_tensor dst = {out, QUERN_U8, QUERN_NHWC, .n = 1, .c = 2, .h = 1, .w = 152};
+    for (const struct kernels *tier = NULL; (tier = next_tier(tier));) {
+        quern_context *context = context_of(tier);
+        ASSERT_OK(
+            quern_resize(context, &src, &dst, &(quern_resize_params){.filter = QUERN_BICUBIC}));
+        cr_expect_eq(out[151][1], 36, "%s", tier->name);
+        quern_context_destroy(context);
+    }
+}
+
 Test(reported, rounding)
 {
     quern_resize_params nearest_corners = {.filter = QUERN_NEAREST, .coords = QUERN_ALIGN_CORNERS};

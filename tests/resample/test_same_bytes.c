@@ -1,5 +1,6 @@
 /* A result depends on nothing but the values, the sizes and the parameters. */
 
+#include "resample/tiers.h"
 #include "resample/trials.h"
 #include "support/fp_modes.h"
 
@@ -170,6 +171,23 @@ Test(same_bytes, in_any_floating_point_mode)
     compare_with(in_other_mode, "another floating-point mode");
 }
 
+/* On every tier, `view` gives what its dense `copy` does. */
+static void assert_view_gives(const struct trial *trial, const quern_tensor *view,
+                              const quern_tensor *copy)
+{
+    quern_tensor wanted = run_trial(alone, trial, copy);
+    for (const struct kernels *tier = NULL; (tier = next_tier(tier));) {
+        quern_context *context = context_of(tier);
+        struct held to = hold_operand(&trial->dst, NULL, trial->seed);
+        ASSERT_OK(quern_resize(context, view, &to.tensor, &trial->params));
+        quern_tensor got = collect(&to);
+        assert_same(&got, &wanted, tier->name, describe_trial(trial));
+        free(got.data);
+        quern_context_destroy(context);
+    }
+    free(wanted.data);
+}
+
 /* Sliding windows are views whose pixels, rows, planes or images share elements. */
 Test(same_bytes, from_a_source_that_overlaps_itself)
 {
@@ -198,15 +216,36 @@ Test(same_bytes, from_a_source_that_overlaps_itself)
                            k / view.c % view.w * view.pixel_stride + k % view.c * view.plane_stride,
                        (size_t)element_size);
             }
-            struct held to = hold_operand(&trial.dst, NULL, trial.seed);
-            ASSERT_OK(quern_resize(alone, &view, &to.tensor, &trial.params));
-            quern_tensor got = collect(&to);
-            quern_tensor wanted = run_trial(alone, &trial, &copy);
-            assert_same(&got, &wanted, "an overlapping view", describe_trial(&trial));
+            assert_view_gives(&trial, &view, &copy);
             guarded_free(&block);
             free(copy.data);
-            free(got.data);
-            free(wanted.data);
+        }
+    }
+}
+
+Test(same_bytes, whatever_the_stride_of_an_axis_of_one)
+{
+    uint64_t state = 23;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        for (int i = 0; i < 8; i++) {
+            struct trial trial = random_trial(&state, kind, 300);
+            quern_tensor *shape = &trial.src.shape;
+            const int64_t huge = 7493989775649538303 & -8;
+            shape->layout = trial.dst.shape.layout = i % 2 ? QUERN_NCHW : QUERN_NHWC;
+            shape->n = trial.dst.shape.n = 1;
+            shape->c = trial.dst.shape.c = i % 2 ? 1 : shape->c;
+            shape->h = i / 2 % 2 ? 1 : shape->h;
+            shape->w = i / 4 ? 1 : shape->w;
+            trial.dst.shape.w +=
+                trial.dst.shape.w == shape->w; /* a copy may refuse to requantize */
+            quern_tensor copy = source_of(&trial);
+            quern_tensor view = copy;
+            view.layout = shape->layout;
+            view.image_stride = view.plane_stride = huge;
+            view.row_stride = shape->h == 1 ? huge : shape->w * shape->c * item_bytes(kind.dtype);
+            view.pixel_stride = shape->w == 1 ? huge : 0;
+            assert_view_gives(&trial, &view, &copy);
+            free(copy.data);
         }
     }
 }

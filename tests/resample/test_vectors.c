@@ -44,7 +44,8 @@ static struct trial parse_row(char *line, uint32_t *crc)
     quern_tensor *src = &trial.src.shape;
     quern_tensor *dst = &trial.dst.shape;
     params->compat = next_name(
-        &line, " none pytorch pytorch_quantized tensorflow tflite one acl pillow opencv ");
+        &line,
+        " none pytorch pytorch_quantized tensorflow tflite one acl pillow opencv pillow_13 ");
     params->filter = next_name(&line, " bilinear nearest bicubic lanczos3 box ");
     params->coords = next_name(&line, " default half_pixel align_corners asymmetric ");
     params->antialias = (int32_t)next_number(&line);
