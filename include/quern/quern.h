@@ -150,6 +150,13 @@ typedef struct quern_cpu {
  * caller on its own core moves there. */
 quern_status quern_context_thread_cpu(const quern_context *context, int32_t thread, quern_cpu *cpu);
 
+/* Calls task(argument, i) once for each i in [0, count), on the caller and the context's team, and
+ * returns when all have. Threads take one task at a time, in order. A task may call any Quern
+ * function, on this context too. */
+typedef void quern_task_fn(void *argument, int64_t index);
+quern_status quern_parallel_for(quern_context *context, int64_t count, quern_task_fn *task,
+                                void *argument);
+
 /* ---- Resize ---- */
 
 typedef enum quern_filter {

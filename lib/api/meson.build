@@ -3,6 +3,7 @@ library_sources += files(
   'context_report.c',
   'conversions.c',
   'fit.c',
+  'parallel_for.c',
   'preprocess.c',
   'presets.c',
   'resize.c',

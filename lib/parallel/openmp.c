@@ -52,11 +52,11 @@ bool quern_openmp_places(struct cpu_set *set)
     return quern_cpus_count(set) > 0;
 }
 
-bool quern_openmp_allows_team(void)
+bool quern_openmp_allows_team(bool in_job)
 {
     if (!quern_process_hold_exit())
         return false;
-    bool outside = !omp_in_parallel();
+    bool outside = in_job || !omp_in_parallel();
     quern_process_release_exit();
     return outside;
 }

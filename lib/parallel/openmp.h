@@ -12,8 +12,9 @@ void quern_openmp_start(void);
 /* Gives the union of OpenMP's places; false if it has none. The caller's affinity is kept. */
 bool quern_openmp_places(struct cpu_set *set);
 
-/* False inside one of the host's regions, and once the process is exiting. */
-bool quern_openmp_allows_team(void);
+/* False inside one of the host's regions, and once the process is exiting. A thread that is
+ * `in_job` may be inside a team's region, which does not count. */
+bool quern_openmp_allows_team(bool in_job);
 
 /* How many of `wanted` threads the process can add now. Both runtimes end the process when they
  * cannot make a thread, so a region asks for no more than this. */

@@ -16,12 +16,20 @@ enum {
     WAKES_PER_RANGE = 2
 };
 
-static const unsigned CALLER_ASLEEP = 1U << 31;
+enum { CALLER_ASLEEP = 1, EVENT = 2 };
 
 /* Seat 0 is the caller's, and the others belong to consecutive members, wrapping round. */
 struct seating {
     atomic_int first_member, members, seats;
 };
+
+/* The job whose body a thread is in, and the member that it is there, or replaces. */
+struct nesting {
+    struct job *job;
+    int member;
+};
+
+static _Thread_local struct nesting enclosing;
 
 /* A posted loop. It lives in the pool, so that a member that comes late finds valid memory. The
  * loop's argument is the caller's, and is touched only by a thread that holds unfinished steps. */
@@ -30,10 +38,12 @@ struct job {
         alignas(APART) struct loop loop;
         struct seating seating;
         struct home *homes;
+        struct nesting parent; /* of the thread that posted it */
     };
     struct {
         alignas(APART) atomic_uint users; /* the slot can be filled anew only at 0 */
-        atomic_uint unfinished;           /* steps, and CALLER_ASLEEP */
+        atomic_uint unfinished;           /* steps */
+        atomic_uint events;               /* a count of EVENTs for the caller, and CALLER_ASLEEP */
     };
     struct {
         alignas(APART) atomic_int next_to_wake;
@@ -89,6 +99,13 @@ static void wake_some(struct pool *pool, struct job *job)
     POKE(&job->next_to_wake, seat);
 }
 
+/* Tells the caller that the job is finished, or that another was posted from within it. */
+static void notify_caller(struct job *job)
+{
+    if (atomic_fetch_add(&job->events, EVENT) & CALLER_ASLEEP)
+        quern_wake_all(&job->events);
+}
+
 static void empty_home(struct pool *pool, struct job *job, struct home *home, bool as_owner,
                        struct worker *worker)
 {
@@ -99,8 +116,8 @@ static void empty_home(struct pool *pool, struct job *job, struct home *home, bo
         job->loop.body(job->loop.argument, range, worker);
         done += (unsigned)(range.end - range.begin);
     }
-    if (done && atomic_fetch_sub(&job->unfinished, done) == (CALLER_ASLEEP | done))
-        quern_wake_all(&job->unfinished);
+    if (done && atomic_fetch_sub(&job->unfinished, done) == done)
+        notify_caller(job);
 }
 
 /* The thread's own range, then its neighbours' in turn. Nothing is left to take afterwards. */
@@ -109,10 +126,19 @@ static void work(struct pool *pool, struct job *job, int seat, void *scratch)
     struct worker worker = {.scratch = scratch};
     int seats = PEEK(&job->seating.seats);
     __builtin_prefetch(job->loop.argument);
-    for (int turn = 0; turn < seats && PEEK(&job->unfinished) & ~CALLER_ASLEEP; turn++) {
+    for (int turn = 0; turn < seats && PEEK(&job->unfinished); turn++) {
         int owner = seat + turn < seats ? seat + turn : seat + turn - seats;
         empty_home(pool, job, &job->homes[owner], owner == seat, &worker);
     }
+}
+
+static void work_as_member(struct pool *pool, struct job *job, int member, void *scratch)
+{
+    struct nesting outer = enclosing;
+    enclosing = (struct nesting){job, member};
+    work(pool, job, seat_of_member(&job->seating, member), scratch);
+    enclosing = outer;
+    quern_scratch_return(scratch, job->loop.scratch_bytes);
 }
 
 /* ---- Members ---- */
@@ -131,10 +157,8 @@ static bool visit(struct pool *pool, int slot, int member)
     int seat = atomic_load(&pool->open) >> slot & 1 ? seat_of_member(&job->seating, member) : 0;
     void *scratch =
         seat ? quern_mailbox_borrow(&pool->mailboxes[member], job->loop.scratch_bytes) : NULL;
-    if (scratch) {
-        work(pool, job, seat, scratch);
-        quern_scratch_return(scratch, job->loop.scratch_bytes);
-    }
+    if (scratch)
+        work_as_member(pool, job, member, scratch);
     atomic_fetch_sub(&job->users, 1);
     return true;
 }
@@ -198,10 +222,12 @@ static void fill_job(struct job *job, const struct loop *loop, int slot, int mem
 {
     int seats = (int)min64(loop->threads, members + 1);
     job->loop = *loop;
+    job->parent = enclosing;
     POKE(&job->seating.first_member, slot / 2 * (seats - 1) % members);
     POKE(&job->seating.members, members);
     POKE(&job->seating.seats, seats);
     POKE(&job->next_to_wake, 1);
+    POKE(&job->events, 0);
     POKE(&job->unfinished, (unsigned)loop->steps);
     struct steps home = {0};
     for (int seat = 0; seat < seats; seat++) {
@@ -210,19 +236,45 @@ static void fill_job(struct job *job, const struct loop *loop, int slot, int mem
     }
 }
 
-static void await_finish(const struct pool *pool, struct job *job)
+/* A member that posts a job from within `parent` cannot also take its own seat there, so the caller
+ * of `parent`, which has nothing left to do, takes it. It helps no other job, which could keep it
+ * past its own. */
+static void help_nested_jobs(struct pool *pool, const struct job *parent)
 {
-    unsigned left = atomic_load(&job->unfinished);
-    int64_t deadline_ns = left ? quern_now_ns() + pool->spin_ns : 0;
-    while (left && quern_spin_while(&job->unfinished, left, deadline_ns))
-        left = atomic_load(&job->unfinished);
-    if (!left)
+    for (uint64_t open = atomic_load(&pool->open); open; open &= open - 1) {
+        int slot = __builtin_ctzll(open);
+        struct job *job = &pool->jobs[slot];
+        atomic_fetch_add(&job->users, 1);
+        bool seated = atomic_load(&pool->open) >> slot & 1 && job->parent.job == parent &&
+                      seat_of_member(&job->seating, job->parent.member);
+        void *scratch = seated ? quern_caller_scratch(job->loop.scratch_bytes) : NULL;
+        if (scratch)
+            work_as_member(pool, job, job->parent.member, scratch);
+        atomic_fetch_sub(&job->users, 1);
+    }
+}
+
+static void await_event(const struct pool *pool, struct job *job, unsigned seen)
+{
+    if (quern_spin_while(&job->events, seen, quern_now_ns() + pool->spin_ns))
         return;
-    for (int seat = 1; seat < PEEK(&job->seating.seats) && PEEK(&job->unfinished); seat++)
+    for (int seat = 1; seat < PEEK(&job->seating.seats) && PEEK(&job->events) == seen; seat++)
         quern_team_offer_cpu(pool->team, member_in_seat(&job->seating, seat));
-    atomic_fetch_or(&job->unfinished, CALLER_ASLEEP);
-    while ((left = atomic_load(&job->unfinished)) != CALLER_ASLEEP)
-        quern_sleep_while(&job->unfinished, left);
+    atomic_fetch_or(&job->events, CALLER_ASLEEP);
+    quern_sleep_while(&job->events, seen | CALLER_ASLEEP);
+    atomic_fetch_and(&job->events, ~(unsigned)CALLER_ASLEEP);
+}
+
+static void await_finish(struct pool *pool, struct job *job)
+{
+    for (;;) {
+        unsigned seen = atomic_load(&job->events);
+        if (!atomic_load(&job->unfinished))
+            return;
+        if (job->loop.nests)
+            help_nested_jobs(pool, job);
+        await_event(pool, job, seen);
+    }
 }
 
 static void run_job(struct pool *pool, int slot, void *scratch)
@@ -234,6 +286,8 @@ static void run_job(struct pool *pool, int slot, void *scratch)
         quern_team_make_room(pool->team);
     atomic_fetch_or(&pool->open, bit);
     quern_team_announce(pool->team);
+    if (job->parent.job)
+        notify_caller(job->parent.job);
     work(pool, job, 0, scratch);
     await_finish(pool, job);
     atomic_fetch_and(&pool->open, ~bit);
@@ -250,7 +304,7 @@ static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
 void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch)
 {
     int members = 0;
-    if (quern_openmp_allows_team()) {
+    if (quern_openmp_allows_team(enclosing.job != NULL)) {
         start_once(pool);
         members = equip_members(pool, loop->scratch_bytes);
     }

@@ -21,6 +21,7 @@ struct loop {
     int64_t scratch_bytes;
     int threads; /* at most this many take part */
     bool brief;  /* over before a sleeping thread could wake */
+    bool nests;  /* the body may run loops of its own, and uses no scratch */
 };
 
 /* The end of a seat's home range, given its beginning. The same on every run of the same loop, so

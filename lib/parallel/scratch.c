@@ -20,13 +20,15 @@ struct block {
     alignas(CACHE_LINE) char data[];
 };
 
-/* No two live threads have one pthread_t, so a locker needs no lock. A new thread that is given the
- * pthread_t of a dead one inherits its locker. */
-struct locker {
-    pthread_t owner;
-    struct locker *next;
-    _Atomic(struct block *) block;
-};
+/* A thread's block as a caller, which goes when the thread does. The destructor is the C library's,
+ * so it outlasts any unloading of this code. */
+static pthread_key_t caller_key;
+static bool has_caller_key;
+
+__attribute__((constructor(101))) static void make_caller_key(void)
+{
+    has_caller_key = pthread_key_create(&caller_key, free) == 0;
+}
 
 static struct block *new_block(int64_t bytes)
 {
@@ -57,47 +59,27 @@ static void replace(_Atomic(struct block *) *holder, struct block *block)
     free(atomic_exchange(holder, block));
 }
 
-static struct locker *own_locker(struct lockers *lockers)
+void *quern_caller_scratch(int64_t bytes)
 {
-    pthread_t self = pthread_self();
-    uint64_t hash = (uint64_t)self * UINT64_C(0x9E3779B97F4A7C15);
-    _Atomic(struct locker *) *row = &lockers->rows[hash >> (64 - LOCKER_ROW_BITS)];
-    struct locker *first = atomic_load(row);
-    for (struct locker *locker = first; locker; locker = locker->next) {
-        if (pthread_equal(locker->owner, self))
-            return locker;
-    }
-    struct locker *locker = allocate_lines(sizeof *locker);
-    if (!locker)
+    if (!has_caller_key)
         return NULL;
-    *locker = (struct locker){.owner = self, .next = first};
-    while (!atomic_compare_exchange_weak(row, &locker->next, locker))
-        continue;
-    return locker;
+    struct block *block = pthread_getspecific(caller_key);
+    if (holds(block, bytes))
+        return lend(block, bytes);
+    struct block *larger = new_block(bytes);
+    if (!larger || pthread_setspecific(caller_key, larger) != 0) {
+        free(larger);
+        return NULL;
+    }
+    free(block);
+    return lend(larger, bytes);
 }
 
-void *quern_locker_borrow(struct lockers *lockers, int64_t bytes)
+void quern_caller_scratch_free(void)
 {
-    struct locker *locker = own_locker(lockers);
-    if (!locker)
-        return NULL;
-    struct block *block = atomic_load(&locker->block);
-    if (!holds(block, bytes) && (block = new_block(bytes)))
-        replace(&locker->block, block);
-    return lend(block, bytes);
-}
-
-void quern_lockers_clear(struct lockers *lockers)
-{
-    for (size_t row = 0; row < COUNT_OF(lockers->rows); row++) {
-        struct locker *locker = atomic_exchange(&lockers->rows[row], NULL);
-        while (locker) {
-            struct locker *next = locker->next;
-            replace(&locker->block, NULL);
-            free(locker);
-            locker = next;
-        }
-    }
+    struct block *block = has_caller_key ? pthread_getspecific(caller_key) : NULL;
+    if (block && pthread_setspecific(caller_key, NULL) == 0)
+        free(block);
 }
 
 bool quern_mailbox_reserve(struct mailbox *mailbox, int64_t bytes)

@@ -9,15 +9,7 @@
 /* Of a larger loan, only this much stays resident once it is returned. */
 enum { SCRATCH_KEPT_BYTES = 8 << 20 };
 
-enum { LOCKER_ROW_BITS = 6 };
-
 struct block;
-struct locker;
-
-/* A block for each thread that has called. Empty when zeroed. */
-struct lockers {
-    _Atomic(struct locker *) rows[1 << LOCKER_ROW_BITS];
-};
 
 /* The block of one member of a team. Callers fill it, so that whether a call allocates does not
  * depend on when the member wakes. Empty when zeroed. */
@@ -27,8 +19,9 @@ struct mailbox {
 };
 
 /* Lends the calling thread its own block, starting on a cache line; NULL if memory ran out. */
-void *quern_locker_borrow(struct lockers *lockers, int64_t bytes);
-void quern_lockers_clear(struct lockers *lockers);
+void *quern_caller_scratch(int64_t bytes);
+/* Frees it before the thread ends. */
+void quern_caller_scratch_free(void);
 
 /* Sees to it that the member can borrow `bytes`; false if memory ran out. */
 bool quern_mailbox_reserve(struct mailbox *mailbox, int64_t bytes);

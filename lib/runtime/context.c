@@ -187,7 +187,7 @@ void quern_context_destroy(quern_context *context)
         return;
     quern_pool_destroy(context->pool);
     quern_process_release_exit();
-    quern_lockers_clear(&context->lockers);
+    quern_caller_scratch_free();
     free(context->territory.places);
     free(context->cpu_list);
     free(context);

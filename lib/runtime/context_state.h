@@ -11,7 +11,6 @@ struct quern_context {
     const struct kernels *kernels;
     struct pool *pool;        /* NULL for one thread */
     struct settings settings; /* as they are in force */
-    struct lockers lockers;
     struct territory territory;
     char *cpu_list;
     int64_t quota; /* in thousandths of a CPU; 0 = none */

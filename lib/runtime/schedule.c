@@ -25,7 +25,7 @@ quern_status quern_schedule(quern_context *context, struct task *tasks, size_t c
     struct totals totals = quern_split_totals(tasks, count);
     if (!totals.rows)
         return QUERN_OK;
-    void *scratch = quern_locker_borrow(&context->lockers, totals.scratch_bytes);
+    void *scratch = quern_caller_scratch(totals.scratch_bytes);
     if (!scratch)
         return quern_out_of_memory("scratch", totals.scratch_bytes);
     struct split split = {.tasks = tasks, .count = count, .run = run, .job = job};
@@ -45,11 +45,11 @@ quern_status quern_schedule(quern_context *context, struct task *tasks, size_t c
 quern_status quern_schedule_part(quern_context *context, const struct task *task, int64_t part,
                                  int64_t parts, range_fn *run, const void *job)
 {
+    (void)context;
     /* Even an empty part borrows, so that any part warms the thread for all of them. */
     struct task_range range = {.begin = (int64_t)((__int128)task->rows * part / parts),
                                .end = (int64_t)((__int128)task->rows * (part + 1) / parts),
-                               .scratch =
-                                   quern_locker_borrow(&context->lockers, task->scratch_bytes)};
+                               .scratch = quern_caller_scratch(task->scratch_bytes)};
     if (!range.scratch)
         return quern_out_of_memory("scratch", task->scratch_bytes);
     fp_mode mode = quern_fp_enter();
