@@ -1,13 +1,10 @@
-/* The public resize calls. A plan builds its tables once. A one-shot call has each thread build
- * them in its scratch as it comes to an image, so memory does not grow with the batch. */
+/* The public resize calls. */
 #include <inttypes.h>
 
-#include "base/fp_mode.h"
 #include "base/status.h"
 #include "resample/resampler.h"
-#include "runtime/batch.h"
+#include "runtime/call.h"
 #include "runtime/context.h"
-#include "runtime/plan.h"
 #include "simd/copy/strided.h"
 
 /* A resize from one tensor to another. */
@@ -16,10 +13,7 @@ struct resize {
     struct resampler resampler;
 };
 
-/* Where the tables start after it. */
-#define RESIZE_BYTES round_up(sizeof(struct resize), CACHE_LINE)
-
-static const quern_resize_params default_params;
+static const quern_resize_params defaults;
 
 /* ---- Running ---- */
 
@@ -101,134 +95,74 @@ static quern_status check_pair(const struct view *src, const struct view *dst)
     return QUERN_OK;
 }
 
-/* Everything but the tables, for checked parameters. */
-static quern_status describe(quern_context *context, const quern_tensor *src,
-                             const quern_tensor *dst, const quern_resize_params *params,
-                             struct resize *resize)
+/* ---- The operation ---- */
+
+static quern_status check_options(struct call *call)
 {
-    quern_plan *plan = &resize->plan;
+    if (call->count && call->noun && (!call->srcs || !call->dsts))
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to %zu tensors",
+                    call->srcs ? "dsts" : "srcs", call->count);
+    return quern_check_resize_params(call->params, "params");
+}
+
+static quern_status describe(const struct call *call, size_t index, quern_plan *plan)
+{
+    struct resampler *resampler = &((struct resize *)plan)->resampler;
+    const struct view *dst = &plan->dst;
     struct interpolation interpolation;
-    *plan = (quern_plan){.context = context, .run = run_rows};
-    TRY(quern_view_of(src, "src", SOURCE, &plan->src));
-    TRY(quern_view_of(dst, "dst", DESTINATION, &plan->dst));
-    TRY(check_pair(&plan->src, &plan->dst));
-    TRY(quern_choose_interpolation(params, &plan->src, &plan->dst, &interpolation));
-    if (!src->c) {
-        resize->resampler = (struct resampler){0};
-        plan->image = (struct task){.row_elements = 1, .row_cost = 1};
+    TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
+    TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));
+    TRY(check_pair(&plan->src, dst));
+    TRY(quern_choose_interpolation(call->params, &plan->src, dst, &interpolation));
+    plan->run = run_rows;
+    plan->image = (struct task){.row_elements = 1, .row_cost = 1};
+    if (!dst->c)
         return QUERN_OK;
-    }
-    TRY(quern_resampler_init(&resize->resampler, quern_context_kernels(context), &interpolation,
+    TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &interpolation,
                              &plan->src, dst->h, dst->w, (struct rectangle){0, 0, dst->h, dst->w}));
-    plan->image = resize->resampler.row;
-    plan->image.rows = plan->dst.planes * dst->h;
+    plan->image = resampler->row;
+    plan->image.rows = dst->planes * dst->h;
+    plan->table_bytes = resampler->table_bytes;
+    plan->table_cost = resampler->table_cost;
     return QUERN_OK;
 }
 
-/* ---- Plans ---- */
-
-static quern_status make_plan(quern_context *context, const quern_tensor *src,
-                              const quern_tensor *dst, const quern_resize_params *params,
-                              quern_plan **plan)
+static void build(quern_plan *plan, void *tables)
 {
-    struct resize described;
-    TRY(quern_check_resize_params(params, "params"));
-    TRY(quern_context_resolve(&context));
-    TRY(describe(context, src, dst, params, &described));
-    int64_t bytes = saturating_add(RESIZE_BYTES, described.resampler.table_bytes);
-    struct resize *resize = allocate_lines(bytes);
-    if (!resize)
-        return quern_out_of_memory("a plan", bytes);
-    *resize = described;
-    if (resize->plan.image.rows) {
-        struct task task = resize->plan.image;
-        task.rows *= max64(dst->n, 1);
-        quern_resampler_build(&resize->resampler, (uint8_t *)resize + RESIZE_BYTES);
-        quern_resampler_log(&resize->resampler, context, &task);
-    }
-    *plan = &resize->plan;
-    return QUERN_OK;
+    quern_resampler_build(&((struct resize *)plan)->resampler, tables);
 }
+
+static void name_kernels(const quern_plan *plan, char *text, size_t size)
+{
+    quern_resampler_name(&((const struct resize *)plan)->resampler, text, size);
+}
+
+static const struct operation resizing = {sizeof(struct resize), check_options, describe, build,
+                                          name_kernels};
+
+/* ---- Entry points ---- */
 
 quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_resize_params *params,
                                quern_plan **plan)
 {
-    if (!plan)
-        return FAIL(QUERN_INVALID_ARGUMENT, "plan is NULL; it must point to the result");
-    *plan = NULL;
-    fp_mode mode = quern_fp_enter();
-    quern_status status = make_plan(context, src, dst, params ? params : &default_params, plan);
-    quern_fp_leave(mode);
-    return status;
-}
-
-/* ---- One-shot calls ---- */
-
-struct batch {
-    quern_context *context;
-    const quern_tensor *srcs, *dsts;
-    const quern_resize_params *params;
-};
-
-static void run_pair(const void *argument, const struct task_range *range)
-{
-    const struct batch *batch = argument;
-    const quern_tensor *src = &batch->srcs[range->task];
-    const quern_tensor *dst = &batch->dsts[range->task];
-    struct resize *resize = range->scratch;
-    uint8_t *tables = (uint8_t *)range->scratch + RESIZE_BYTES;
-    if (!range->resumed) {
-        (void)describe(batch->context, src, dst, batch->params, resize); /* it passed before */
-        quern_resampler_build(&resize->resampler, tables);
-    }
-    struct task_range rest = *range;
-    rest.scratch = tables + resize->resampler.table_bytes;
-    run_rows(&(struct plan_job){&resize->plan, src->n, src->data, dst->data}, &rest);
-}
-
-static quern_status measure_pair(const void *argument, size_t index, struct task *task)
-{
-    const struct batch *batch = argument;
-    const quern_tensor *src = &batch->srcs[index];
-    const quern_tensor *dst = &batch->dsts[index];
-    struct resize resize;
-    TRY(describe(batch->context, src, dst, batch->params, &resize));
-    *task = resize.plan.image;
-    task->rows *= src->n;
-    if (!task->rows)
-        return QUERN_OK;
-    quern_resampler_add_tables(&resize.resampler, RESIZE_BYTES, task);
-    TRY(quern_check_data(&resize.plan.src, src->n, src->data, &resize.plan.dst, dst->n, dst->data));
-    quern_resampler_log(&resize.resampler, batch->context, task);
-    return QUERN_OK;
-}
-
-static quern_status resize_pairs(struct batch batch, size_t count, const char *member)
-{
-    batch.params = batch.params ? batch.params : &default_params;
-    fp_mode mode = quern_fp_enter();
-    quern_status status = quern_check_resize_params(batch.params, "params");
-    quern_fp_leave(mode);
-    TRY(status);
-    TRY(quern_context_resolve(&batch.context));
-    return quern_run_batch(batch.context, count, member, measure_pair, run_pair, &batch);
+    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, NULL};
+    struct resize draft;
+    return quern_plan_create(&call, &draft.plan, plan);
 }
 
 quern_status quern_resize(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
                           const quern_resize_params *params)
 {
-    if (!src || !dst)
-        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to a tensor",
-                    src ? "dst" : "src");
-    return resize_pairs((struct batch){context, src, dst, params}, 1, NULL);
+    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, NULL};
+    struct resize draft;
+    return quern_call_run(&call, &draft.plan);
 }
 
 quern_status quern_resize_batch(quern_context *context, size_t count, const quern_tensor *srcs,
                                 const quern_tensor *dsts, const quern_resize_params *params)
 {
-    if (count && (!srcs || !dsts))
-        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to %zu tensors",
-                    srcs ? "dsts" : "srcs", count);
-    return resize_pairs((struct batch){context, srcs, dsts, params}, count, "pair");
+    struct call call = {&resizing, context, count, srcs, dsts, params ? params : &defaults, "pair"};
+    struct resize draft;
+    return quern_call_run(&call, &draft.plan);
 }

@@ -23,6 +23,12 @@ void quern_locate_error(const char *what, size_t index);
 
 quern_status quern_out_of_memory(const char *what, int64_t bytes);
 
+static inline quern_status quern_check_result(const char *name, const void *result)
+{
+    return result ? QUERN_OK
+                  : FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to the result", name);
+}
+
 /* Refuses a `value` outside 0 to `last`. */
 quern_status quern_check_enum(const char *owner, const char *field, int value, int last);
 

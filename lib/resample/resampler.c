@@ -90,15 +90,20 @@ static const char *path_name(const struct resampler *resampler)
                : "two taps at half width";
 }
 
-void quern_resampler_log(const struct resampler *resampler, const quern_context *context,
-                         const struct task *task)
+void quern_resampler_name(const struct resampler *resampler, char *text, size_t size)
 {
-    if (!quern_context_is_verbose(context))
-        return;
-    char name[128];
-    (void)snprintf(name, sizeof name, "resize %s %s, compat %s (%s)",
+    (void)snprintf(text, size, "resize %s %s, compat %s (%s)",
                    quern_dtype_info(resampler->src.dtype)->name,
                    quern_filter_name(resampler->interpolation.params.filter),
                    quern_compat_name(resampler->interpolation.params.compat), path_name(resampler));
+}
+
+void quern_resampler_log(const struct resampler *resampler, const quern_context *context,
+                         const struct task *task)
+{
+    char name[128];
+    if (!quern_context_is_verbose(context))
+        return;
+    quern_resampler_name(resampler, name, sizeof name);
     quern_schedule_log(context, name, task);
 }

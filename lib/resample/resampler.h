@@ -106,6 +106,8 @@ void quern_resampler_run(const struct resampler *resampler, const struct stint *
 void quern_resampler_add_tables(const struct resampler *resampler, int64_t header_bytes,
                                 struct task *task);
 
+void quern_resampler_name(const struct resampler *resampler, char *text, size_t size);
+
 /* Logs the kernel under QUERN_VERBOSE=1. */
 void quern_resampler_log(const struct resampler *resampler, const quern_context *context,
                          const struct task *task);

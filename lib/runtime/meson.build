@@ -1,5 +1,6 @@
 library_sources += files(
   'batch.c',
+  'call.c',
   'context.c',
   'partition.c',
   'plan.c',

@@ -151,7 +151,7 @@ quern_resize_params take_resize_params(struct input *input)
     quern_resize_params params = {0};
     params.filter = (quern_filter)(take_choice(input, 2) ? take_enum(input, 0, QUERN_BOX) : 0);
     params.coords = (quern_coords)take_enum(input, 0, QUERN_ASYMMETRIC);
-    params.compat = (quern_compat)take_enum(input, 0, QUERN_COMPAT_OPENCV);
+    params.compat = (quern_compat)take_enum(input, 0, QUERN_COMPAT_PILLOW_13);
     params.border = (quern_border)take_whole(input, take_seldom(input));
     params.border_value = take_real(input, take_choice(input, 128));
     params.scale_h = take_factor(input);

@@ -1,0 +1,133 @@
+#include "runtime/call.h"
+
+#include <string.h>
+
+#include "base/fp_mode.h"
+#include "base/status.h"
+
+enum { TASKS_ON_STACK = 32 };
+
+/* A task is a run of sources that share a plan. */
+struct batch {
+    struct call *call;
+    quern_plan *draft; /* of the last task */
+    struct task *tasks;
+    size_t *firsts; /* each task's first source */
+    size_t task_count;
+};
+
+static struct plan_job job_of(const struct call *call, size_t index, const quern_plan *plan)
+{
+    return (struct plan_job){plan, plan->src.n, call->srcs[index].data, call->dsts[index].data};
+}
+
+/* ---- Checking ---- */
+
+static bool repeats_shape(const quern_tensor *tensor)
+{
+    const size_t shape = offsetof(quern_tensor, dtype);
+    return memcmp((const char *)tensor + shape, (const char *)(tensor - 1) + shape,
+                  sizeof *tensor - shape) == 0;
+}
+
+static bool shares_plan(const struct batch *batch, size_t index)
+{
+    const struct call *call = batch->call;
+    return index && batch->tasks[batch->task_count - 1].rows < INT32_MAX &&
+           repeats_shape(&call->srcs[index]) && repeats_shape(&call->dsts[index]);
+}
+
+static quern_status start_task(struct batch *batch, size_t index)
+{
+    const quern_plan *plan = batch->draft;
+    TRY(quern_plan_describe(batch->call, index, batch->draft));
+    struct task *task = &batch->tasks[batch->task_count];
+    *task = plan->image;
+    task->rows = 0;
+    task->start_cost = saturating_add(task->start_cost, plan->table_cost);
+    task->scratch_bytes = saturating_add(task->scratch_bytes, built_bytes(plan));
+    batch->firsts[batch->task_count++] = index;
+    return QUERN_OK;
+}
+
+static quern_status add_source(struct batch *batch, size_t index)
+{
+    if (!shares_plan(batch, index))
+        TRY(start_task(batch, index));
+    struct plan_job job = job_of(batch->call, index, batch->draft);
+    TRY(quern_plan_check_data(&job));
+    batch->tasks[batch->task_count - 1].rows += job.n * job.plan->image.rows;
+    return QUERN_OK;
+}
+
+static quern_status add_sources(struct batch *batch)
+{
+    TRY(quern_call_start(batch->call));
+    for (size_t i = 0; i < batch->call->count; i++) {
+        quern_status status = add_source(batch, i);
+        if (status != QUERN_OK && batch->call->noun)
+            quern_locate_error(batch->call->noun, i);
+        TRY(status);
+    }
+    return QUERN_OK;
+}
+
+/* ---- Running ---- */
+
+static void build_in_scratch(const struct batch *batch, size_t task, quern_plan *plan)
+{
+    if (task + 1 == batch->task_count)
+        memcpy(plan, batch->draft, (size_t)batch->call->operation->plan_bytes);
+    else
+        (void)quern_plan_describe(batch->call, batch->firsts[task], plan); /* it passed before */
+    plan->operation->build(plan, (uint8_t *)plan + tables_offset(plan));
+}
+
+static void run_range(const void *argument, const struct task_range *range)
+{
+    const struct batch *batch = argument;
+    quern_plan *plan = range->scratch;
+    if (!range->resumed)
+        build_in_scratch(batch, range->task, plan);
+    if (range->begin == 0)
+        quern_plan_log(plan, &batch->tasks[range->task]);
+    const int64_t rows = plan->src.n * plan->image.rows;
+    struct task_range part = *range;
+    part.scratch = (uint8_t *)plan + built_bytes(plan);
+    for (int64_t i = range->begin / rows; i * rows < range->end; i++, part.resumed = true) {
+        struct plan_job job = job_of(batch->call, batch->firsts[range->task] + (size_t)i, plan);
+        part.begin = max64(range->begin - i * rows, 0);
+        part.end = min64(range->end - i * rows, rows);
+        plan->run(&job, &part);
+    }
+}
+
+static quern_status check_and_run(struct batch *batch)
+{
+    fp_mode mode = quern_fp_enter();
+    quern_status status = add_sources(batch);
+    quern_fp_leave(mode);
+    TRY(status);
+    return quern_schedule(batch->call->context, batch->tasks, batch->task_count, run_range, batch);
+}
+
+quern_status quern_call_run(struct call *call, quern_plan *draft)
+{
+    if (call->count > PTRDIFF_MAX / sizeof(quern_tensor))
+        return FAIL(QUERN_TOO_LARGE, "count is %zu; it must be at most %zu", call->count,
+                    PTRDIFF_MAX / sizeof(quern_tensor));
+
+    if (call->count <= TASKS_ON_STACK) {
+        struct task tasks[TASKS_ON_STACK];
+        size_t firsts[TASKS_ON_STACK];
+        return check_and_run(&(struct batch){call, draft, tasks, firsts, 0});
+    }
+    int64_t bytes = (int64_t)(call->count * (sizeof(struct task) + sizeof(size_t)));
+    struct task *tasks = allocate_lines(bytes);
+    if (!tasks)
+        return quern_out_of_memory("the list of images", bytes);
+    quern_status status =
+        check_and_run(&(struct batch){call, draft, tasks, (size_t *)(tasks + call->count), 0});
+    free(tasks);
+    return status;
+}
