@@ -17,6 +17,7 @@ subdir('resample')
 subdir('preprocess')
 subdir('memory')
 subdir('parallel')
+subdir('runtime')
 subdir('unfold')
 
 if have_command and not meson.is_cross_build()

@@ -32,15 +32,15 @@ quern_status quern_context_origins(const quern_context *context, quern_origins *
 quern_status quern_context_host(const quern_context *context, quern_host *host)
 {
     TRY(begin_report(&context, "host", host));
-    const struct territory *territory = &context->territory;
-    struct census census = quern_topology_census(territory->topology, &territory->allowed);
+    const struct cpu_domain *domain = &context->domain;
+    struct topology_counts counts = quern_topology_count(domain->topology, &domain->allowed);
     *host = (quern_host){.kernels = context->kernels->name,
-                         .packages = census.packages,
-                         .numa_nodes = census.nodes,
-                         .caches = census.caches,
-                         .cores = census.cores,
-                         .cpus = census.cpus,
-                         .pretend = territory->topology->pretend,
+                         .packages = counts.packages,
+                         .numa_nodes = counts.nodes,
+                         .caches = counts.caches,
+                         .cores = counts.cores,
+                         .cpus = counts.cpus,
+                         .pretend = domain->topology->pretend,
                          .quota_millicpus = context->quota};
     return QUERN_OK;
 }
@@ -53,13 +53,13 @@ quern_status quern_context_thread_cpu(const quern_context *context, int32_t thre
         return FAIL(QUERN_INVALID_ARGUMENT, "thread is %" PRId32 "; it must be from 0 to %" PRId32,
                     thread, threads - 1);
     static const struct cpu anywhere = {-1, -1, -1, -1, -1, -1};
-    const struct cpu *places = context->territory.places;
-    const struct cpu *place = places ? &places[thread] : &anywhere;
-    *cpu = (quern_cpu){.number = place->number,
-                       .package = place->package,
-                       .numa_node = place->node,
-                       .cache = place->cache,
-                       .core = place->core,
-                       .kind = place->slowness};
+    const struct cpu *cpus = context->domain.cpus;
+    const struct cpu *planned = cpus ? &cpus[thread] : &anywhere;
+    *cpu = (quern_cpu){.number = planned->number,
+                       .package = planned->package,
+                       .numa_node = planned->node,
+                       .cache = planned->cache,
+                       .core = planned->core,
+                       .kind = planned->kind};
     return QUERN_OK;
 }

@@ -15,10 +15,10 @@ struct queue {
 
 /* The loop has a step for each thread, and any step empties the queue: costs are unknown, so no
  * thread may hold a task that it has not begun. */
-static void run_tasks(const void *argument, struct steps steps, struct worker *worker)
+static void run_tasks(const void *argument, struct steps steps, struct loop_local *local)
 {
     (void)steps;
-    (void)worker;
+    (void)local;
     struct queue *queue = (struct queue *)argument;
     for (uint64_t i; (i = atomic_fetch_add(&queue->next, 1)) < queue->count;) {
         fp_mode mode = quern_fp_enter();

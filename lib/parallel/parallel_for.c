@@ -8,36 +8,36 @@
 #include "parallel/scratch.h"
 
 enum {
-    /* One bit each in pool.open. They go in pairs, a pair to a caller, since a member may still be
-     * leaving the caller's last job. Further callers find every member busy, and work alone. */
+    /* One bit each in pool.open. They go in pairs, a pair to a caller, since a worker may still be
+     * leaving the caller's last job. Further callers find every worker busy, and work alone. */
     JOB_SLOTS = 64,
-    /* Each thread wakes this many before each range, so the team wakes as a tree, and a late member
+    /* Each thread wakes this many before each range, so the team wakes as a tree, and a late worker
      * leaves its part of the waking to the others. */
     WAKES_PER_RANGE = 2
 };
 
 enum { CALLER_ASLEEP = 1, EVENT = 2 };
 
-/* Seat 0 is the caller's, and the others belong to consecutive members, wrapping round. */
-struct seating {
-    atomic_int first_member, members, seats;
+/* Rank 0 is the caller's, and the others belong to consecutive workers, wrapping round. */
+struct ranks {
+    atomic_int first_worker, workers, threads;
 };
 
-/* The job whose body a thread is in, and the member that it is there, or replaces. */
+/* The job whose body a thread is in, and the worker that it is there, or replaces. */
 struct nesting {
     struct job *job;
-    int member;
+    int worker;
 };
 
 static _Thread_local struct nesting enclosing;
 
-/* A posted loop. It lives in the pool, so that a member that comes late finds valid memory. The
+/* A posted loop. It lives in the pool, so that a worker that comes late finds valid memory. The
  * loop's argument is the caller's, and is touched only by a thread that holds unfinished steps. */
 struct job {
     struct {
         alignas(APART) struct loop loop;
-        struct seating seating;
-        struct home *homes;
+        struct ranks ranks;
+        struct shared_range *ranges;
         struct nesting parent; /* of the thread that posted it */
     };
     struct {
@@ -58,8 +58,8 @@ struct pool {
     };
     struct {
         alignas(APART) struct team *team;
-        struct mailbox *mailboxes;
-        struct home *homes;
+        struct worker_scratch *scratch;
+        struct shared_range *ranges;
         int threads;
         int64_t spin_ns;
         atomic_uint generation; /* of the process in which the team was started */
@@ -69,34 +69,34 @@ struct pool {
 #define PEEK(atom) atomic_load_explicit(atom, memory_order_relaxed)
 #define POKE(atom, value) atomic_store_explicit(atom, value, memory_order_relaxed)
 
-static int member_in_seat(const struct seating *seating, int seat)
+static int worker_of_rank(const struct ranks *ranks, int rank)
 {
-    int member = PEEK(&seating->first_member) + seat - 1;
-    return member < PEEK(&seating->members) ? member : member - PEEK(&seating->members);
+    int worker = PEEK(&ranks->first_worker) + rank - 1;
+    return worker < PEEK(&ranks->workers) ? worker : worker - PEEK(&ranks->workers);
 }
 
-/* 0 if the member has none. */
-static int seat_of_member(const struct seating *seating, int member)
+/* 0 if the worker has none. */
+static int rank_of_worker(const struct ranks *ranks, int worker)
 {
-    int members = PEEK(&seating->members);
-    int seat = member - PEEK(&seating->first_member) + 1;
-    if (seat < 1)
-        seat += members;
-    return member < members && seat < PEEK(&seating->seats) ? seat : 0;
+    int workers = PEEK(&ranks->workers);
+    int rank = worker - PEEK(&ranks->first_worker) + 1;
+    if (rank < 1)
+        rank += workers;
+    return worker < workers && rank < PEEK(&ranks->threads) ? rank : 0;
 }
 
-/* ---- Any thread that has a seat ---- */
+/* ---- Any thread that has a rank ---- */
 
-/* Threads that race here only look at a seat twice. */
+/* Threads that race here only look at a rank twice. */
 static void wake_some(struct pool *pool, struct job *job)
 {
-    int seats = PEEK(&job->seating.seats);
-    int seat = PEEK(&job->next_to_wake);
-    if (seat == seats)
+    int threads = PEEK(&job->ranks.threads);
+    int rank = PEEK(&job->next_to_wake);
+    if (rank == threads)
         return;
-    for (int woken = 0; seat < seats && woken < WAKES_PER_RANGE; seat++)
-        woken += quern_team_wake(pool->team, member_in_seat(&job->seating, seat));
-    POKE(&job->next_to_wake, seat);
+    for (int woken = 0; rank < threads && woken < WAKES_PER_RANGE; rank++)
+        woken += quern_team_wake(pool->team, worker_of_rank(&job->ranks, rank));
+    POKE(&job->next_to_wake, rank);
 }
 
 /* Tells the caller that the job is finished, or that another was posted from within it. */
@@ -106,14 +106,14 @@ static void notify_caller(struct job *job)
         quern_wake_all(&job->events);
 }
 
-static void empty_home(struct pool *pool, struct job *job, struct home *home, bool as_owner,
-                       struct worker *worker)
+static void drain_range(struct pool *pool, struct job *job, struct shared_range *shared,
+                        bool as_owner, struct loop_local *local)
 {
     unsigned done = 0;
     struct steps range;
-    while (quern_home_take(home, as_owner, job->loop.least, &range)) {
+    while (quern_range_take(shared, as_owner, job->loop.least, &range)) {
         wake_some(pool, job);
-        job->loop.body(job->loop.argument, range, worker);
+        job->loop.body(job->loop.argument, range, local);
         done += (unsigned)(range.end - range.begin);
     }
     if (done && atomic_fetch_sub(&job->unfinished, done) == done)
@@ -121,55 +121,55 @@ static void empty_home(struct pool *pool, struct job *job, struct home *home, bo
 }
 
 /* The thread's own range, then its neighbours' in turn. Nothing is left to take afterwards. */
-static void work(struct pool *pool, struct job *job, int seat, void *scratch)
+static void work(struct pool *pool, struct job *job, int rank, void *scratch)
 {
-    struct worker worker = {.scratch = scratch};
-    int seats = PEEK(&job->seating.seats);
+    struct loop_local local = {.scratch = scratch};
+    int threads = PEEK(&job->ranks.threads);
     __builtin_prefetch(job->loop.argument);
-    for (int turn = 0; turn < seats && PEEK(&job->unfinished); turn++) {
-        int owner = seat + turn < seats ? seat + turn : seat + turn - seats;
-        empty_home(pool, job, &job->homes[owner], owner == seat, &worker);
+    for (int turn = 0; turn < threads && PEEK(&job->unfinished); turn++) {
+        int owner = rank + turn < threads ? rank + turn : rank + turn - threads;
+        drain_range(pool, job, &job->ranges[owner], owner == rank, &local);
     }
 }
 
-static void work_as_member(struct pool *pool, struct job *job, int member, void *scratch)
+static void work_as_worker(struct pool *pool, struct job *job, int worker, void *scratch)
 {
     struct nesting outer = enclosing;
-    enclosing = (struct nesting){job, member};
-    work(pool, job, seat_of_member(&job->seating, member), scratch);
+    enclosing = (struct nesting){job, worker};
+    work(pool, job, rank_of_worker(&job->ranks, worker), scratch);
     enclosing = outer;
     quern_scratch_return(scratch, job->loop.scratch_bytes);
 }
 
-/* ---- Members ---- */
+/* ---- Workers ---- */
 
-static bool visit(struct pool *pool, int slot, int member)
+static bool visit(struct pool *pool, int slot, int worker)
 {
     struct job *job = &pool->jobs[slot];
-    /* Only a hint, as the slot may be changing hands; it keeps bystanders off the counter. */
-    int likely_seat = seat_of_member(&job->seating, member);
-    if (!likely_seat)
+    /* Only a hint, as the slot may be being refilled; it keeps other workers off `users`. */
+    int likely_rank = rank_of_worker(&job->ranks, worker);
+    if (!likely_rank)
         return false;
     /* Each of these lines comes from the caller's core, and they may as well travel together. */
-    __builtin_prefetch(&job->homes[likely_seat], 1);
+    __builtin_prefetch(&job->ranges[likely_rank], 1);
     __builtin_prefetch(&job->next_to_wake);
     atomic_fetch_add(&job->users, 1);
-    int seat = atomic_load(&pool->open) >> slot & 1 ? seat_of_member(&job->seating, member) : 0;
+    int rank = atomic_load(&pool->open) >> slot & 1 ? rank_of_worker(&job->ranks, worker) : 0;
     void *scratch =
-        seat ? quern_mailbox_borrow(&pool->mailboxes[member], job->loop.scratch_bytes) : NULL;
+        rank ? quern_worker_scratch_borrow(&pool->scratch[worker], job->loop.scratch_bytes) : NULL;
     if (scratch)
-        work_as_member(pool, job, member, scratch);
+        work_as_worker(pool, job, worker, scratch);
     atomic_fetch_sub(&job->users, 1);
     return true;
 }
 
-static bool visit_open_jobs(void *argument, int member)
+static bool visit_open_jobs(void *argument, int worker)
 {
     struct pool *pool = argument;
-    bool seated = false;
+    bool has_rank = false;
     for (uint64_t open = atomic_load(&pool->open); open; open &= open - 1)
-        seated |= visit(pool, __builtin_ctzll(open), member);
-    return seated;
+        has_rank |= visit(pool, __builtin_ctzll(open), worker);
+    return has_rank;
 }
 
 /* ---- Callers ---- */
@@ -185,23 +185,23 @@ static void start_once(struct pool *pool)
         atomic_store(&pool->open, 0);
         for (int slot = 0; slot < JOB_SLOTS; slot++)
             atomic_store(&pool->jobs[slot].users, 0);
-        for (int member = 0; member < pool->threads - 1; member++)
-            quern_mailbox_clear(&pool->mailboxes[member]);
+        for (int worker = 0; worker < pool->threads - 1; worker++)
+            quern_worker_scratch_clear(&pool->scratch[worker]);
         quern_team_start(pool->team);
         atomic_store(&pool->generation, generation);
     }
     quern_process_unlock();
 }
 
-/* Any member may be seated, so all get scratch. Gives how many of them, from the first, have it. */
-static int equip_members(struct pool *pool, int64_t bytes)
+/* Any worker may get a rank, so all get scratch. Gives how many, from the first, have it. */
+static int reserve_worker_scratch(struct pool *pool, int64_t bytes)
 {
-    int members = quern_team_members(pool->team);
-    for (int member = 0; member < members; member++) {
-        if (!quern_mailbox_reserve(&pool->mailboxes[member], bytes))
-            return member;
+    int workers = quern_team_workers(pool->team);
+    for (int worker = 0; worker < workers; worker++) {
+        if (!quern_worker_scratch_reserve(&pool->scratch[worker], bytes))
+            return worker;
     }
-    return members;
+    return workers;
 }
 
 /* Negative if there is none. */
@@ -217,26 +217,26 @@ static int claim_slot(struct pool *pool)
     return -1;
 }
 
-/* A lone caller always gets the same members, and concurrent callers get different ones. */
-static void fill_job(struct job *job, const struct loop *loop, int slot, int members)
+/* A lone caller always gets the same workers, and concurrent callers get different ones. */
+static void fill_job(struct job *job, const struct loop *loop, int slot, int workers)
 {
-    int seats = (int)min64(loop->threads, members + 1);
+    int threads = (int)min64(loop->threads, workers + 1);
     job->loop = *loop;
     job->parent = enclosing;
-    POKE(&job->seating.first_member, slot / 2 * (seats - 1) % members);
-    POKE(&job->seating.members, members);
-    POKE(&job->seating.seats, seats);
+    POKE(&job->ranks.first_worker, slot / 2 * (threads - 1) % workers);
+    POKE(&job->ranks.workers, workers);
+    POKE(&job->ranks.threads, threads);
     POKE(&job->next_to_wake, 1);
     POKE(&job->events, 0);
     POKE(&job->unfinished, (unsigned)loop->steps);
-    struct steps home = {0};
-    for (int seat = 0; seat < seats; seat++) {
-        home = (struct steps){home.end, end_of_home(loop, seat, seats, home.end)};
-        quern_home_fill(&job->homes[seat], home);
+    struct steps initial = {0};
+    for (int rank = 0; rank < threads; rank++) {
+        initial = (struct steps){initial.end, initial_range_end(loop, rank, threads, initial.end)};
+        quern_range_fill(&job->ranges[rank], initial);
     }
 }
 
-/* A member that posts a job from within `parent` cannot also take its own seat there, so the caller
+/* A worker that posts a job from within `parent` cannot also take its own rank there, so the caller
  * of `parent`, which has nothing left to do, takes it. It helps no other job, which could keep it
  * past its own. */
 static void help_nested_jobs(struct pool *pool, const struct job *parent)
@@ -245,11 +245,11 @@ static void help_nested_jobs(struct pool *pool, const struct job *parent)
         int slot = __builtin_ctzll(open);
         struct job *job = &pool->jobs[slot];
         atomic_fetch_add(&job->users, 1);
-        bool seated = atomic_load(&pool->open) >> slot & 1 && job->parent.job == parent &&
-                      seat_of_member(&job->seating, job->parent.member);
-        void *scratch = seated ? quern_caller_scratch(job->loop.scratch_bytes) : NULL;
+        bool has_rank = atomic_load(&pool->open) >> slot & 1 && job->parent.job == parent &&
+                        rank_of_worker(&job->ranks, job->parent.worker);
+        void *scratch = has_rank ? quern_caller_scratch(job->loop.scratch_bytes) : NULL;
         if (scratch)
-            work_as_member(pool, job, job->parent.member, scratch);
+            work_as_worker(pool, job, job->parent.worker, scratch);
         atomic_fetch_sub(&job->users, 1);
     }
 }
@@ -258,8 +258,8 @@ static void await_event(const struct pool *pool, struct job *job, unsigned seen)
 {
     if (quern_spin_while(&job->events, seen, quern_now_ns() + pool->spin_ns))
         return;
-    for (int seat = 1; seat < PEEK(&job->seating.seats) && PEEK(&job->events) == seen; seat++)
-        quern_team_offer_cpu(pool->team, member_in_seat(&job->seating, seat));
+    for (int rank = 1; rank < PEEK(&job->ranks.threads) && PEEK(&job->events) == seen; rank++)
+        quern_team_offer_cpu(pool->team, worker_of_rank(&job->ranks, rank));
     atomic_fetch_or(&job->events, CALLER_ASLEEP);
     quern_sleep_while(&job->events, seen | CALLER_ASLEEP);
     atomic_fetch_and(&job->events, ~(unsigned)CALLER_ASLEEP);
@@ -281,11 +281,11 @@ static void run_job(struct pool *pool, int slot, void *scratch)
 {
     struct job *job = &pool->jobs[slot];
     uint64_t bit = UINT64_C(1) << slot;
-    /* Several callers at once would only chase the members about. */
+    /* Several callers at once would only chase the workers about. */
     if (!atomic_load(&pool->open))
-        quern_team_make_room(pool->team);
+        quern_team_avoid_caller(pool->team);
     atomic_fetch_or(&pool->open, bit);
-    quern_team_announce(pool->team);
+    quern_team_notify(pool->team);
     if (job->parent.job)
         notify_caller(job->parent.job);
     work(pool, job, 0, scratch);
@@ -303,20 +303,20 @@ static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
 
 void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch)
 {
-    int members = 0;
+    int workers = 0;
     if (quern_openmp_allows_team(enclosing.job != NULL)) {
         start_once(pool);
-        members = equip_members(pool, loop->scratch_bytes);
+        workers = reserve_worker_scratch(pool, loop->scratch_bytes);
     }
-    bool resting = members && lets_team_sleep(pool, loop);
-    int slot = members && !resting ? claim_slot(pool) : -1;
+    bool resting = workers && lets_team_sleep(pool, loop);
+    int slot = workers && !resting ? claim_slot(pool) : -1;
     if (slot >= 0) {
-        fill_job(&pool->jobs[slot], loop, slot, members);
+        fill_job(&pool->jobs[slot], loop, slot, workers);
         run_job(pool, slot, scratch);
         return;
     }
     loop->body(loop->argument, (struct steps){0, loop->steps},
-               &(struct worker){.scratch = scratch});
+               &(struct loop_local){.scratch = scratch});
     if (resting)
         POKE(&pool->last_brief_ns, quern_now_ns());
 }
@@ -330,15 +330,15 @@ struct pool *quern_pool_create(const struct team_spec *spec)
     size_t threads = (size_t)spec->threads;
     pool->threads = spec->threads;
     pool->spin_ns = spec->spin_ns;
-    pool->homes = aligned_alloc(APART, JOB_SLOTS * threads * sizeof *pool->homes);
-    pool->mailboxes = calloc(threads - 1, sizeof *pool->mailboxes);
+    pool->ranges = aligned_alloc(APART, JOB_SLOTS * threads * sizeof *pool->ranges);
+    pool->scratch = calloc(threads - 1, sizeof *pool->scratch);
     pool->team = quern_team_create(spec, visit_open_jobs, pool);
-    if (!pool->homes || !pool->mailboxes || !pool->team) {
+    if (!pool->ranges || !pool->scratch || !pool->team) {
         quern_pool_destroy(pool);
         return NULL;
     }
     for (size_t slot = 0; slot < JOB_SLOTS; slot++)
-        pool->jobs[slot].homes = pool->homes + slot * threads;
+        pool->jobs[slot].ranges = pool->ranges + slot * threads;
     return pool;
 }
 
@@ -347,9 +347,9 @@ void quern_pool_destroy(struct pool *pool)
     if (!pool)
         return;
     quern_team_destroy(pool->team);
-    for (int member = 0; pool->mailboxes && member < pool->threads - 1; member++)
-        quern_mailbox_clear(&pool->mailboxes[member]);
-    free(pool->mailboxes);
-    free(pool->homes);
+    for (int worker = 0; pool->scratch && worker < pool->threads - 1; worker++)
+        quern_worker_scratch_clear(&pool->scratch[worker]);
+    free(pool->scratch);
+    free(pool->ranges);
     free(pool);
 }

@@ -6,15 +6,15 @@
 #include "parallel/team.h"
 
 /* What one thread keeps through one loop. */
-struct worker {
+struct loop_local {
     void *scratch;
-    int64_t note; /* the body's own; 0 at the thread's first call */
+    int64_t state; /* the body's own; 0 at the thread's first call */
 };
 
 struct loop {
-    void (*body)(const void *argument, struct steps range, struct worker *worker);
-    /* Optional: where a home range that begins at a step ends, for `threads` threads. */
-    int64_t (*home_end)(const void *argument, int64_t begin);
+    void (*body)(const void *argument, struct steps range, struct loop_local *local);
+    /* Optional: where an initial range that begins at a step ends, for `threads` threads. */
+    int64_t (*range_end)(const void *argument, int64_t begin);
     const void *argument;
     int64_t steps; /* from 1 to MAX_STEPS, all of one cost */
     int64_t least; /* steps that are worth a call of their own; at least 1 */
@@ -24,13 +24,14 @@ struct loop {
     bool nests;  /* the body may run loops of its own, and uses no scratch */
 };
 
-/* The end of a seat's home range, given its beginning. The same on every run of the same loop, so
- * that caches and first-touch pages stay local. */
-static inline int64_t end_of_home(const struct loop *loop, int seat, int seats, int64_t begin)
+/* The end of a rank's initial range, given its beginning. The same on every run of the same loop,
+ * so that caches and first-touch pages stay local. */
+static inline int64_t initial_range_end(const struct loop *loop, int rank, int threads,
+                                        int64_t begin)
 {
-    if (loop->home_end && seats == loop->threads && seat + 1 < seats && begin < loop->steps)
-        return loop->home_end(loop->argument, begin);
-    return begin < loop->steps ? loop->steps * (seat + 1) / seats : begin;
+    if (loop->range_end && threads == loop->threads && rank + 1 < threads && begin < loop->steps)
+        return loop->range_end(loop->argument, begin);
+    return begin < loop->steps ? loop->steps * (rank + 1) / threads : begin;
 }
 
 struct pool;

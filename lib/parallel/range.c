@@ -12,14 +12,15 @@ static struct steps unpack(uint64_t word)
     return (struct steps){(int64_t)(word >> 32 & MAX_STEPS), (int64_t)(word & MAX_STEPS)};
 }
 
-void quern_home_fill(struct home *home, struct steps range)
+void quern_range_fill(struct shared_range *shared, struct steps range)
 {
-    atomic_store_explicit(&home->word, pack(range), memory_order_relaxed);
+    atomic_store_explicit(&shared->word, pack(range), memory_order_relaxed);
 }
 
-bool quern_home_take(struct home *home, bool as_owner, int64_t least, struct steps *taken)
+bool quern_range_take(struct shared_range *shared, bool as_owner, int64_t least,
+                      struct steps *taken)
 {
-    uint64_t word = atomic_load(&home->word);
+    uint64_t word = atomic_load(&shared->word);
     for (;;) {
         struct steps left = unpack(word);
         int64_t size = left.end - left.begin;
@@ -34,7 +35,7 @@ bool quern_home_take(struct home *home, bool as_owner, int64_t least, struct ste
         else
             left.end = taken->begin = left.end - size;
         uint64_t flag = as_owner ? OWNER_CAME : word & OWNER_CAME;
-        if (atomic_compare_exchange_weak(&home->word, &word, pack(left) | flag))
+        if (atomic_compare_exchange_weak(&shared->word, &word, pack(left) | flag))
             return true;
     }
 }

@@ -82,33 +82,33 @@ void quern_caller_scratch_free(void)
         free(block);
 }
 
-bool quern_mailbox_reserve(struct mailbox *mailbox, int64_t bytes)
+bool quern_worker_scratch_reserve(struct worker_scratch *scratch, int64_t bytes)
 {
     bytes = max64(bytes, 1);
-    if (atomic_load(&mailbox->promised_bytes) >= bytes)
+    if (atomic_load(&scratch->reserved_bytes) >= bytes)
         return true;
     quern_process_lock();
-    struct block *block = atomic_load(&mailbox->promised_bytes) < bytes ? new_block(bytes) : NULL;
+    struct block *block = atomic_load(&scratch->reserved_bytes) < bytes ? new_block(bytes) : NULL;
     if (block) {
-        replace(&mailbox->delivered, block);
-        atomic_store(&mailbox->promised_bytes, bytes);
+        replace(&scratch->pending, block);
+        atomic_store(&scratch->reserved_bytes, bytes);
     }
     quern_process_unlock();
-    return atomic_load(&mailbox->promised_bytes) >= bytes;
+    return atomic_load(&scratch->reserved_bytes) >= bytes;
 }
 
-void *quern_mailbox_borrow(struct mailbox *mailbox, int64_t bytes)
+void *quern_worker_scratch_borrow(struct worker_scratch *scratch, int64_t bytes)
 {
-    if (atomic_load(&mailbox->delivered))
-        replace(&mailbox->in_use, atomic_exchange(&mailbox->delivered, NULL));
-    return lend(atomic_load(&mailbox->in_use), bytes);
+    if (atomic_load(&scratch->pending))
+        replace(&scratch->in_use, atomic_exchange(&scratch->pending, NULL));
+    return lend(atomic_load(&scratch->in_use), bytes);
 }
 
-void quern_mailbox_clear(struct mailbox *mailbox)
+void quern_worker_scratch_clear(struct worker_scratch *scratch)
 {
-    atomic_store(&mailbox->promised_bytes, 0);
-    replace(&mailbox->delivered, NULL);
-    replace(&mailbox->in_use, NULL);
+    atomic_store(&scratch->reserved_bytes, 0);
+    replace(&scratch->pending, NULL);
+    replace(&scratch->in_use, NULL);
 }
 
 /* The pages go back to the system and the addresses stay, so the next huge call need not allocate

@@ -11,11 +11,11 @@ enum { SCRATCH_KEPT_BYTES = 8 << 20 };
 
 struct block;
 
-/* The block of one member of a team. Callers fill it, so that whether a call allocates does not
- * depend on when the member wakes. Empty when zeroed. */
-struct mailbox {
-    _Atomic(struct block *) delivered, in_use;
-    _Atomic int64_t promised_bytes;
+/* The block of one worker of a team. Callers fill it, so that whether a call allocates does not
+ * depend on when the worker wakes. Empty when zeroed. */
+struct worker_scratch {
+    _Atomic(struct block *) pending, in_use;
+    _Atomic int64_t reserved_bytes;
 };
 
 /* Lends the calling thread its own block, starting on a cache line; NULL if memory ran out. */
@@ -23,11 +23,11 @@ void *quern_caller_scratch(int64_t bytes);
 /* Frees it before the thread ends. */
 void quern_caller_scratch_free(void);
 
-/* Sees to it that the member can borrow `bytes`; false if memory ran out. */
-bool quern_mailbox_reserve(struct mailbox *mailbox, int64_t bytes);
-/* For the member alone. NULL unless `bytes` were reserved. */
-void *quern_mailbox_borrow(struct mailbox *mailbox, int64_t bytes);
-void quern_mailbox_clear(struct mailbox *mailbox);
+/* Sees to it that the worker can borrow `bytes`; false if memory ran out. */
+bool quern_worker_scratch_reserve(struct worker_scratch *scratch, int64_t bytes);
+/* For the worker alone. NULL unless `bytes` were reserved. */
+void *quern_worker_scratch_borrow(struct worker_scratch *scratch, int64_t bytes);
+void quern_worker_scratch_clear(struct worker_scratch *scratch);
 
 /* Ends a loan of either kind. */
 void quern_scratch_return(void *scratch, int64_t bytes);

@@ -9,41 +9,41 @@
 
 #include "parallel/host/binding.h"
 
-/* What a member does after each announcement; true if any of it was meant for this member. */
-typedef bool duty_fn(void *argument, int member);
+/* What a worker does after each notification; true if any of it was meant for this worker. */
+typedef bool work_fn(void *argument, int worker);
 
 struct team_spec {
-    int threads; /* with the caller: one more than the members */
-    const struct territory *territory;
+    int threads; /* with the caller: one more than the workers */
+    const struct cpu_domain *domain;
     int64_t spin_ns; /* how long a thread stays awake with nothing to do */
 };
 
 struct team;
 
 /* Makes no thread yet. NULL if memory ran out. */
-struct team *quern_team_create(const struct team_spec *spec, duty_fn *duty, void *argument);
+struct team *quern_team_create(const struct team_spec *spec, work_fn *work, void *argument);
 
-/* Once for each process, under its lock. It does not wait for the members. */
+/* Once for each process, under its lock. It does not wait for the workers. */
 void quern_team_start(struct team *team);
 
-/* Ends the members, if this process has any. */
+/* Ends the workers, if this process has any. */
 void quern_team_destroy(struct team *team);
 
-/* The members that there are or soon will be. It falls if the system grants fewer. */
-int quern_team_members(const struct team *team);
+/* The workers that there are or soon will be. It falls if the system grants fewer. */
+int quern_team_workers(const struct team *team);
 
-/* See quern_binding_make_room. */
-void quern_team_make_room(struct team *team);
+/* See quern_binding_avoid_caller. */
+void quern_team_avoid_caller(struct team *team);
 
-/* See quern_binding_loosen. */
-void quern_team_offer_cpu(struct team *team, int member);
+/* See quern_binding_widen_pin. */
+void quern_team_offer_cpu(struct team *team, int worker);
 
-/* Sends every member that is awake to its duty. One that is asleep goes when it is woken. */
-void quern_team_announce(struct team *team);
+/* Sends every worker that is awake to its work. One that is asleep goes when it is woken. */
+void quern_team_notify(struct team *team);
 
-bool quern_team_is_asleep(const struct team *team, int member);
+bool quern_team_is_asleep(const struct team *team, int worker);
 
-/* False if the member was awake already. */
-bool quern_team_wake(struct team *team, int member);
+/* False if the worker was awake already. */
+bool quern_team_wake(struct team *team, int worker);
 
 #endif

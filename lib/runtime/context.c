@@ -47,20 +47,20 @@ static void read_affinity(struct cpu_set *set, bool is_default)
 }
 
 /* Every CPU, where the topology is a pretend one or the affinity cannot be read. */
-static void keep_known_cpus(struct territory *territory)
+static void keep_known_cpus(struct cpu_domain *domain)
 {
-    const struct topology *topology = territory->topology;
+    const struct topology *topology = domain->topology;
     struct cpu_set known = {0};
     for (int i = 0; i < topology->count; i++)
         quern_cpus_add(&known, topology->cpus[i].number);
-    quern_cpus_intersect(&territory->allowed, &known);
-    if (topology->pretend || !quern_cpus_count(&territory->allowed))
-        territory->allowed = known;
+    quern_cpus_intersect(&domain->allowed, &known);
+    if (topology->pretend || !quern_cpus_count(&domain->allowed))
+        domain->allowed = known;
 }
 
 static quern_status refuse_cpus(const quern_context *context)
 {
-    char *allowed = quern_cpus_format(&context->territory.allowed);
+    char *allowed = quern_cpus_format(&context->domain.allowed);
     if (!allowed)
         return out_of_memory();
     quern_set_error("%s is \"%.100s\"; it must hold one of the allowed CPUs, which are %s",
@@ -74,23 +74,23 @@ static quern_status refuse_cpus(const quern_context *context)
 static quern_status choose_cpus(quern_context *context, bool is_default)
 {
     struct settings *settings = &context->settings;
-    struct territory *territory = &context->territory;
-    territory->topology = quern_host_topology();
-    if (!territory->topology)
+    struct cpu_domain *domain = &context->domain;
+    domain->topology = quern_host_topology();
+    if (!domain->topology)
         return out_of_memory();
-    settings->openmp_binds = settings->openmp_binds && quern_openmp_places(&territory->allowed);
+    settings->openmp_binds = settings->openmp_binds && quern_openmp_places(&domain->allowed);
     if (!settings->openmp_binds)
-        read_affinity(&territory->allowed, is_default);
-    keep_known_cpus(territory);
+        read_affinity(&domain->allowed, is_default);
+    keep_known_cpus(domain);
     if (settings->config.cpus) {
-        quern_cpus_intersect(&settings->cpus, &territory->allowed);
+        quern_cpus_intersect(&settings->cpus, &domain->allowed);
         if (!quern_cpus_count(&settings->cpus))
             return refuse_cpus(context);
-        territory->allowed = settings->cpus;
+        domain->allowed = settings->cpus;
     } else if (settings->openmp_binds) {
         settings->origins.cpus = QUERN_FROM_OPENMP;
     }
-    settings->config.cpus = context->cpu_list = quern_cpus_format(&territory->allowed);
+    settings->config.cpus = context->cpu_list = quern_cpus_format(&domain->allowed);
     return context->cpu_list ? QUERN_OK : out_of_memory();
 }
 
@@ -107,7 +107,7 @@ static void choose_threads(struct settings *settings, int cores, int64_t quota)
 
 /* Two processes that each pinned a few threads would choose the same cores, and leave the rest
  * idle. Pinning stays QUERN_PIN_AUTO only where it is left to OpenMP. */
-static void choose_pinning(struct settings *settings, const struct census *census)
+static void choose_pinning(struct settings *settings, const struct topology_counts *counts)
 {
     quern_config *config = &settings->config;
     if (config->pinning != QUERN_PIN_AUTO)
@@ -118,21 +118,22 @@ static void choose_pinning(struct settings *settings, const struct census *censu
         return;
     }
     bool owns_cpus =
-        settings->origins.cpus != QUERN_FROM_DEFAULT || config->threads >= census->cores;
-    bool fits = config->threads > 1 && config->threads <= census->cpus;
+        settings->origins.cpus != QUERN_FROM_DEFAULT || config->threads >= counts->cores;
+    bool fits = config->threads > 1 && config->threads <= counts->cpus;
     config->pinning = owns_cpus && fits ? QUERN_PIN_COMPACT : QUERN_PIN_NONE;
 }
 
 static quern_status make_team(quern_context *context, int cpus)
 {
     const quern_config *config = &context->settings.config;
-    struct territory *territory = &context->territory;
-    territory->openmp_binds = config->pinning == QUERN_PIN_AUTO;
+    struct cpu_domain *domain = &context->domain;
+    domain->openmp_binds = config->pinning == QUERN_PIN_AUTO;
     if (config->pinning == QUERN_PIN_COMPACT || config->pinning == QUERN_PIN_SPREAD) {
-        territory->places = quern_place_threads(
-            territory->topology, &territory->allowed,
-            config->pinning == QUERN_PIN_SPREAD ? PLACE_SPREAD : PLACE_COMPACT, config->threads);
-        if (!territory->places)
+        domain->cpus = quern_assign_cpus(domain->topology, &domain->allowed,
+                                         config->pinning == QUERN_PIN_SPREAD ? PLACEMENT_SPREAD
+                                                                             : PLACEMENT_COMPACT,
+                                         config->threads);
+        if (!domain->cpus)
             return out_of_memory();
     }
     if (config->threads == 1)
@@ -140,7 +141,7 @@ static quern_status make_team(quern_context *context, int cpus)
     /* With more threads than CPUs, one that spins keeps another from working. */
     bool spins = config->threads <= cpus && !context->settings.openmp_passive;
     context->pool =
-        quern_pool_create(&(struct team_spec){config->threads, territory, spins ? SPIN_NS : 0});
+        quern_pool_create(&(struct team_spec){config->threads, domain, spins ? SPIN_NS : 0});
     return context->pool ? QUERN_OK : out_of_memory();
 }
 
@@ -149,12 +150,12 @@ static quern_status set_up(quern_context *context, const quern_config *config, b
     TRY(quern_settings_read(config, &context->settings));
     TRY(choose_kernels(context));
     TRY(choose_cpus(context, is_default));
-    struct census census =
-        quern_topology_census(context->territory.topology, &context->territory.allowed);
+    struct topology_counts counts =
+        quern_topology_count(context->domain.topology, &context->domain.allowed);
     context->quota = quern_cpu_quota("");
-    choose_threads(&context->settings, census.cores, context->quota);
-    choose_pinning(&context->settings, &census);
-    return make_team(context, census.cpus);
+    choose_threads(&context->settings, counts.cores, context->quota);
+    choose_pinning(&context->settings, &counts);
+    return make_team(context, counts.cpus);
 }
 
 static quern_status create(const quern_config *config, bool is_default, quern_context **result)
@@ -188,7 +189,7 @@ void quern_context_destroy(quern_context *context)
     quern_pool_destroy(context->pool);
     quern_process_release_exit();
     quern_caller_scratch_free();
-    free(context->territory.places);
+    free(context->domain.cpus);
     free(context->cpu_list);
     free(context);
 }

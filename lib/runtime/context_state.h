@@ -11,7 +11,7 @@ struct quern_context {
     const struct kernels *kernels;
     struct pool *pool;        /* NULL for one thread */
     struct settings settings; /* as they are in force */
-    struct territory territory;
+    struct cpu_domain domain;
     char *cpu_list;
     int64_t quota; /* in thousandths of a CPU; 0 = none */
 };

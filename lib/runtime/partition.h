@@ -1,4 +1,4 @@
-/* How rows of pieces map onto the equal steps of a parallel loop. Pure arithmetic. */
+/* How rows of tasks map onto the equal steps of a parallel loop. Pure arithmetic. */
 #ifndef QUERN_RUNTIME_PARTITION_H
 #define QUERN_RUNTIME_PARTITION_H
 
@@ -9,32 +9,33 @@
 struct totals {
     int64_t rows, elements;
     int64_t cost;       /* of the rows and the starts, less start_cost: what can be divided */
-    int64_t start_cost; /* of the costliest piece, which is the likeliest to be divided */
+    int64_t start_cost; /* of the costliest task, which is the likeliest to be divided */
     int64_t scratch_bytes;
 };
 
-struct totals quern_split_totals(const struct task *tasks, size_t count);
+struct totals quern_job_totals(const struct task *tasks, size_t count);
 
 /* A job's grain in cycles, where none is given. */
-int64_t quern_split_default_grain(const struct totals *totals);
+int64_t quern_job_default_grain(const struct totals *totals);
 
 /* How many of `config`'s threads the job is worth. One that is worth 1 takes no division. */
-int quern_split_threads(const quern_config *config, const struct totals *totals, size_t count);
+int quern_job_threads(const quern_config *config, const struct totals *totals, size_t count);
 
-/* The pieces lie one after another, each as steps for its start and then steps for its rows. */
-struct split {
+/* The tasks lie one after another, each as steps for its start and then steps for its rows. */
+struct partition {
     struct task *tasks;
     size_t count;
     range_fn *run;
     const void *job;
-    /* Set by quern_split_loop. */
+    /* Set by quern_partition_loop. */
     int shift; /* a step is 2^shift cycles */
     int64_t steps;
-    int64_t budget; /* the steps of a home range, with the start that it has to repeat */
+    int64_t budget; /* the steps of an initial range, with the start that it has to repeat */
 };
 
-/* The loop that runs the shares of `split`, which must outlive it. Sets each piece's position. */
-struct loop quern_split_loop(struct split *split, const quern_config *config,
-                             const struct totals *totals, int threads);
+/* The loop that runs the task ranges of `partition`, which must outlive it. Sets each task's
+ * position. */
+struct loop quern_partition_loop(struct partition *partition, const quern_config *config,
+                                 const struct totals *totals, int threads);
 
 #endif

@@ -9,12 +9,12 @@
 #include "runtime/context_state.h"
 #include "runtime/partition.h"
 
-static void run_serially(const struct split *split, void *scratch)
+static void run_serially(const struct partition *partition, void *scratch)
 {
-    for (size_t i = 0; i < split->count; i++) {
-        struct task_range range = {.task = i, .end = split->tasks[i].rows, .scratch = scratch};
+    for (size_t i = 0; i < partition->count; i++) {
+        struct task_range range = {.task = i, .end = partition->tasks[i].rows, .scratch = scratch};
         if (range.end)
-            split->run(split->job, &range);
+            partition->run(partition->job, &range);
     }
 }
 
@@ -22,19 +22,19 @@ quern_status quern_schedule(quern_context *context, struct task *tasks, size_t c
                             const void *job)
 {
     const quern_config *config = &context->settings.config;
-    struct totals totals = quern_split_totals(tasks, count);
+    struct totals totals = quern_job_totals(tasks, count);
     if (!totals.rows)
         return QUERN_OK;
     void *scratch = quern_caller_scratch(totals.scratch_bytes);
     if (!scratch)
         return quern_out_of_memory("scratch", totals.scratch_bytes);
-    struct split split = {.tasks = tasks, .count = count, .run = run, .job = job};
-    int threads = quern_split_threads(config, &totals, count);
+    struct partition partition = {.tasks = tasks, .count = count, .run = run, .job = job};
+    int threads = quern_job_threads(config, &totals, count);
     fp_mode mode = quern_fp_enter();
     if (threads == 1) {
-        run_serially(&split, scratch);
+        run_serially(&partition, scratch);
     } else {
-        struct loop loop = quern_split_loop(&split, config, &totals, threads);
+        struct loop loop = quern_partition_loop(&partition, config, &totals, threads);
         quern_pool_run(context->pool, &loop, scratch);
     }
     quern_fp_leave(mode);
@@ -65,14 +65,14 @@ void quern_schedule_log(const quern_context *context, const char *kernel, const 
     if (!context->settings.verbose || !task->rows)
         return;
     const quern_config *config = &context->settings.config;
-    struct totals totals = quern_split_totals(task, 1);
-    int64_t grain_rows = ceil_div(quern_split_default_grain(&totals), task->row_cost);
+    struct totals totals = quern_job_totals(task, 1);
+    int64_t grain_rows = ceil_div(quern_job_default_grain(&totals), task->row_cost);
     int64_t grain =
         config->grain_size ? config->grain_size : saturating_mul(grain_rows, task->row_elements);
     (void)fprintf(stderr,
                   "quern: kernel %s (%s), %" PRId64 " rows of %" PRId64 " elements, grain %" PRId64
                   " (%s), threads %d of %" PRId32 "\n",
                   kernel, context->kernels->name, task->rows, task->row_elements, grain,
-                  config->grain_size ? "given" : "default", quern_split_threads(config, &totals, 1),
+                  config->grain_size ? "given" : "default", quern_job_threads(config, &totals, 1),
                   config->threads);
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Rows that all cost the same: one tensor's images times planes times rows. Costs are rough CPU
- * cycles, saturated at INT64_MAX. A piece may have no rows; every row has an element and a cost. */
+ * cycles, saturated at INT64_MAX. A task may have no rows; every row has an element and a cost. */
 struct task {
     int64_t rows;
     int64_t row_elements; /* outputs per row, which is what an explicit grain size counts */
@@ -16,26 +16,26 @@ struct task {
     int64_t position; /* for the scheduler's own use */
 };
 
-/* One thread's turn at rows [begin, end) of a piece; never empty. */
+/* One thread's turn at rows [begin, end) of a task; never empty. */
 struct task_range {
     size_t task;
     int64_t begin, end;
-    void *scratch; /* the piece's scratch_bytes, starting on a cache line */
-    bool resumed;  /* scratch is as an earlier share of this piece, in this call, left it */
+    void *scratch; /* the task's scratch_bytes, starting on a cache line */
+    bool resumed;  /* scratch is as an earlier task range of this task, in this call, left it */
 };
 
 /* Runs in the default floating-point mode, and cannot fail. */
 typedef void range_fn(const void *job, const struct task_range *range);
 
-/* Does every row of every piece, balanced by cost. It can fail only before the first share. */
+/* Does every row of every task, balanced by cost. It can fail only before the first task range. */
 quern_status quern_schedule(quern_context *context, struct task *tasks, size_t count, range_fn *run,
                             const void *job);
 
-/* Does part `part` of `parts` of one piece on the calling thread. */
+/* Does part `part` of `parts` of one task on the calling thread. */
 quern_status quern_schedule_part(quern_context *context, const struct task *task, int64_t part,
                                  int64_t parts, range_fn *run, const void *job);
 
-/* Under QUERN_VERBOSE=1, logs the kernel, grain and threads of a piece. */
+/* Under QUERN_VERBOSE=1, logs the kernel, grain and threads of a task. */
 void quern_schedule_log(const quern_context *context, const char *kernel, const struct task *task);
 
 #endif

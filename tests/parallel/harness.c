@@ -21,55 +21,55 @@ quern_context *make_team(quern_pinning pinning)
 
 /* ---- Audited jobs ---- */
 
-struct books {
+struct job_record {
     const struct task *tasks;
     uint8_t **marks; /* not atomic, so that ThreadSanitizer checks the hand-over to the caller */
     uint64_t serial;
     _Atomic(const char *) fault;
-    atomic_int threads, shares;
+    atomic_int threads, ranges;
 };
 
 static _Thread_local struct {
     uint64_t serial;
     size_t task;
     uint8_t filling;
-} previous_share;
+} previous_range;
 
-static const char *check_share(const struct books *books, const struct task_range *range)
+static const char *check_range(const struct job_record *record, const struct task_range *range)
 {
-    const struct task *task = &books->tasks[range->task];
+    const struct task *task = &record->tasks[range->task];
     const uint8_t *scratch = range->scratch;
     if (range->begin < 0 || range->begin >= range->end || range->end > task->rows)
-        return "a share is empty or out of range";
+        return "a task range is empty or out of range";
     if (!scratch || (uintptr_t)scratch % CACHE_LINE)
         return "scratch is not on a cache line";
     if (range->resumed !=
-        (previous_share.serial == books->serial && previous_share.task == range->task))
+        (previous_range.serial == record->serial && previous_range.task == range->task))
         return "`resumed` is wrong";
     for (int64_t i = 0; range->resumed && i < task->scratch_bytes; i++) {
-        if (scratch[i] != previous_share.filling)
+        if (scratch[i] != previous_range.filling)
             return "resumed scratch has changed";
     }
     return NULL;
 }
 
-static void audit_share(const void *job, const struct task_range *range)
+static void audit_range(const void *job, const struct task_range *range)
 {
-    struct books *books = (struct books *)job;
-    const char *fault = check_share(books, range);
+    struct job_record *record = (struct job_record *)job;
+    const char *fault = check_range(record, range);
     if (fault) {
-        books->fault = fault;
+        record->fault = fault;
         return;
     }
-    int number = atomic_fetch_add_explicit(&books->shares, 1, memory_order_relaxed);
-    if (previous_share.serial != books->serial)
-        atomic_fetch_add_explicit(&books->threads, 1, memory_order_relaxed);
-    previous_share.serial = books->serial;
-    previous_share.task = range->task;
-    previous_share.filling = (uint8_t)number;
-    memset(range->scratch, number, (size_t)books->tasks[range->task].scratch_bytes);
+    int number = atomic_fetch_add_explicit(&record->ranges, 1, memory_order_relaxed);
+    if (previous_range.serial != record->serial)
+        atomic_fetch_add_explicit(&record->threads, 1, memory_order_relaxed);
+    previous_range.serial = record->serial;
+    previous_range.task = range->task;
+    previous_range.filling = (uint8_t)number;
+    memset(range->scratch, number, (size_t)record->tasks[range->task].scratch_bytes);
     for (int64_t row = range->begin; row < range->end; row++)
-        books->marks[range->task][row]++;
+        record->marks[range->task][row]++;
     /* Lets the others in, even on one core. */
     if (number % 16 == 0)
         sched_yield();
@@ -78,23 +78,23 @@ static void audit_share(const void *job, const struct task_range *range)
 struct audit audit_job(quern_context *context, struct task *tasks, size_t count)
 {
     static _Atomic uint64_t serials;
-    struct books books = {.tasks = tasks,
-                          .marks = calloc(count + 1, sizeof(uint8_t *)),
-                          .serial =
-                              atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed) + 1};
+    struct job_record record = {
+        .tasks = tasks,
+        .marks = calloc(count + 1, sizeof(uint8_t *)),
+        .serial = atomic_fetch_add_explicit(&serials, 1, memory_order_relaxed) + 1};
     for (size_t i = 0; i < count; i++)
-        books.marks[i] = calloc((size_t)tasks[i].rows + 1, 1);
-    if (quern_schedule(context, tasks, count, audit_share, &books) != QUERN_OK)
-        books.fault = "the call failed";
+        record.marks[i] = calloc((size_t)tasks[i].rows + 1, 1);
+    if (quern_schedule(context, tasks, count, audit_range, &record) != QUERN_OK)
+        record.fault = "the call failed";
     for (size_t i = 0; i < count; i++) {
-        for (int64_t row = 0; row < tasks[i].rows && !books.fault; row++) {
-            if (books.marks[i][row] != 1)
-                books.fault = "a row was not done exactly once";
+        for (int64_t row = 0; row < tasks[i].rows && !record.fault; row++) {
+            if (record.marks[i][row] != 1)
+                record.fault = "a row was not done exactly once";
         }
-        free(books.marks[i]);
+        free(record.marks[i]);
     }
-    free(books.marks);
-    return (struct audit){books.fault, books.threads, books.shares};
+    free(record.marks);
+    return (struct audit){record.fault, record.threads, record.ranges};
 }
 
 /* Evenly over the orders of magnitude, up to 2^bits. */
@@ -149,12 +149,12 @@ bool await_count(atomic_int *counter, int value)
 
 struct gathering {
     int threads;
-    void (*visit)(void *argument, int seat);
+    void (*visit)(void *argument, int rank);
     void *argument;
     atomic_int arrived, gave_up;
 };
 
-/* A thread that waits here can take no second row, so each has the row of its own seat. */
+/* A thread that waits here can take no second row, so each has the row of its own rank. */
 static void attend(const void *job, const struct task_range *range)
 {
     struct gathering *gathering = (struct gathering *)job;
@@ -165,7 +165,7 @@ static void attend(const void *job, const struct task_range *range)
         gathering->visit(gathering->argument, (int)range->begin);
 }
 
-bool gather(quern_context *context, int threads, void (*visit)(void *argument, int seat),
+bool gather(quern_context *context, int threads, void (*visit)(void *argument, int rank),
             void *argument)
 {
     struct gathering gathering = {.threads = threads, .visit = visit, .argument = argument};
@@ -173,9 +173,9 @@ bool gather(quern_context *context, int threads, void (*visit)(void *argument, i
     return quern_schedule(context, &task, 1, attend, &gathering) == QUERN_OK && !gathering.gave_up;
 }
 
-void note_thread(void *threads, int seat)
+void note_thread(void *threads, int rank)
 {
-    ((pthread_t *)threads)[seat] = pthread_self();
+    ((pthread_t *)threads)[rank] = pthread_self();
 }
 
 /* ---- The process ---- */

@@ -1,6 +1,6 @@
 /* Jobs that check how they are scheduled, and ways to watch the process's threads. */
-#ifndef QUERN_TESTS_THREADS_HARNESS_H
-#define QUERN_TESTS_THREADS_HARNESS_H
+#ifndef QUERN_TESTS_PARALLEL_HARNESS_H
+#define QUERN_TESTS_PARALLEL_HARNESS_H
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,24 +19,24 @@ quern_context *make_team(quern_pinning pinning);
 
 struct audit {
     const char *fault; /* the first promise of schedule.h that was broken, or NULL */
-    int threads;       /* that ran a share */
-    int shares;
+    int threads;       /* that ran a task range */
+    int ranges;
 };
 
-/* Runs a job that checks each share: every row once, and scratch and `resumed` as promised. It
+/* Runs a job that checks each task range: every row once, and scratch and `resumed` as promised. It
  * asserts nothing, so that any thread or a forked child may call it. */
 struct audit audit_job(quern_context *context, struct task *tasks, size_t count);
 
 /* The same, on a ragged batch that `seed` decides. */
 struct audit audit_random_job(quern_context *context, uint64_t seed);
 
-/* Calls `visit` once on each of `threads` threads of the context, with the seat that it has. All
+/* Calls `visit` once on each of `threads` threads of the context, with the rank that it has. All
  * wait for each other first. False if they never all came. */
-bool gather(quern_context *context, int threads, void (*visit)(void *argument, int seat),
+bool gather(quern_context *context, int threads, void (*visit)(void *argument, int rank),
             void *argument);
 
 /* A `visit` that fills an array of pthread_t. */
-void note_thread(void *threads, int seat);
+void note_thread(void *threads, int rank);
 
 /* Waits until `*counter` is at least `value`; false after PATIENCE_SECONDS. */
 bool await_count(atomic_int *counter, int value);

@@ -111,35 +111,35 @@ static cpu_set_t affinity_of(pid_t thread)
     return set;
 }
 
-/* Counts the team's members, by their name, and those of them that are confined to `cpu`. */
-static int count_members(int cpu, int *confined)
+/* Counts the team's workers, by their name, and those of them that are confined to `cpu`. */
+static int count_workers(int cpu, int *confined)
 {
     DIR *tasks = opendir("/proc/self/task");
     REQUIRE(tasks);
-    int members = *confined = 0;
+    int workers = *confined = 0;
     for (struct dirent *task = readdir(tasks); task; task = readdir(tasks)) {
         char text[300];
         (void)snprintf(text, sizeof text, "/proc/self/task/%s/comm", task->d_name);
         FILE *name = fopen(text, "r");
         if (name && fgets(text, sizeof text, name) && !strcmp(text, "quern\n")) {
             cpu_set_t set = affinity_of((pid_t)strtol(task->d_name, NULL, 10));
-            members++;
+            workers++;
             *confined += CPU_COUNT(&set) == 1 && (cpu < 0 || CPU_ISSET(cpu, &set));
         }
         if (name)
             (void)fclose(name);
     }
     closedir(tasks);
-    return members;
+    return workers;
 }
 
-/* Every member is bound to one CPU, which is `cpu` unless that is negative. */
+/* Every worker is bound to one CPU, which is `cpu` unless that is negative. */
 static void require_bound_team(quern_context *context, int cpu)
 {
     int confined = 0;
     do
         REQUIRE(real_job_is_right(context));
-    while (count_members(cpu, &confined) < TEAM - 1);
+    while (count_workers(cpu, &confined) < TEAM - 1);
     REQUIRE(confined == TEAM - 1);
     quern_context_destroy(context);
 }

@@ -11,14 +11,12 @@ harness = files('environment.c', 'harness.c')
 
 threads_tests = executable('test_threads',
   harness,
+  'host/test_placement.c',
+  'host/test_quota.c',
   'real_job.c',
   'test_guest.c',
   'test_inheritance.c',
   'test_parallel_for.c',
-  'test_placement.c',
-  'test_quota.c',
-  'test_schedule.c',
-  'test_settings.c',
   dependencies: runner_dep)
 test('threads', threads_tests, env: asan_env, suite: 'threads', timeout: 300)
 
@@ -29,10 +27,6 @@ endforeach
 shortage_tests = executable('test_shortage', harness, 'test_shortage.c',
   link_args: wraps, dependencies: runner_dep)
 test('shortage', shortage_tests, suite: 'threads', timeout: 300)
-
-balance_tests = executable('test_balance', harness, 'test_balance.c',
-  link_args: '-Wl,--wrap=quern_schedule', dependencies: runner_dep)
-test('balance', balance_tests, suite: 'threads')
 
 host_process = executable('host_process', 'host_process.c', 'real_job.c',
   dependencies: [quern_dep, dependency('openmp'), dependency('threads')])

@@ -1,6 +1,6 @@
 /* Real operations on the public API, checked against their results on one thread. */
-#ifndef QUERN_TESTS_THREADS_REAL_JOB_H
-#define QUERN_TESTS_THREADS_REAL_JOB_H
+#ifndef QUERN_TESTS_PARALLEL_REAL_JOB_H
+#define QUERN_TESTS_PARALLEL_REAL_JOB_H
 
 #include <quern/quern.h>
 #include <stdbool.h>

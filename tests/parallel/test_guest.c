@@ -16,52 +16,53 @@ static void set_up(void)
 
 TestSuite(guest, .init = set_up);
 
-/* On this host the team fits, so its members spin before they sleep. */
-static void set_up_roomy(void)
+/* On this host the team fits, so its workers spin before they sleep. */
+static void set_up_spinning(void)
 {
     setenv("HWLOC_SYNTHETIC", BIG_HOST, 1);
     set_up();
 }
 
-TestSuite(roomy_guest, .init = set_up_roomy);
+TestSuite(spinning_guest, .init = set_up_spinning);
 
 /* ---- Many callers ---- */
 
 enum { CALLERS = 32 };
 
-struct crowd {
+struct callers {
     quern_context *context;
     atomic_int seeds, held, finished, dismissed, faults;
 };
 
 static void *call_often(void *argument)
 {
-    struct crowd *crowd = argument;
+    struct callers *callers = argument;
     for (int i = 0; i < 10; i++) {
-        crowd->faults += !real_job_is_right(crowd->context);
-        crowd->faults += audit_random_job(crowd->context, (uint64_t)crowd->seeds++).fault != NULL;
+        callers->faults += !real_job_is_right(callers->context);
+        callers->faults +=
+            audit_random_job(callers->context, (uint64_t)callers->seeds++).fault != NULL;
     }
-    crowd->finished++;
-    await_count(&crowd->dismissed, 1);
+    callers->finished++;
+    await_count(&callers->dismissed, 1);
     return NULL;
 }
 
 /* Gives the most threads that the process had meanwhile. */
-static int run_crowd(quern_context *context)
+static int run_callers(quern_context *context)
 {
-    struct crowd crowd = {.context = context};
+    struct callers callers = {.context = context};
     pthread_t threads[CALLERS];
     for (int i = 0; i < CALLERS; i++)
-        threads[i] = start_thread(call_often, &crowd);
+        threads[i] = start_thread(call_often, &callers);
     int most = 0;
     for (bool over = false; !over; usleep(200)) {
-        over = crowd.finished == CALLERS;
+        over = callers.finished == CALLERS;
         most = (int)max64(most, count_threads());
     }
-    crowd.dismissed = 1;
+    callers.dismissed = 1;
     for (int i = 0; i < CALLERS; i++)
         pthread_join(threads[i], NULL);
-    cr_expect_eq(crowd.faults, 0);
+    cr_expect_eq(callers.faults, 0);
     return most;
 }
 
@@ -69,7 +70,7 @@ Test(guest, many_callers_share_one_team)
 {
     int before = count_threads_at_rest();
     quern_context *context = make_team(QUERN_PIN_AUTO);
-    cr_expect_leq(run_crowd(context), before + CALLERS + TEAM);
+    cr_expect_leq(run_callers(context), before + CALLERS + TEAM);
     cr_expect(gather(context, TEAM, NULL, NULL));
     quern_context_destroy(context);
 }
@@ -90,36 +91,36 @@ Test(guest, callers_that_come_first_together_share_one_default_context)
         cr_expect_null(join_thread(threads[i]));
 }
 
-static void hold_share(const void *job, const struct task_range *range)
+static void hold_range(const void *job, const struct task_range *range)
 {
-    struct crowd *crowd = (struct crowd *)job;
-    crowd->finished += (int)(range->end - range->begin);
-    crowd->held++;
-    await_count(&crowd->dismissed, 1);
+    struct callers *callers = (struct callers *)job;
+    callers->finished += (int)(range->end - range->begin);
+    callers->held++;
+    await_count(&callers->dismissed, 1);
 }
 
 static void *call_and_hold(void *argument)
 {
-    struct crowd *crowd = argument;
+    struct callers *callers = argument;
     struct task task = {.rows = 2 * TEAM, .row_elements = 1, .row_cost = 1};
-    crowd->faults += quern_schedule(crowd->context, &task, 1, hold_share, crowd) != QUERN_OK;
+    callers->faults += quern_schedule(callers->context, &task, 1, hold_range, callers) != QUERN_OK;
     return NULL;
 }
 
 Test(guest, no_caller_waits_for_another_however_many_there_are)
 {
     enum { HOLDERS = 80 };
-    struct crowd crowd = {.context = make_team(QUERN_PIN_NONE)};
+    struct callers callers = {.context = make_team(QUERN_PIN_NONE)};
     pthread_t threads[HOLDERS];
     for (int i = 0; i < HOLDERS; i++)
-        threads[i] = start_thread(call_and_hold, &crowd);
-    cr_assert(await_count(&crowd.held, HOLDERS + TEAM - 1));
-    cr_expect(real_job_is_right(crowd.context));
-    crowd.dismissed = 1;
+        threads[i] = start_thread(call_and_hold, &callers);
+    cr_assert(await_count(&callers.held, HOLDERS + TEAM - 1));
+    cr_expect(real_job_is_right(callers.context));
+    callers.dismissed = 1;
     for (int i = 0; i < HOLDERS; i++)
         pthread_join(threads[i], NULL);
-    cr_expect(crowd.finished == HOLDERS * 2 * TEAM && !crowd.faults);
-    quern_context_destroy(crowd.context);
+    cr_expect(callers.finished == HOLDERS * 2 * TEAM && !callers.faults);
+    quern_context_destroy(callers.context);
 }
 
 Test(guest, a_real_call_works_inside_the_hosts_region)
@@ -168,17 +169,17 @@ Test(guest, a_child_forked_after_use_has_a_team_of_its_own)
  * locks a fork does not take. host_process.c forks at any moment. */
 Test(guest, a_child_forked_during_a_job_abandons_it)
 {
-    struct crowd crowd = {.context = make_team(QUERN_PIN_COMPACT)};
-    pthread_t caller = start_thread(call_and_hold, &crowd);
-    cr_assert(await_count(&crowd.held, TEAM));
-    cr_expect_eq(status_of_child(use_whole_team, crowd.context), 0);
-    crowd.dismissed = 1;
+    struct callers callers = {.context = make_team(QUERN_PIN_COMPACT)};
+    pthread_t caller = start_thread(call_and_hold, &callers);
+    cr_assert(await_count(&callers.held, TEAM));
+    cr_expect_eq(status_of_child(use_whole_team, callers.context), 0);
+    callers.dismissed = 1;
     pthread_join(caller, NULL);
-    cr_expect_eq(crowd.finished, 2 * TEAM);
-    quern_context_destroy(crowd.context);
+    cr_expect_eq(callers.finished, 2 * TEAM);
+    quern_context_destroy(callers.context);
 }
 
-/* ---- Late and idle members ---- */
+/* ---- Late and idle workers ---- */
 
 static atomic_int stalled, released;
 
@@ -190,15 +191,15 @@ static void stall(int signal)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
-Test(roomy_guest, stalled_members_delay_nobody)
+Test(spinning_guest, stalled_workers_delay_nobody)
 {
     quern_context *context = make_team(QUERN_PIN_NONE);
     pthread_t threads[TEAM];
     cr_assert(gather(context, TEAM, note_thread, threads));
     sigaction(SIGPROF, &(struct sigaction){.sa_handler = stall}, NULL);
-    for (int seat = 1; seat < TEAM; seat++) {
-        pthread_kill(threads[seat], SIGPROF);
-        cr_assert(await_count(&stalled, seat));
+    for (int rank = 1; rank < TEAM; rank++) {
+        pthread_kill(threads[rank], SIGPROF);
+        cr_assert(await_count(&stalled, rank));
         for (int i = 0; i < 10; i++)
             cr_assert(real_job_is_right(context));
     }
@@ -210,10 +211,10 @@ Test(roomy_guest, stalled_members_delay_nobody)
 static int64_t cpu_time_ns(const pthread_t *threads)
 {
     int64_t sum = 0;
-    for (int seat = 1; seat < TEAM; seat++) {
+    for (int rank = 1; rank < TEAM; rank++) {
         clockid_t clock = 0;
         struct timespec time = {0};
-        cr_assert(!pthread_getcpuclockid(threads[seat], &clock) && !clock_gettime(clock, &time));
+        cr_assert(!pthread_getcpuclockid(threads[rank], &clock) && !clock_gettime(clock, &time));
         sum += time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
     }
     return sum;
@@ -226,7 +227,7 @@ static bool use_no_cpu(void *threads)
     return cpu_time_ns(threads) == before;
 }
 
-Test(roomy_guest, an_idle_context_uses_no_cpu)
+Test(spinning_guest, an_idle_context_uses_no_cpu)
 {
     quern_context *context = make_team(QUERN_PIN_NONE);
     pthread_t threads[TEAM];

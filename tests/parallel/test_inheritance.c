@@ -17,13 +17,13 @@ struct state {
     bool default_fp, hears_signals;
 };
 
-static void note_state(void *states, int seat)
+static void note_state(void *states, int rank)
 {
     volatile float subnormal = 0x1p-140F;
     volatile float tiny = 0x1p-30F;
     sigset_t blocked;
     pthread_sigmask(SIG_SETMASK, NULL, &blocked);
-    ((struct state *)states)[seat] =
+    ((struct state *)states)[rank] =
         (struct state){.affinity = affinity_of(0),
                        .default_fp = subnormal * 0.5F != 0 && 1 + tiny == 1,
                        .hears_signals = !sigismember(&blocked, SIGTERM)};
@@ -50,10 +50,10 @@ Test(inheritance, a_pinned_first_caller_with_flush_to_zero_passes_on_neither)
     spoil_fp_mode();
     struct state states[TEAM + 1];
     cr_assert(gather(context, TEAM, note_state, states));
-    for (int seat = 0; seat < TEAM; seat++) {
-        cr_expect(states[seat].default_fp, "seat %d", seat);
-        cr_expect(same_cpus(states[seat].affinity, seat ? all : pinned), "seat %d", seat);
-        cr_expect_eq(states[seat].hears_signals, seat == 0);
+    for (int rank = 0; rank < TEAM; rank++) {
+        cr_expect(states[rank].default_fp, "rank %d", rank);
+        cr_expect(same_cpus(states[rank].affinity, rank ? all : pinned), "rank %d", rank);
+        cr_expect_eq(states[rank].hears_signals, rank == 0);
     }
     note_state(states, TEAM);
     cr_expect(!states[TEAM].default_fp && states[TEAM].hears_signals);
@@ -76,7 +76,7 @@ Test(inheritance, a_pinned_first_caller_does_not_narrow_the_default_context)
     cr_expect(same_cpus(cpus, affinity_of(0)));
 }
 
-Test(inheritance, members_stay_within_the_given_cpus_under_every_policy)
+Test(inheritance, workers_stay_within_the_given_cpus_under_every_policy)
 {
     struct cpu_set all = affinity_of(0);
     pin_self();
@@ -88,8 +88,8 @@ Test(inheritance, members_stay_within_the_given_cpus_under_every_policy)
             make_context((quern_config){.threads = TEAM, .pinning = pinning, .cpus = list});
         struct state states[TEAM];
         cr_assert(gather(context, TEAM, note_state, states));
-        for (int seat = 0; seat < TEAM; seat++)
-            cr_expect(same_cpus(states[seat].affinity, seat ? one : all));
+        for (int rank = 0; rank < TEAM; rank++)
+            cr_expect(same_cpus(states[rank].affinity, rank ? one : all));
         quern_context_destroy(context);
     }
     free(list);
@@ -106,15 +106,15 @@ struct meeting {
     atomic_int noted;
 };
 
-static void note_and_stay(void *argument, int seat)
+static void note_and_stay(void *argument, int rank)
 {
     struct meeting *meeting = argument;
-    note_state(meeting->states, seat);
+    note_state(meeting->states, rank);
     meeting->noted++;
     await_count(&meeting->noted, meeting->threads);
 }
 
-/* Not at once: for a moment after a long wait, a member may use the caller's CPU too. */
+/* Not at once: for a moment after a long wait, a worker may use the caller's CPU too. */
 static bool have_a_cpu_each(void *argument)
 {
     const struct pinned_team *team = argument;
@@ -123,14 +123,14 @@ static bool have_a_cpu_each(void *argument)
     cr_assert(gather(team->context, team->threads, note_and_stay, &meeting));
     struct cpu_set used = {0};
     int pins = 0;
-    for (int seat = 0; seat < team->threads; seat++) {
-        pins += quern_cpus_count(&states[seat].affinity);
-        quern_cpus_unite(&used, &states[seat].affinity);
+    for (int rank = 0; rank < team->threads; rank++) {
+        pins += quern_cpus_count(&states[rank].affinity);
+        quern_cpus_unite(&used, &states[rank].affinity);
     }
     return pins == team->threads && quern_cpus_count(&used) == team->threads;
 }
 
-Test(inheritance, pinned_members_have_a_cpu_each_and_leave_the_callers_free)
+Test(inheritance, pinned_workers_have_a_cpu_each_and_leave_the_callers_free)
 {
     struct cpu_set all = affinity_of(0);
     struct pinned_team team = {.threads = (int)min64(quern_cpus_count(&all), TEAM)};
@@ -153,14 +153,14 @@ static bool has_cpus(void *count)
     return quern_cpus_count(&own) == *(int *)count;
 }
 
-/* Clears the count once the member has that many CPUs. */
-static void await_offer(void *count, int seat)
+/* Clears the count once the worker has that many CPUs. */
+static void await_offer(void *count, int rank)
 {
-    if (seat && eventually(has_cpus, count))
+    if (rank && eventually(has_cpus, count))
         *(int *)count = 0;
 }
 
-Test(inheritance, a_caller_that_waits_long_offers_its_cpu_to_a_pinned_member)
+Test(inheritance, a_caller_that_waits_long_offers_its_cpu_to_a_pinned_worker)
 {
     struct cpu_set all = affinity_of(0);
     quern_context *context =
@@ -172,8 +172,8 @@ Test(inheritance, a_caller_that_waits_long_offers_its_cpu_to_a_pinned_member)
     quern_context_destroy(context);
 }
 
-/* A member is woken away from the caller's CPU, which must not last. */
-Test(inheritance, an_unpinned_member_has_every_cpu_after_a_sleep)
+/* A worker is woken away from the caller's CPU, which must not last. */
+Test(inheritance, an_unpinned_worker_has_every_cpu_after_a_sleep)
 {
     quern_context *context = make_context((quern_config){.threads = 2, .pinning = QUERN_PIN_NONE});
     for (int turn = 0; turn < 10; turn++) {

@@ -5,7 +5,7 @@
 
 TestSuite(shortage, .init = clear_environment);
 
-static atomic_int allocations, doomed_allocation;
+static atomic_int allocations, failing_allocation;
 static atomic_int threads_left = INT32_MAX;
 static atomic_int bindings_denied;
 static atomic_bool denies_binding;
@@ -45,12 +45,13 @@ int __wrap_sched_setaffinity(pid_t thread, size_t size, const cpu_set_t *set);
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    return ++allocations == doomed_allocation ? NULL : swap_block(NULL, __real_calloc(count, size));
+    return ++allocations == failing_allocation ? NULL
+                                               : swap_block(NULL, __real_calloc(count, size));
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size)
 {
-    return ++allocations == doomed_allocation
+    return ++allocations == failing_allocation
                ? NULL
                : swap_block(NULL, __real_aligned_alloc(alignment, size));
 }
@@ -89,7 +90,7 @@ static void count_rows(const void *job, const struct task_range *range)
 }
 
 /* All of the rows are done, or none and the call says why. */
-static quern_status run_piece(quern_context *context)
+static quern_status run_task(quern_context *context)
 {
     struct task task = TASK;
     atomic_int rows = 0;
@@ -106,21 +107,21 @@ Test(shortage, each_failed_allocation_is_reported_or_harmless)
     allocations = 0;
     int refusals = 0;
     int survivals = 0;
-    for (int doomed = 1; doomed <= allocations + 1; doomed++) {
+    for (int failing = 1; failing <= allocations + 1; failing++) {
         allocations = 0;
-        doomed_allocation = doomed;
+        failing_allocation = failing;
         quern_context *context = NULL;
         quern_status status = quern_context_create(
             &(quern_config){.threads = TEAM, .pinning = QUERN_PIN_SPREAD}, &context);
         if (status == QUERN_OK)
-            status = run_piece(context);
-        cr_assert(status == QUERN_OK || status == QUERN_OUT_OF_MEMORY, "allocation %d", doomed);
+            status = run_task(context);
+        cr_assert(status == QUERN_OK || status == QUERN_OUT_OF_MEMORY, "allocation %d", failing);
         if (context && status != QUERN_OK)
-            ASSERT_OK(run_piece(context));
+            ASSERT_OK(run_task(context));
         quern_context_destroy(context);
-        cr_assert_eq(count_live_blocks(), kept, "a leak after allocation %d", doomed);
+        cr_assert_eq(count_live_blocks(), kept, "a leak after allocation %d", failing);
         refusals += status != QUERN_OK;
-        survivals += status == QUERN_OK && allocations >= doomed;
+        survivals += status == QUERN_OK && allocations >= failing;
     }
     cr_expect_geq(refusals, 8);
     cr_expect_geq(survivals, TEAM - 1);
@@ -134,7 +135,7 @@ Test(shortage, scratch_that_cannot_exist_is_out_of_memory)
     EXPECT_REFUSED(quern_schedule(context, &task, 1, NULL, NULL), QUERN_OUT_OF_MEMORY, "scratch");
     EXPECT_REFUSED(quern_schedule_part(context, &task, 0, 2, NULL, NULL), QUERN_OUT_OF_MEMORY,
                    "scratch");
-    ASSERT_OK(run_piece(context));
+    ASSERT_OK(run_task(context));
     quern_context_destroy(context);
 }
 
@@ -144,12 +145,12 @@ static atomic_int warm_callers, measuring;
 
 static void *warm_then_run(void *context)
 {
-    bool right = run_piece(context) == QUERN_OK;
+    bool right = run_task(context) == QUERN_OK;
     warm_callers++;
     await_count(&measuring, 1);
     for (int i = 0; i < 20; i++) {
         atomic_int rows = 0;
-        right &= run_piece(context) == QUERN_OK;
+        right &= run_task(context) == QUERN_OK;
         right &= quern_schedule_part(context, &TASK, i, 20, count_rows, &rows) == QUERN_OK;
     }
     return right ? context : NULL;

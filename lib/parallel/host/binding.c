@@ -4,37 +4,37 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct resident {
+struct pinned_worker {
     pid_t thread; /* 0 until it has settled */
-    const struct cpu *place;
+    const struct cpu *cpu;
     atomic_bool loose;
 };
 
 struct binding {
-    const struct territory *territory;
-    int members;
+    const struct cpu_domain *domain;
+    int workers;
     bool has_cpu_each;
     atomic_int caller_cpu; /* where the last caller that made room was running */
-    atomic_bool busy;      /* guards what follows; only a member that is starting waits for it */
+    atomic_bool busy;      /* guards what follows; only a worker that is starting waits for it */
     const struct cpu *vacant;
-    struct resident residents[];
+    struct pinned_worker pinned[];
 };
 
-struct binding *quern_binding_create(const struct territory *territory, int members)
+struct binding *quern_binding_create(const struct cpu_domain *domain, int workers)
 {
     struct binding *binding =
-        calloc(1, sizeof *binding + (size_t)members * sizeof(struct resident));
+        calloc(1, sizeof *binding + (size_t)workers * sizeof(struct pinned_worker));
     if (binding) {
-        binding->territory = territory;
-        binding->members = members;
-        binding->has_cpu_each = members < quern_cpus_count(&territory->allowed);
+        binding->domain = domain;
+        binding->workers = workers;
+        binding->has_cpu_each = workers < quern_cpus_count(&domain->allowed);
     }
     return binding;
 }
 
 static bool pins(const struct binding *binding)
 {
-    return binding->territory->places && !binding->territory->topology->pretend;
+    return binding->domain->cpus && !binding->domain->topology->pretend;
 }
 
 void quern_binding_reset(struct binding *binding)
@@ -43,15 +43,15 @@ void quern_binding_reset(struct binding *binding)
     atomic_store(&binding->busy, false);
     if (!pins(binding))
         return;
-    binding->vacant = binding->territory->places;
-    for (int member = 0; member < binding->members; member++)
-        binding->residents[member] = (struct resident){.place = binding->vacant + 1 + member};
+    binding->vacant = binding->domain->cpus;
+    for (int worker = 0; worker < binding->workers; worker++)
+        binding->pinned[worker] = (struct pinned_worker){.cpu = binding->vacant + 1 + worker};
 }
 
 void quern_binding_confine(const struct binding *binding)
 {
-    if (!binding->territory->topology->pretend)
-        quern_affinity_set(0, &binding->territory->allowed);
+    if (!binding->domain->topology->pretend)
+        quern_affinity_set(0, &binding->domain->allowed);
 }
 
 static struct cpu_set only(const struct cpu *cpu)
@@ -61,112 +61,112 @@ static struct cpu_set only(const struct cpu *cpu)
     return set;
 }
 
-static void pin(const struct resident *resident)
+static void pin(const struct pinned_worker *pinned)
 {
-    struct cpu_set set = only(resident->place);
-    quern_affinity_set(resident->thread, &set);
+    struct cpu_set set = only(pinned->cpu);
+    quern_affinity_set(pinned->thread, &set);
 }
 
 /* Keeps what is allowed of the place that OpenMP gave this thread; false if nothing is. */
-static bool keep_openmp_place(const struct territory *territory)
+static bool keep_openmp_place(const struct cpu_domain *domain)
 {
     struct cpu_set set;
     quern_affinity_get(0, &set);
-    quern_cpus_intersect(&set, &territory->allowed);
+    quern_cpus_intersect(&set, &domain->allowed);
     return quern_affinity_set(0, &set);
 }
 
-void quern_binding_settle(struct binding *binding, int member)
+void quern_binding_bind_self(struct binding *binding, int worker)
 {
-    if (binding->territory->openmp_binds && keep_openmp_place(binding->territory))
+    if (binding->domain->openmp_binds && keep_openmp_place(binding->domain))
         return;
     quern_binding_confine(binding);
     while (atomic_exchange(&binding->busy, true))
         sched_yield();
-    binding->residents[member].thread = gettid();
+    binding->pinned[worker].thread = gettid();
     if (pins(binding))
-        pin(&binding->residents[member]);
+        pin(&binding->pinned[worker]);
     atomic_store(&binding->busy, false);
 }
 
-/* The member on this very CPU, else one on its core unless the vacant place is there too. */
-static struct resident *in_the_way(struct binding *binding, int number)
+/* The worker on this very CPU, else one on its core unless the vacant CPU is there too. */
+static struct pinned_worker *in_the_way(struct binding *binding, int number)
 {
-    const struct cpu *cpu = quern_topology_find(binding->territory->topology, number);
+    const struct cpu *cpu = quern_topology_find(binding->domain->topology, number);
     if (!cpu || binding->vacant->number == cpu->number)
         return NULL;
-    struct resident *sibling = NULL;
-    for (int member = 0; member < binding->members; member++) {
-        struct resident *resident = &binding->residents[member];
-        if (resident->place->number == cpu->number)
-            return resident;
-        if (resident->place->core == cpu->core && binding->vacant->core != cpu->core)
-            sibling = resident;
+    struct pinned_worker *sibling = NULL;
+    for (int worker = 0; worker < binding->workers; worker++) {
+        struct pinned_worker *pinned = &binding->pinned[worker];
+        if (pinned->cpu->number == cpu->number)
+            return pinned;
+        if (pinned->cpu->core == cpu->core && binding->vacant->core != cpu->core)
+            sibling = pinned;
     }
     return sibling;
 }
 
-void quern_binding_make_room(struct binding *binding)
+void quern_binding_avoid_caller(struct binding *binding)
 {
     int cpu = sched_getcpu();
     if (cpu == atomic_load(&binding->caller_cpu) || atomic_exchange(&binding->busy, true))
         return;
-    struct resident *resident = pins(binding) ? in_the_way(binding, cpu) : NULL;
-    if (resident) {
-        const struct cpu *left = resident->place;
-        resident->place = binding->vacant;
+    struct pinned_worker *pinned = pins(binding) ? in_the_way(binding, cpu) : NULL;
+    if (pinned) {
+        const struct cpu *left = pinned->cpu;
+        pinned->cpu = binding->vacant;
         binding->vacant = left;
-        if (resident->thread)
-            pin(resident);
+        if (pinned->thread)
+            pin(pinned);
     }
     atomic_store(&binding->caller_cpu, cpu);
     atomic_store(&binding->busy, false);
 }
 
-void quern_binding_loosen(struct binding *binding, int member)
+void quern_binding_widen_pin(struct binding *binding, int worker)
 {
     int cpu = sched_getcpu();
-    if (!pins(binding) || !quern_cpus_have(&binding->territory->allowed, cpu) ||
+    if (!pins(binding) || !quern_cpus_have(&binding->domain->allowed, cpu) ||
         atomic_exchange(&binding->busy, true))
         return;
-    struct resident *resident = &binding->residents[member];
-    if (resident->thread) {
-        struct cpu_set set = only(resident->place);
+    struct pinned_worker *pinned = &binding->pinned[worker];
+    if (pinned->thread) {
+        struct cpu_set set = only(pinned->cpu);
         quern_cpus_add(&set, cpu);
-        atomic_store(&resident->loose, true);
-        quern_affinity_set(resident->thread, &set);
+        atomic_store(&pinned->loose, true);
+        quern_affinity_set(pinned->thread, &set);
     }
     atomic_store(&binding->busy, false);
 }
 
-void quern_binding_tighten(struct binding *binding, int member)
+void quern_binding_restore_pin(struct binding *binding, int worker)
 {
-    struct resident *resident = &binding->residents[member];
-    if (!atomic_load(&resident->loose) || atomic_exchange(&binding->busy, true))
+    struct pinned_worker *pinned = &binding->pinned[worker];
+    if (!atomic_load(&pinned->loose) || atomic_exchange(&binding->busy, true))
         return;
-    atomic_store(&resident->loose, false);
-    pin(resident);
+    atomic_store(&pinned->loose, false);
+    pin(pinned);
     atomic_store(&binding->busy, false);
 }
 
 static bool steers(const struct binding *binding)
 {
-    const struct territory *territory = binding->territory;
-    return !territory->places && !territory->openmp_binds && !territory->topology->pretend &&
+    const struct cpu_domain *domain = binding->domain;
+    return !domain->cpus && !domain->openmp_binds && !domain->topology->pretend &&
            binding->has_cpu_each;
 }
 
-void quern_binding_steer(const struct binding *binding, int member)
+void quern_binding_before_wake(const struct binding *binding, int worker)
 {
     if (!steers(binding))
         return;
-    struct cpu_set others = binding->territory->allowed;
+    struct cpu_set others = binding->domain->allowed;
     quern_cpus_remove(&others, sched_getcpu());
     quern_cpus_remove(&others, atomic_load(&binding->caller_cpu));
-    quern_affinity_set(binding->residents[member].thread, &others);
+    quern_affinity_set(binding->pinned[worker].thread, &others);
 }
 
-void quern_binding_unsteer(const struct binding *binding)
+void quern_binding_after_wake(const struct binding *binding)
 {
     if (steers(binding))
         quern_binding_confine(binding);

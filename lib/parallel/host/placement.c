@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* What CPUs are sorted by, the weightiest first. The three turns are 0 for compact placement. */
-enum key { SIBLING, SLOWNESS, CORE_TURN, CACHE_TURN, NODE_TURN, PACKAGE, NODE, CACHE, CORE, KEYS };
+enum key { SIBLING, KIND, CORE_TURN, CACHE_TURN, NODE_TURN, PACKAGE, NODE, CACHE, CORE, KEYS };
 
 struct candidate {
     int keys[KEYS];
@@ -38,7 +38,7 @@ static int list_candidates(const struct topology *topology, const struct cpu_set
         bool follows_sibling = count && list[count - 1].keys[CORE] == cpu->core;
         int sibling = follows_sibling ? list[count - 1].keys[SIBLING] + 1 : 0;
         list[count++] = (struct candidate){{[SIBLING] = sibling,
-                                            [SLOWNESS] = cpu->slowness,
+                                            [KIND] = cpu->kind,
                                             [PACKAGE] = cpu->package,
                                             [NODE] = cpu->node,
                                             [CACHE] = cpu->cache,
@@ -49,7 +49,7 @@ static int list_candidates(const struct topology *topology, const struct cpu_set
 }
 
 /* Numbers each core within its cache, each cache within its node and each node within its package,
- * from the compact order. Sorting by these deals the threads out like cards. */
+ * from the compact order. Sorting by these gives a round robin. */
 static void assign_turns(struct candidate *list, int count)
 {
     struct candidate previous = list[0];
@@ -64,21 +64,21 @@ static void assign_turns(struct candidate *list, int count)
     }
 }
 
-struct cpu *quern_place_threads(const struct topology *topology, const struct cpu_set *allowed,
-                                enum placement placement, int threads)
+struct cpu *quern_assign_cpus(const struct topology *topology, const struct cpu_set *allowed,
+                              enum placement placement, int threads)
 {
     struct candidate *list = calloc((size_t)topology->count, sizeof *list);
     if (!list)
         return NULL;
     int count = list_candidates(topology, allowed, list);
     qsort(list, (size_t)count, sizeof *list, compare);
-    if (placement == PLACE_SPREAD) {
+    if (placement == PLACEMENT_SPREAD) {
         assign_turns(list, count);
         qsort(list, (size_t)count, sizeof *list, compare);
     }
-    struct cpu *places = count ? calloc((size_t)threads, sizeof *places) : NULL;
-    for (int thread = 0; places && thread < threads; thread++)
-        places[thread] = *list[thread % count].cpu;
+    struct cpu *cpus = count ? calloc((size_t)threads, sizeof *cpus) : NULL;
+    for (int thread = 0; cpus && thread < threads; thread++)
+        cpus[thread] = *list[thread % count].cpu;
     free(list);
-    return places;
+    return cpus;
 }

@@ -70,8 +70,8 @@ static int64_t tightest_line(const char *name,
 }
 
 /* From a group up to the top of what is mounted. */
-static int64_t quota_of_lineage(const char *root, const char *mount, const char *group,
-                                enum version version)
+static int64_t quota_of_ancestors(const char *root, const char *mount, const char *group,
+                                  enum version version)
 {
     char *folder = NULL;
     if (asprintf(&folder, "%s%s%s", root, mount, group) < 0)
@@ -136,7 +136,7 @@ static int64_t quota_under_mount(char *line, struct search search)
     size_t hidden = strcmp(subtree, "/") ? strlen(subtree) : 0;
     if (strncmp(group, subtree, hidden) != 0 || (group[hidden] && group[hidden] != '/'))
         return 0;
-    return quota_of_lineage(search.root, mount, group + hidden, version);
+    return quota_of_ancestors(search.root, mount, group + hidden, version);
 }
 
 /* A line of /proc/self/cgroup is "ID:CONTROLLERS:GROUP", with no controllers for v2. */

@@ -38,7 +38,7 @@ static int nearest_node(hwloc_topology_t hwloc, hwloc_obj_t pu)
 }
 
 /* hwloc's "efficiency" ranks the kinds from the slowest up, and is negative where unknown. */
-static int slowness(hwloc_topology_t hwloc, hwloc_obj_t pu)
+static int kind(hwloc_topology_t hwloc, hwloc_obj_t pu)
 {
     int kind = hwloc_cpukinds_get_by_cpuset(hwloc, pu->cpuset, 0);
     int rank = -1;
@@ -61,7 +61,7 @@ struct topology *quern_topology_from_hwloc(hwloc_topology_t hwloc)
                          .node = nearest_node(hwloc, pu),
                          .cache = ancestor_index(hwloc, pu, last_cache_type(hwloc), 0),
                          .core = ancestor_index(hwloc, pu, HWLOC_OBJ_CORE, (int)pu->logical_index),
-                         .slowness = slowness(hwloc, pu)};
+                         .kind = kind(hwloc, pu)};
     }
     return topology;
 }
@@ -121,11 +121,13 @@ static int count_distinct(const struct topology *topology, const struct cpu_set 
     return quern_cpus_count(&seen);
 }
 
-struct census quern_topology_census(const struct topology *topology, const struct cpu_set *set)
+struct topology_counts quern_topology_count(const struct topology *topology,
+                                            const struct cpu_set *set)
 {
-    return (struct census){.packages = count_distinct(topology, set, offsetof(struct cpu, package)),
-                           .nodes = count_distinct(topology, set, offsetof(struct cpu, node)),
-                           .caches = count_distinct(topology, set, offsetof(struct cpu, cache)),
-                           .cores = count_distinct(topology, set, offsetof(struct cpu, core)),
-                           .cpus = count_distinct(topology, set, offsetof(struct cpu, number))};
+    return (struct topology_counts){
+        .packages = count_distinct(topology, set, offsetof(struct cpu, package)),
+        .nodes = count_distinct(topology, set, offsetof(struct cpu, node)),
+        .caches = count_distinct(topology, set, offsetof(struct cpu, cache)),
+        .cores = count_distinct(topology, set, offsetof(struct cpu, core)),
+        .cpus = count_distinct(topology, set, offsetof(struct cpu, number))};
 }

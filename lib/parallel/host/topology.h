@@ -10,7 +10,7 @@ struct hwloc_topology;
 struct cpu {
     int number; /* the operating system's */
     int package, node, cache, core;
-    int slowness; /* 0 for the fastest kind of core */
+    int kind; /* 0 for the fastest kind of core */
 };
 
 struct topology {
@@ -20,7 +20,7 @@ struct topology {
 };
 
 /* How many of each part a set of CPUs touches. */
-struct census {
+struct topology_counts {
     int packages, nodes, caches, cores, cpus;
 };
 
@@ -33,6 +33,7 @@ struct topology *quern_topology_from_hwloc(struct hwloc_topology *hwloc);
 /* NULL if the host has no CPU of that number. */
 const struct cpu *quern_topology_find(const struct topology *topology, int number);
 
-struct census quern_topology_census(const struct topology *topology, const struct cpu_set *set);
+struct topology_counts quern_topology_count(const struct topology *topology,
+                                            const struct cpu_set *set);
 
 #endif

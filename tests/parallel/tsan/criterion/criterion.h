@@ -1,7 +1,7 @@
 /* The part of Criterion that these tests use, for ThreadSanitizer builds. Criterion's own runner
  * cannot start there: it maps its shared arena at addresses that the sanitizer reserves. */
-#ifndef QUERN_TESTS_THREADS_TSAN_CRITERION_H
-#define QUERN_TESTS_THREADS_TSAN_CRITERION_H
+#ifndef QUERN_TESTS_PARALLEL_TSAN_CRITERION_H
+#define QUERN_TESTS_PARALLEL_TSAN_CRITERION_H
 
 #include <string.h>
 

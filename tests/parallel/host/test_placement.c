@@ -1,7 +1,7 @@
-/* Placement and the first split of work, on hosts that hwloc pretends. */
+/* Placement, on hosts that hwloc pretends. */
 #include <hwloc.h>
 
-#include "harness.h"
+#include "parallel/harness.h"
 #include "parallel/host/placement.h"
 
 TestSuite(placement, .init = clear_environment);
@@ -16,27 +16,27 @@ static hwloc_topology_t pretend(const char *description)
 }
 
 /* Ends `hwloc`. The result is to be freed. */
-static struct cpu *place(hwloc_topology_t hwloc, const char *allowed, enum placement placement,
-                         int threads)
+static struct cpu *assign(hwloc_topology_t hwloc, const char *allowed, enum placement placement,
+                          int threads)
 {
     struct topology *topology = quern_topology_from_hwloc(hwloc);
     hwloc_topology_destroy(hwloc);
     struct cpu_set set;
     cr_assert(quern_cpus_parse(allowed, &set));
-    struct cpu *places = quern_place_threads(topology, &set, placement, threads);
-    cr_assert_not_null(places);
+    struct cpu *cpus = quern_assign_cpus(topology, &set, placement, threads);
+    cr_assert_not_null(cpus);
     free(topology);
-    return places;
+    return cpus;
 }
 
 static void expect_order(hwloc_topology_t hwloc, const char *allowed, enum placement placement,
                          const int *expected, int threads)
 {
-    struct cpu *places = place(hwloc, allowed, placement, threads);
+    struct cpu *cpus = assign(hwloc, allowed, placement, threads);
     for (int i = 0; i < threads; i++)
-        cr_expect_eq(places[i].number, expected[i], "thread %d is on CPU %d, not %d", i,
-                     places[i].number, expected[i]);
-    free(places);
+        cr_expect_eq(cpus[i].number, expected[i], "thread %d is on CPU %d, not %d", i,
+                     cpus[i].number, expected[i]);
+    free(cpus);
 }
 
 #define EXPECT_ORDER(hwloc, allowed, placement, ...)                                               \
@@ -45,49 +45,49 @@ static void expect_order(hwloc_topology_t hwloc, const char *allowed, enum place
 
 Test(placement, compact_fills_each_cache_and_package_before_the_next)
 {
-    struct cpu *places = place(pretend(BIG_HOST), "0-255", PLACE_COMPACT, 256);
+    struct cpu *cpus = assign(pretend(BIG_HOST), "0-255", PLACEMENT_COMPACT, 256);
     for (int thread = 0; thread < 256; thread++) {
         int core = thread % 128;
-        cr_assert_eq(places[thread].number, 2 * core + thread / 128);
-        cr_assert_eq(places[thread].core, core);
-        cr_assert_eq(places[thread].cache, core / 8);
-        cr_assert_eq(places[thread].node, core / 64);
-        cr_assert_eq(places[thread].package, core / 64);
+        cr_assert_eq(cpus[thread].number, 2 * core + thread / 128);
+        cr_assert_eq(cpus[thread].core, core);
+        cr_assert_eq(cpus[thread].cache, core / 8);
+        cr_assert_eq(cpus[thread].node, core / 64);
+        cr_assert_eq(cpus[thread].package, core / 64);
     }
-    free(places);
+    free(cpus);
 }
 
 Test(placement, spread_keeps_packages_caches_and_cores_level_at_every_count)
 {
-    struct cpu *places = place(pretend(BIG_HOST), "0-255", PLACE_SPREAD, 256);
+    struct cpu *cpus = assign(pretend(BIG_HOST), "0-255", PLACEMENT_SPREAD, 256);
     int on_package[2] = {0};
     int on_cache[16] = {0};
     int on_core[128] = {0};
     int on_cpu[256] = {0};
     for (int thread = 0; thread < 256; thread++) {
-        cr_assert_eq(on_package[places[thread].package]++, thread / 2);
-        cr_assert_eq(on_cache[places[thread].cache]++, thread / 16);
-        cr_assert_eq(on_core[places[thread].core]++, thread / 128);
-        cr_assert_eq(on_cpu[places[thread].number]++, 0);
+        cr_assert_eq(on_package[cpus[thread].package]++, thread / 2);
+        cr_assert_eq(on_cache[cpus[thread].cache]++, thread / 16);
+        cr_assert_eq(on_core[cpus[thread].core]++, thread / 128);
+        cr_assert_eq(on_cpu[cpus[thread].number]++, 0);
     }
-    free(places);
+    free(cpus);
 }
 
 Test(placement, spread_takes_every_numa_node_before_a_second_cache_of_one)
 {
-    EXPECT_ORDER(pretend("pack:2 group:2 [numa] l3:2 core:2 pu:1"), "0-15", PLACE_SPREAD, 0, 8, 4,
-                 12, 2, 10, 6, 14, 1, 9);
+    EXPECT_ORDER(pretend("pack:2 group:2 [numa] l3:2 core:2 pu:1"), "0-15", PLACEMENT_SPREAD, 0, 8,
+                 4, 12, 2, 10, 6, 14, 1, 9);
     /* Sub-NUMA clustering: two nodes under one cache. */
-    EXPECT_ORDER(pretend("pack:1 l3:1 group:2 [numa] core:2 pu:1"), "0-3", PLACE_SPREAD, 0, 2, 1,
-                 3);
+    EXPECT_ORDER(pretend("pack:1 l3:1 group:2 [numa] core:2 pu:1"), "0-3", PLACEMENT_SPREAD, 0, 2,
+                 1, 3);
 }
 
 Test(placement, smt_siblings_come_last_however_they_are_numbered)
 {
-    EXPECT_ORDER(pretend("core:4 pu:2"), "0-7", PLACE_COMPACT, 0, 2, 4, 6, 1, 3, 5, 7);
-    EXPECT_ORDER(pretend("core:4 pu:2(indexes=0,4,1,5,2,6,3,7)"), "0-7", PLACE_COMPACT, 0, 1, 2, 3,
-                 4, 5, 6, 7);
-    EXPECT_ORDER(pretend("core:2 pu:4"), "0-7", PLACE_SPREAD, 0, 4, 1, 5, 2, 6, 3, 7);
+    EXPECT_ORDER(pretend("core:4 pu:2"), "0-7", PLACEMENT_COMPACT, 0, 2, 4, 6, 1, 3, 5, 7);
+    EXPECT_ORDER(pretend("core:4 pu:2(indexes=0,4,1,5,2,6,3,7)"), "0-7", PLACEMENT_COMPACT, 0, 1, 2,
+                 3, 4, 5, 6, 7);
+    EXPECT_ORDER(pretend("core:2 pu:4"), "0-7", PLACEMENT_SPREAD, 0, 4, 1, 5, 2, 6, 3, 7);
 }
 
 /* Four slow cores, 0, 2, 4 and 6, and then four fast ones with SMT, 8 to 15, under two caches. */
@@ -107,16 +107,16 @@ static hwloc_topology_t hybrid(void)
 
 Test(placement, a_hybrid_cpu_gives_fast_cores_then_slow_ones_then_siblings)
 {
-    EXPECT_ORDER(hybrid(), "0-15", PLACE_COMPACT, 8, 10, 12, 14, 0, 2, 4, 6, 9, 11, 13, 15);
-    EXPECT_ORDER(hybrid(), "0-15", PLACE_SPREAD, 8, 12, 10, 14, 0, 4, 2, 6, 9, 13, 11, 15);
+    EXPECT_ORDER(hybrid(), "0-15", PLACEMENT_COMPACT, 8, 10, 12, 14, 0, 2, 4, 6, 9, 11, 13, 15);
+    EXPECT_ORDER(hybrid(), "0-15", PLACEMENT_SPREAD, 8, 12, 10, 14, 0, 4, 2, 6, 9, 13, 11, 15);
 }
 
 Test(placement, a_restricted_cpuset_is_never_left)
 {
     /* 5 and 131 are second siblings, but the only allowed CPUs of their cores. */
     const char *allowed = "5,16-19,131";
-    EXPECT_ORDER(pretend(BIG_HOST), allowed, PLACE_COMPACT, 5, 16, 18, 131, 17, 19, 5, 16);
-    EXPECT_ORDER(pretend(BIG_HOST), allowed, PLACE_SPREAD, 5, 131, 16, 18, 17, 19, 5, 131);
+    EXPECT_ORDER(pretend(BIG_HOST), allowed, PLACEMENT_COMPACT, 5, 16, 18, 131, 17, 19, 5, 16);
+    EXPECT_ORDER(pretend(BIG_HOST), allowed, PLACEMENT_SPREAD, 5, 131, 16, 18, 17, 19, 5, 131);
 }
 
 static quern_config settings_of(quern_config asked)
@@ -139,7 +139,7 @@ Test(placement, auto_pins_only_where_no_sibling_process_can_collide)
     cr_expect_eq(settings_of((quern_config){.threads = 128}).pinning, QUERN_PIN_NONE);
 }
 
-Test(placement, a_context_reports_its_host_and_its_places)
+Test(placement, a_context_reports_its_host_and_its_cpus)
 {
     setenv("HWLOC_SYNTHETIC", BIG_HOST, 1);
     quern_context *context =

@@ -1,15 +1,15 @@
-/* The first split of real calls on a pretend host of 128 cores. The linker sends quern_schedule
+/* The initial ranges of real calls on a pretend host of 128 cores. The linker sends quern_schedule
  * through here, so the costs are the operations' own, and no pixel is touched. */
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "parallel/harness.h"
 #include "runtime/partition.h"
 
 enum { CORES = 128, BATCH = 48 };
 
 static quern_context *context;
 static int threads;
-static int64_t first_shares[CORES]; /* in cycles, with the cost of each start */
+static int64_t initial_costs[CORES]; /* in cycles, with the cost of each start */
 
 static void set_up(void)
 {
@@ -38,15 +38,15 @@ quern_status __wrap_quern_schedule(quern_context *used, struct task *tasks, size
     (void)run, (void)job;
     quern_config config;
     ASSERT_OK(quern_context_config(used, &config));
-    struct totals totals = quern_split_totals(tasks, count);
-    threads = quern_split_threads(&config, &totals, count);
-    struct split split = {.tasks = tasks, .count = count, .run = add_cost, .job = tasks};
-    struct loop loop = quern_split_loop(&split, &config, &totals, threads);
-    struct steps home = {0};
-    for (int seat = 0; seat < threads; seat++) {
-        home = (struct steps){home.end, end_of_home(&loop, seat, threads, home.end)};
-        first_shares[seat] = 0;
-        loop.body(loop.argument, home, &(struct worker){.scratch = &first_shares[seat]});
+    struct totals totals = quern_job_totals(tasks, count);
+    threads = quern_job_threads(&config, &totals, count);
+    struct partition partition = {.tasks = tasks, .count = count, .run = add_cost, .job = tasks};
+    struct loop loop = quern_partition_loop(&partition, &config, &totals, threads);
+    struct steps initial = {0};
+    for (int rank = 0; rank < threads; rank++) {
+        initial = (struct steps){initial.end, initial_range_end(&loop, rank, threads, initial.end)};
+        initial_costs[rank] = 0;
+        loop.body(loop.argument, initial, &(struct loop_local){.scratch = &initial_costs[rank]});
     }
     return QUERN_OK;
 }
@@ -56,12 +56,12 @@ static void expect_balance(const char *what, int fewest_threads)
 {
     int64_t sum = 0;
     int64_t most = 0;
-    for (int seat = 0; seat < threads; seat++) {
-        sum += first_shares[seat];
-        most = max64(most, first_shares[seat]);
+    for (int rank = 0; rank < threads; rank++) {
+        sum += initial_costs[rank];
+        most = max64(most, initial_costs[rank]);
     }
     double excess = (double)most * threads / (double)sum - 1;
-    cr_expect(sum > 0 && excess <= 0.15, "%s: a share is %.1f%% above the mean", what,
+    cr_expect(sum > 0 && excess <= 0.15, "%s: a task range is %.1f%% above the mean", what,
               100 * excess);
     cr_expect_geq(threads, fewest_threads, "%s: only %d threads", what, threads);
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "parallel/harness.h"
 #include "simd/kernels.h"
 
 TestSuite(settings, .init = clear_environment);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "harness.h"
+#include "parallel/harness.h"
 #include "parallel/host/quota.h"
 
 static char root[] = "/tmp/quern-quota-XXXXXX";

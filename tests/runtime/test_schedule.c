@@ -1,7 +1,7 @@
-/* The promises of schedule.h, and the contract's rules for splitting. */
+/* The promises of schedule.h, and the contract's rules for dividing work. */
 #include <omp.h>
 
-#include "harness.h"
+#include "parallel/harness.h"
 #include "runtime/partition.h"
 
 TestSuite(schedule, .init = clear_environment);
@@ -31,8 +31,8 @@ Test(schedule, saturated_costs_are_still_divided)
     struct task tasks[40];
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
         tasks[i] = (struct task){.rows = 50, .row_elements = INT64_MAX, .row_cost = INT64_MAX};
-    struct totals totals = quern_split_totals(tasks, COUNT_OF(tasks));
-    cr_expect_eq(quern_split_threads(&(quern_config){.threads = TEAM}, &totals, COUNT_OF(tasks)),
+    struct totals totals = quern_job_totals(tasks, COUNT_OF(tasks));
+    cr_expect_eq(quern_job_threads(&(quern_config){.threads = TEAM}, &totals, COUNT_OF(tasks)),
                  TEAM);
     cr_expect_null(audit_job(context, tasks, COUNT_OF(tasks)).fault);
     quern_context_destroy(context);
@@ -60,11 +60,11 @@ static void expect_serial(quern_context *context)
                            {.rows = 40, .row_elements = 10, .row_cost = 100000}};
     struct audit audit = audit_job(context, tasks, COUNT_OF(tasks));
     cr_expect_null(audit.fault, "%s", audit.fault);
-    cr_expect_eq(audit.shares, 2);
+    cr_expect_eq(audit.ranges, 2);
     cr_expect_eq(audit.threads, 1);
 }
 
-Test(schedule, a_serial_job_is_one_share_a_piece_and_starts_no_thread)
+Test(schedule, a_serial_job_is_one_range_a_task_and_starts_no_thread)
 {
     int before = count_threads_at_rest();
     quern_context *alone = make_context((quern_config){.threads = 1, .grain_size = 1});
@@ -89,16 +89,16 @@ Test(schedule, a_call_inside_the_hosts_region_is_serial)
     }
     for (size_t i = 0; i < COUNT_OF(audits); i++) {
         cr_expect_null(audits[i].fault);
-        cr_expect_eq(audits[i].shares, 1);
+        cr_expect_eq(audits[i].ranges, 1);
     }
     quern_context_destroy(context);
 }
 
 static int threads_for(int threads, int64_t grain_size, struct task task)
 {
-    struct totals totals = quern_split_totals(&task, 1);
-    return quern_split_threads(&(quern_config){.threads = threads, .grain_size = grain_size},
-                               &totals, 1);
+    struct totals totals = quern_job_totals(&task, 1);
+    return quern_job_threads(&(quern_config){.threads = threads, .grain_size = grain_size}, &totals,
+                             1);
 }
 
 Test(schedule, a_given_grain_counts_elements_whatever_they_cost)
@@ -132,11 +132,11 @@ Test(schedule, no_more_threads_take_part_than_there_are_grains)
     quern_context_destroy(context);
 }
 
-Test(schedule, shares_are_few_by_default)
+Test(schedule, ranges_are_few_by_default)
 {
     quern_context *context = make_context((quern_config){.threads = TEAM});
     struct task task = {.rows = 100000, .row_elements = 1000, .row_cost = 10000};
-    cr_expect_leq(audit_job(context, &task, 1).shares, 5 * TEAM);
+    cr_expect_leq(audit_job(context, &task, 1).ranges, 5 * TEAM);
     quern_context_destroy(context);
 }
 
@@ -162,7 +162,7 @@ struct slow_job {
     int64_t rows_of_caller;
 };
 
-/* The caller sticks in its first share until every other row is done. */
+/* The caller sticks in its first task range until every other row is done. */
 static void stick(const void *argument, const struct task_range *range)
 {
     struct slow_job *job = (struct slow_job *)argument;
