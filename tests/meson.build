@@ -1,7 +1,7 @@
 recorded_vectors = meson.current_source_dir() / 'resample/vectors.tsv'
 
 test_support_dep = declare_dependency(
-  link_whole: static_library('test_support', 'support/support.c',
+  link_whole: static_library('test_support', 'support/support.c', 'simd/tiers.c',
                              'support/emulator.c', 'support/vectors_path.c',
                              c_args: '-DRECORDED_VECTORS="@0@"'.format(recorded_vectors),
                              dependencies: [dependency('criterion'), quern_internal_dep]),
@@ -14,6 +14,7 @@ add_test_setup('quick', exclude_suites: 'large', is_default: true)
 subdir('api')
 subdir('examples')
 subdir('resample')
+subdir('simd')
 subdir('preprocess')
 subdir('memory')
 subdir('parallel')

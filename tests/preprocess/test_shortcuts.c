@@ -1,6 +1,6 @@
 /* The faster ways to fill a batch, which would give way to slower ones without a word. */
 #include "resample/pixel_sink.h"
-#include "resample/tiers.h"
+#include "simd/tiers.h"
 
 Test(shortcuts, serve_the_well_known_normalizations)
 {

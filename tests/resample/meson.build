@@ -1,14 +1,12 @@
 test_headers_dep = test_support_dep.partial_dependency(compile_args: true, includes: true)
 
 resize_trials_dep = declare_dependency(
-  link_with: static_library('resize_trials', 'arrays.c', 'tiers.c', 'trials.c',
+  link_with: static_library('resize_trials', 'arrays.c', 'trials.c',
                             dependencies: test_headers_dep),
   dependencies: test_support_dep)
 
-foreach name : ['vectors', 'twins']
-  test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: resize_trials_dep),
-       suite: 'kernels', timeout: 300)
-endforeach
+test('vectors', executable('test_vectors', 'test_vectors.c', dependencies: resize_trials_dep),
+     suite: 'kernels', timeout: 300)
 
 resize_oracle_dep = declare_dependency(
   link_with: static_library('resize_oracle', 'oracle.c', dependencies: test_headers_dep),

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "resample/oracle.h"
-#include "resample/tiers.h"
+#include "simd/tiers.h"
 
 /* Resizes a row, then the same values as a column, on every tier. */
 static void expect_line(quern_dtype dtype, quern_resize_params params, const void *values,

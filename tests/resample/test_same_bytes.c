@@ -1,7 +1,7 @@
 /* A result depends on nothing but the values, the sizes and the parameters. */
 
-#include "resample/tiers.h"
 #include "resample/trials.h"
+#include "simd/tiers.h"
 #include "support/fp_modes.h"
 
 enum { TEAMS = 3 };

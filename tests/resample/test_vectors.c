@@ -1,8 +1,8 @@
 /* The results that the real frameworks gave; README.md describes the file. */
 #include <stdio.h>
 
-#include "resample/tiers.h"
 #include "resample/trials.h"
+#include "simd/tiers.h"
 
 static const char header[] = "compat\tfilter\tcoords\tantialias\tdtype\tn\tc\tin_h\tin_w\tout_h\t"
                              "out_w\tscale_h\tscale_w\tsrc_scale\tsrc_zp\tdst_scale\tdst_zp\t"

@@ -1,6 +1,6 @@
 /* Contexts that run one tier of kernels, and a count of the kernels that they call. */
-#ifndef QUERN_TESTS_RESIZE_TIERS_H
-#define QUERN_TESTS_RESIZE_TIERS_H
+#ifndef QUERN_TESTS_SIMD_TIERS_H
+#define QUERN_TESTS_SIMD_TIERS_H
 
 #include "simd/kernels.h"
 #include "support/support.h"
@@ -21,7 +21,6 @@ quern_context *context_of(const struct kernels *kernels);
 
 struct calls {
     int64_t total;
-    int64_t sweep[BLEND_COUNT][QUERN_I64 + 1][LOOP_REFERENCE], doubling[LOOP_REFERENCE];
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
     int64_t convolve_pairs[SUM_COUNT];
     int64_t floats_to_columns, floats_to_rows, bytes_to_columns, bytes_to_rows;

@@ -1,4 +1,4 @@
-#include "resample/tiers.h"
+#include "simd/tiers.h"
 
 #include "runtime/context_state.h"
 
@@ -60,7 +60,6 @@ static void count(int64_t *calls)
     counts->total++;
 }
 
-/* The half-width tier's kernels are not the counted tier's own, so only the total counts them. */
 static void count_sweep(const struct sweep *sweep)
 {
     const struct tap_columns *columns = sweep->columns;
@@ -68,10 +67,6 @@ static void count_sweep(const struct sweep *sweep)
     const struct two_tap_kernels *tier = own ? &counted->two_tap : counted->two_tap.half_width;
     const bool doubles = has_loop(&tier->doubling, columns->loop);
     counts->total++;
-    if (doubles)
-        counts->doubling[columns->loop] += own;
-    else
-        counts->sweep[columns->blend][columns->dtype][columns->loop] += own;
     (doubles ? &tier->doubling : &tier->kernel[columns->blend][columns->dtype])->sweep(sweep);
 }
 

@@ -1,32 +1,32 @@
-/* Each vector kernel gives the bytes of its scalar twin, between guard pages, and is shown to run.
- */
-#include "resample/tiers.h"
+/* Each vector kernel gives the bytes of its C reference, between guard pages, in whole calls.
+ * test_two_tap.c and tests/unfold show that every loop of their families runs; this, the others. */
 #include "resample/trials.h"
+#include "simd/tiers.h"
 
-struct match {
+struct comparison {
     const struct kernels *tier;
     quern_context *scalar, *f16_reference, *vector;
     struct calls calls;
 };
 
-static void for_each_vector_tier(void (*play)(struct match *))
+static void for_each_vector_tier(void (*play)(struct comparison *))
 {
-    struct match match = {.scalar = context_of(quern_kernels_of_tier(TIER_SCALAR)),
-                          .f16_reference = context_of(f16_reference_tier())};
+    struct comparison comparison = {.scalar = context_of(quern_kernels_of_tier(TIER_SCALAR)),
+                                    .f16_reference = context_of(f16_reference_tier())};
     if (!next_vector_tier(NULL))
         cr_skip_test("this CPU has no vector tier");
-    while ((match.tier = next_vector_tier(match.tier))) {
-        match.vector = counting_context_of(match.tier, &match.calls);
-        play(&match);
-        quern_context_destroy(match.vector);
+    while ((comparison.tier = next_vector_tier(comparison.tier))) {
+        comparison.vector = counting_context_of(comparison.tier, &comparison.calls);
+        play(&comparison);
+        quern_context_destroy(comparison.vector);
     }
-    quern_context_destroy(match.scalar);
-    quern_context_destroy(match.f16_reference);
+    quern_context_destroy(comparison.scalar);
+    quern_context_destroy(comparison.f16_reference);
 }
 
-static quern_context *reference_for(const struct match *match, quern_dtype result)
+static quern_context *reference_for(const struct comparison *comparison, quern_dtype result)
 {
-    return result == QUERN_F16 ? match->f16_reference : match->scalar;
+    return result == QUERN_F16 ? comparison->f16_reference : comparison->scalar;
 }
 
 /* Requantizing i64, or making hundreds of levels of one 8-bit level, is left to plain C. */
@@ -39,34 +39,25 @@ static bool may_be_scalar(const struct trial *trial)
     return item_bytes(src->dtype) == 1 && src->scale > 256 * dst->scale;
 }
 
-static void compare(struct match *match, const struct trial *trial)
+static void compare(struct comparison *comparison, const struct trial *trial)
 {
-    int64_t calls_before = match->calls.total;
+    int64_t calls_before = comparison->calls.total;
     quern_tensor src = source_of(trial);
-    quern_tensor wanted = run_trial(reference_for(match, trial->dst.shape.dtype), trial, &src);
-    quern_tensor got = run_trial(match->vector, trial, &src);
+    quern_tensor wanted = run_trial(reference_for(comparison, trial->dst.shape.dtype), trial, &src);
+    quern_tensor got = run_trial(comparison->vector, trial, &src);
     if (first_difference(&got, &wanted) >= 0)
-        assert_same(&got, &wanted, match->tier->name, describe_trial(trial));
-    if (match->calls.total == calls_before && !may_be_scalar(trial))
-        cr_assert_fail("no %s kernel ran for %s", match->tier->name, describe_trial(trial));
+        assert_same(&got, &wanted, comparison->tier->name, describe_trial(trial));
+    if (comparison->calls.total == calls_before && !may_be_scalar(trial))
+        cr_assert_fail("no %s kernel ran for %s", comparison->tier->name, describe_trial(trial));
     free(src.data);
     free(wanted.data);
     free(got.data);
 }
 
-static void expect_every_resize_kernel_ran(const struct match *match)
+static void expect_every_convolution_ran(const struct comparison *comparison)
 {
-    const struct calls *calls = &match->calls;
-    const char *name = match->tier->name;
-    for (int blend = 0; blend < BLEND_COUNT; blend++) {
-        for (int dtype = QUERN_F32; dtype <= QUERN_I64; dtype++) {
-            int64_t runs = 0;
-            for (int loop = 0; loop < LOOP_REFERENCE; loop++)
-                runs += calls->sweep[blend][dtype][loop];
-            cr_expect(!match->tier->two_tap.kernel[blend][dtype].sweep || runs,
-                      "%s's sweep of blend %d and dtype %d never ran", name, blend, dtype);
-        }
-    }
+    const struct calls *calls = &comparison->calls;
+    const char *name = comparison->tier->name;
     for (struct kind kind = {0}; next_kind(&kind);) {
         if (kind.row->place)
             continue;
@@ -90,67 +81,67 @@ static int trials_for(struct kind kind)
     return is_emulated() ? trials / 5 : trials;
 }
 
-static void play_random_trials(struct match *match)
+static void play_random_trials(struct comparison *comparison)
 {
     uint64_t state = 1;
     for (struct kind kind = {0}; next_kind(&kind);) {
         for (int i = 0; i < trials_for(kind); i++) {
             int64_t elements = (i % 20 == 19 ? 20 : 1) * (is_emulated() ? 1200 : 3000);
             struct trial trial = random_trial(&state, kind, elements);
-            compare(match, &trial);
+            compare(comparison, &trial);
         }
     }
-    expect_every_resize_kernel_ran(match);
+    expect_every_convolution_ran(comparison);
 }
 
-Test(twins, every_arithmetic_and_dtype)
+Test(references, every_arithmetic_and_dtype)
 {
     for_each_vector_tier(play_random_trials);
 }
 
 /* Keeps a random trial's parameters, and gives it `size` pixels in a row or channels in a pixel. */
-static void compare_at_size(struct match *match, uint64_t *state, struct kind kind, int64_t size,
-                            bool deep)
+static void compare_at_size(struct comparison *comparison, uint64_t *state, struct kind kind,
+                            int64_t size, bool wide)
 {
     struct trial trial = random_trial(state, kind, 1000);
     quern_tensor *src = &trial.src.shape;
     quern_tensor *dst = &trial.dst.shape;
     src->n = dst->n = 1;
-    src->c = dst->c = deep ? size : one_in(state, 2) ? 1 : 3;
+    src->c = dst->c = wide ? size : one_in(state, 2) ? 1 : 3;
     src->layout = dst->layout = QUERN_NHWC;
-    dst->w = deep ? 3 : size;
+    dst->w = wide ? 3 : size;
     src->w = one_in(state, 2) ? 2 * dst->w : random_between(state, 1, 3 * dst->w);
     dst->h = random_between(state, 1, 3);
     src->h = dst->h == 2 ? 1 : 2 * dst->h;
     trial.params.scale_h = trial.params.scale_w = 0;
-    compare(match, &trial);
+    compare(comparison, &trial);
 }
 
-static void play_every_size(struct match *match)
+static void play_every_size(struct comparison *comparison)
 {
     uint64_t state = 2;
     for (struct kind kind = {0}; next_kind(&kind);) {
         if (kind.row->filters == 1U << QUERN_NEAREST && kind.row->compat != QUERN_COMPAT_NONE)
             continue;
         int64_t element_size = item_bytes(kind.dtype);
-        int64_t vector = match->tier->vector_bytes / element_size;
+        int64_t vector = comparison->tier->vector_bytes / element_size;
         for (int64_t size = 1; size <= 5 * vector + 1; size++) {
             if (is_emulated() && size > 3 && (size + 1) % vector > 2)
                 continue;
-            compare_at_size(match, &state, kind, size, false);
+            compare_at_size(comparison, &state, kind, size, false);
             if (size <= 2 * vector + 1)
-                compare_at_size(match, &state, kind, size, true);
+                compare_at_size(comparison, &state, kind, size, true);
         }
     }
 }
 
-Test(twins, every_width_and_channel_count)
+Test(references, every_width_and_channel_count)
 {
     for_each_vector_tier(play_every_size);
 }
 
 /* Rows of several tiles, windows long enough to have light ends, and more rows than a band. */
-static void play_wide_rows(struct match *match)
+static void play_wide_rows(struct comparison *comparison)
 {
     uint64_t state = 5;
     for (struct kind kind = {0}; next_kind(&kind);) {
@@ -168,23 +159,24 @@ static void play_wide_rows(struct match *match)
             src->w = random_between(&state, 1500, 2500) / src->c;
             dst->w = one_in(&state, 4) ? src->w + 9 : src->w / random_between(&state, 2, 20);
             trial.params.scale_h = trial.params.scale_w = 0;
-            compare(match, &trial);
+            compare(comparison, &trial);
         }
     }
 }
 
-Test(twins, wide_rows)
+Test(references, wide_rows)
 {
     for_each_vector_tier(play_wide_rows);
 }
 
-static void play_doubling(struct match *match)
+static void play_doubling(struct comparison *comparison)
 {
     uint64_t state = 4;
     for (struct kind kind = {0}; next_kind(&kind);) {
         if (kind.row->filters != 1U << QUERN_NEAREST || kind.row->compat != QUERN_COMPAT_NONE)
             continue;
-        for (int64_t w = 1; w <= 2 * match->tier->vector_bytes + 1; w += is_emulated() ? 8 : 1) {
+        for (int64_t w = 1; w <= 2 * comparison->tier->vector_bytes + 1;
+             w += is_emulated() ? 8 : 1) {
             struct trial trial = random_trial(&state, kind, 1000);
             quern_tensor *src = &trial.src.shape;
             quern_tensor *dst = &trial.dst.shape;
@@ -195,18 +187,17 @@ static void play_doubling(struct match *match)
             src->w = w;
             dst->w = 2 * w;
             trial.params.scale_h = trial.params.scale_w = 0;
-            compare(match, &trial);
+            compare(comparison, &trial);
         }
     }
-    cr_expect(match->calls.doubling[LOOP_DOUBLE_1], "%s never doubled a row", match->tier->name);
 }
 
-Test(twins, nearest_at_twice_the_width)
+Test(references, nearest_at_twice_the_width)
 {
     for_each_vector_tier(play_doubling);
 }
 
-static void play_preprocessing(struct match *match)
+static void play_preprocessing(struct comparison *comparison)
 {
     static const quern_dtype dtypes[] = {QUERN_F32, QUERN_F16, QUERN_BF16, QUERN_U8, QUERN_I8};
     uint64_t state = 3;
@@ -214,21 +205,21 @@ static void play_preprocessing(struct match *match)
         quern_dtype dtype = dtypes[i / 2 % COUNT_OF(dtypes)];
         struct preprocess_trial trial =
             random_preprocess_trial(&state, dtype, i % 2 ? QUERN_NCHW : QUERN_NHWC);
-        int64_t calls_before = match->calls.total;
-        quern_tensor wanted = run_preprocess_trial(reference_for(match, dtype), &trial, NULL);
-        quern_tensor got = run_preprocess_trial(match->vector, &trial, NULL);
-        assert_same(&got, &wanted, match->tier->name, describe_preprocess_trial(&trial));
-        cr_assert_gt(match->calls.total, calls_before);
+        int64_t calls_before = comparison->calls.total;
+        quern_tensor wanted = run_preprocess_trial(reference_for(comparison, dtype), &trial, NULL);
+        quern_tensor got = run_preprocess_trial(comparison->vector, &trial, NULL);
+        assert_same(&got, &wanted, comparison->tier->name, describe_preprocess_trial(&trial));
+        cr_assert_gt(comparison->calls.total, calls_before);
         free(wanted.data);
         free(got.data);
     }
-    cr_expect(match->calls.normalize[QUERN_U8] && match->calls.normalize[QUERN_F32]);
-    cr_expect(match->calls.split, "never split pixels into planes");
+    cr_expect(comparison->calls.normalize[QUERN_U8] && comparison->calls.normalize[QUERN_F32]);
+    cr_expect(comparison->calls.split, "never split pixels into planes");
     for (size_t i = 1; i < COUNT_OF(dtypes); i++)
-        cr_expect(match->calls.narrow[dtypes[i]], "never narrowed to dtype %d", dtypes[i]);
+        cr_expect(comparison->calls.narrow[dtypes[i]], "never narrowed to dtype %d", dtypes[i]);
 }
 
-Test(twins, preprocessing_in_every_dtype_and_layout)
+Test(references, preprocessing_in_every_dtype_and_layout)
 {
     for_each_vector_tier(play_preprocessing);
 }
