@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-# The enums of quern.h: a name's index is its value.
+# The enums: a name's index is its value.
 DTYPES = ["", "float32", "uint8", "int8", "int16", "int32", "float16", "bfloat16", "uint16"]
 LAYOUTS = ["", "nchw", "nhwc"]
 ISAS = ["auto", "scalar", "avx2", "avx512", "neon"]
@@ -21,6 +21,7 @@ COMPATS = [
     *("one", "acl", "pillow", "opencv", "pillow_13"),
 ]
 FITS = ["stretch", "letterbox", "center_crop", "center_crop_floor"]
+ROUNDINGS = ["torchvision", "detr", "sam"]
 
 
 def fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -45,6 +46,10 @@ class Config(C.Structure):
         ("cpus", C.c_char_p),
         ("reserved", C.c_uint64 * 8),
     )
+
+
+class Box(C.Structure):
+    _fields_ = fields(C.c_double, "left top right bottom")
 
 
 class ResizeParams(C.Structure):
@@ -72,6 +77,42 @@ class PreprocessParams(C.Structure):
         ("pixel_scale", C.c_double),
         *fields(C.c_float * 4, "mean std pad_value"),
         ("reserved", C.c_uint64 * 8),
+    )
+
+
+class Placement(C.Structure):
+    _fields_ = (*fields(C.c_int64, "top left h w"), ("reserved", C.c_uint64 * 4))
+
+
+class Region(C.Structure):
+    _fields_ = (("box", Box), *fields(C.c_int64, "top left h w"), ("reserved", C.c_uint64 * 4))
+
+
+class Size(C.Structure):
+    _fields_ = fields(C.c_int64, "h w")
+
+
+class Preset(C.Structure):
+    _fields_ = (
+        ("name", C.c_char_p),
+        ("params", PreprocessParams),
+        ("size", Size),
+        *fields(C.c_int, "rule rounding"),
+        *fields(C.c_int64, "long_side min_pixels max_pixels multiple"),
+        *fields(C.c_int, "dtype layout"),
+        ("c", C.c_int64),
+        ("scale", C.c_float),
+        ("zero_point", C.c_int32),
+        ("reserved", C.c_uint64 * 12),
+    )
+
+
+class Shape(C.Structure):
+    _fields_ = (
+        ("rank", C.c_int64),
+        ("dims", C.c_int64 * 8),
+        ("bytes", C.c_int64),
+        ("reserved", C.c_uint64 * 4),
     )
 
 

@@ -1,0 +1,1 @@
+"""The live comparison with the frameworks. Run it as `./dev check-frameworks`."""
