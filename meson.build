@@ -39,10 +39,6 @@ if have_command
   subdir('tools/quern')
 endif
 
-if not meson.is_subproject()
-  subdir('tools/mca')
-endif
-
 if dependency('criterion', required: tests_option).found()
   subdir('tests')
 endif

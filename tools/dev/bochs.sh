@@ -71,7 +71,7 @@ END
         -no-emul-boot -boot-load-size 4 -boot-info-table "$1/iso"
 }
 
-# boot FOLDER MODEL: with magic_break=1, each "xchg bx, bx" runs more of $debugger_commands.
+# boot FOLDER MODEL
 boot() (
     cd "$1" || exit
     cat >bochsrc <<END
@@ -87,9 +87,8 @@ clock: sync=none
 speaker: enabled=0
 sound: driver=dummy
 panic: action=fatal
-magic_break: enabled=${magic_break:-0}
 END
-    echo "${debugger_commands:-continue}" >debugger.txt # Debian's build starts in its debugger
+    echo continue >debugger.txt # Debian's build starts in its debugger
     # Bochs exits with 1 even after a clean shutdown: the verdict is on the console.
     TERM=vt100 timeout --foreground --signal KILL 1200 bochs-bin -q -f bochsrc -rc debugger.txt \
         </dev/null >bochs.log 2>&1 || true
