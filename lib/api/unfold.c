@@ -1,7 +1,8 @@
-/* The public calls: check, choose a driver, and plan. */
-#include "unfold/unfold.h"
+/* Unfold's entry points, and its steps of a plan's life cycle. */
+#include "api/unfold.h"
 
 #include "base/status.h"
+#include "runtime/call.h"
 #include "runtime/context.h"
 
 quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_params *params,
@@ -11,8 +12,7 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
     struct windows windows;
     TRY(quern_view_of(src, "src", SOURCE, &view));
     TRY(quern_unfold_windows(&view, params, &windows));
-    if (!dst)
-        return FAIL(QUERN_INVALID_ARGUMENT, "dst is NULL; it must point to the result");
+    TRY(quern_check_result("dst", dst));
     *dst = (quern_tensor){.dtype = view.dtype,
                           .layout = view.layout,
                           .n = view.n,
@@ -24,60 +24,61 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
     return QUERN_OK;
 }
 
-quern_status quern_unfold_allocate(const struct unfold_plan *draft, int64_t bytes,
-                                   struct unfold_plan **plan)
+static void run_rows(const void *argument, const struct task_range *range)
 {
-    *plan = calloc(1, (size_t)bytes);
-    if (!*plan)
-        return quern_out_of_memory("a plan", bytes);
-    **plan = *draft;
+    const struct plan_job *job = argument;
+    const struct unfolder *unfolder = &((const struct unfold_plan *)job->plan)->unfolder;
+    unfolder->ops->run(unfolder, &(struct unfold_rows){job->n, job->src, job->dst, range->begin,
+                                                       range->end, range->scratch});
+}
+
+static quern_status describe(const struct call *call, size_t index, quern_plan *plan)
+{
+    struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
+    struct windows windows;
+    TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
+    TRY(quern_unfold_windows(&plan->src, call->params, &windows));
+    TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));
+    TRY(quern_unfold_check_destination(&plan->src, &windows, &plan->dst));
+    quern_unfolder_init(unfolder, &quern_context_kernels(plan->context)->copy, &plan->src,
+                        &plan->dst, &windows);
+    plan->run = run_rows;
+    plan->image = unfolder->image;
+    plan->table_bytes = unfolder->table_bytes;
+    plan->table_cost = unfolder->table_bytes / 4;
     return QUERN_OK;
 }
 
-static quern_status choose_driver(const struct unfold_plan *draft, struct unfold_plan **plan)
+static void build(quern_plan *plan, void *tables)
 {
-    if (!draft->windows.channels)
-        return quern_unfold_allocate(draft, sizeof **plan, plan);
-    if (draft->base.dst.layout == QUERN_NCHW)
-        TRY(quern_unfold_plan_planes(draft, plan));
-    else
-        TRY(quern_unfold_plan_pixels(draft, plan));
-    if (!*plan)
-        TRY(quern_unfold_plan_lines(draft, plan));
-    quern_schedule_log(draft->base.context, (*plan)->driver, &(*plan)->base.image);
-    return QUERN_OK;
+    struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
+    unfolder->ops->build(unfolder, &(struct arena){.memory = tables});
 }
+
+static void name_kernels(const quern_plan *plan, char *text, size_t size)
+{
+    const struct unfolder *unfolder = &((const struct unfold_plan *)plan)->unfolder;
+    unfolder->ops->name_loops(unfolder, text, size);
+}
+
+static const struct operation unfolding = {.plan_bytes = sizeof(struct unfold_plan),
+                                           .describe = describe,
+                                           .build = build,
+                                           .name_kernels = name_kernels};
 
 quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_unfold_params *params,
                                quern_plan **plan)
 {
-    if (!plan)
-        return FAIL(QUERN_INVALID_ARGUMENT, "plan is NULL; it must point to the result");
-    *plan = NULL;
-    struct unfold_plan draft = {0};
-    TRY(quern_view_of(src, "src", SOURCE, &draft.base.src));
-    TRY(quern_unfold_windows(&draft.base.src, params, &draft.windows));
-    TRY(quern_view_of(dst, "dst", DESTINATION, &draft.base.dst));
-    TRY(quern_unfold_check_destination(&draft.base.src, &draft.windows, &draft.base.dst));
-    TRY(quern_context_resolve(&context));
-    draft.base.context = context;
-    draft.padding = quern_unfold_padding(&draft.base.src);
-    draft.kernels = &quern_context_kernels(context)->copy;
-    int64_t image_bytes = max64(dst->c * dst->h * dst->w * draft.base.dst.element_size, 1);
-    draft.cached_images = draft.kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
-    struct unfold_plan *made = NULL;
-    TRY(choose_driver(&draft, &made));
-    *plan = &made->base;
-    return QUERN_OK;
+    struct call call = {&unfolding, context, 1, src, dst, params, NULL};
+    struct unfold_plan draft;
+    return quern_plan_create(&call, &draft.plan, plan);
 }
 
 quern_status quern_unfold(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
                           const quern_unfold_params *params)
 {
-    quern_plan *plan = NULL;
-    TRY(quern_plan_unfold(context, src, dst, params, &plan));
-    quern_status status = quern_plan_run(plan, src->n, src->data, dst->data);
-    quern_plan_destroy(plan);
-    return status;
+    struct call call = {&unfolding, context, 1, src, dst, params, NULL};
+    struct unfold_plan draft;
+    return quern_call_run(&call, &draft.plan);
 }

@@ -2,6 +2,7 @@ library_sources += files(
   'cpu.c',
   'kernels.c',
   'convolution/reference.c',
+  'copy/choose.c',
   'copy/reference.c',
   'copy/strided.c',
   'pixels/reference.c',
@@ -54,7 +55,8 @@ tier_objects = []
 foreach tier : tiers
   tier_objects += static_library('quern_' + tier['name'], tier.get('sources', vector_sources),
     c_args: tier['flags'] + ['-DTIER=' + tier['name']],
-    include_directories: [public_include, private_include, include_directories('ops' / tier['folder'])],
+    include_directories: [public_include, private_include,
+                          include_directories('ops' / tier['folder'])],
     override_options: tier_options,
     gnu_symbol_visibility: 'hidden',
     pic: true).extract_all_objects(recursive: false)

@@ -117,8 +117,8 @@ quern_status quern_unfold_check_destination(const struct view *src, const struct
                     quern_dtype_info(dst->dtype)->name, quern_dtype_info(src->dtype)->name);
     TRY(check_extent("n", dst->n, src->n, "as src.n is"));
     TRY(check_extent("c", dst->c, windows->channels, "src.c * kernel_h * kernel_w"));
-    TRY(check_extent("h", dst->h, windows->y.windows, "the number of windows down"));
-    TRY(check_extent("w", dst->w, windows->x.windows, "the number of windows across"));
+    TRY(check_extent("h", dst->h, windows->y.windows, "the number of windows in a column"));
+    TRY(check_extent("w", dst->w, windows->x.windows, "the number of windows in a row"));
     if (scale_bits(dst) != scale_bits(src))
         return FAIL(QUERN_INVALID_ARGUMENT, "dst.scale is %.9g; it must be %.9g, as src.scale is",
                     (double)dst->scale, (double)src->scale);

@@ -55,14 +55,15 @@ static inline int64_t common_divisor(int64_t a, int64_t b)
     return a;
 }
 
-struct range {
+struct interval {
     int64_t begin, end;
 };
 
 /* Those i of [0, count) for which `first + i * step` lies in [0, size). */
-static inline struct range inside_range(int64_t first, int64_t step, int64_t count, int64_t size)
+static inline struct interval inside_interval(int64_t first, int64_t step, int64_t count,
+                                              int64_t size)
 {
-    struct range range = {0, count};
+    struct interval range = {0, count};
     if (first < 0)
         range.begin = min64(ceil_div(-first, step), count);
     if (first + (count - 1) * step >= size)

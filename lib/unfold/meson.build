@@ -5,4 +5,5 @@ library_sources += files(
   'pixels_run.c',
   'planes_plan.c',
   'planes_run.c',
+  'unfold.c',
 )

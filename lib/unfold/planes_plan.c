@@ -1,31 +1,30 @@
-/* Chooses the sheets, the tile and the masks of an unfold to NCHW. */
+/* Chooses the phase planes, the tile and the masks of an unfold to NCHW. */
+#include <stdio.h>
 #include <string.h>
 
-#include "base/status.h"
-#include "unfold/planes.h"
+#include "unfold/unfold.h"
 
 enum {
     MAX_KERNEL_W = 512,
     TILE_BYTES = 16 << 10,    /* half of a small L1 cache */
     MIN_BAND_BYTES = 4 << 10, /* shorter bursts defeat the hardware's prefetching of stores */
     ALIASING_STRIDE = 1024,
-    SHORT_PERIOD = 1024,
-    TILE_COST = 200
+    SHORT_PERIOD = 1024
 };
 
-/* The source columns at which sheets start, ascending. */
+/* The source columns at which phase planes start, ascending. */
 struct columns {
     int64_t count;
     int64_t at[MAX_KERNEL_W];
 };
 
-static struct range windows_inside(const struct window_axis *x, int64_t kx)
+static struct interval windows_inside(const struct window_axis *x, int64_t kx)
 {
-    return inside_range(tap_position(x, 0, kx), x->stride, x->windows, x->size);
+    return inside_interval(tap_position(x, 0, kx), x->stride, x->windows, x->size);
 }
 
-/* A tap uses the sheet that starts leftmost in its phase, if that is long enough. */
-static int64_t sheet_column(const struct window_axis *x, int64_t kx, struct range inside)
+/* A tap uses the phase plane that starts leftmost in its phase, if that is long enough. */
+static int64_t phase_column(const struct window_axis *x, int64_t kx, struct interval inside)
 {
     int64_t first = tap_position(x, inside.begin, kx);
     int64_t last = tap_position(x, inside.end - 1, kx);
@@ -47,11 +46,11 @@ static int64_t list_columns(const struct window_axis *x, struct columns *columns
     int64_t masked = 0;
     columns->count = 0;
     for (int64_t kx = 0; kx < x->kernel; kx++) {
-        struct range inside = windows_inside(x, kx);
+        struct interval inside = windows_inside(x, kx);
         masked += inside.end - inside.begin < x->windows;
         if (inside.begin == inside.end)
             continue;
-        int64_t column = sheet_column(x, kx, inside);
+        int64_t column = phase_column(x, kx, inside);
         int64_t i = find_column(columns, column);
         if (i < columns->count && columns->at[i] == column)
             continue;
@@ -62,200 +61,220 @@ static int64_t list_columns(const struct window_axis *x, struct columns *columns
     return masked;
 }
 
-static void choose_steps(struct planes_plan *plan)
+static void choose_steps(struct unfolder *plan)
 {
-    const struct view *src = &plan->common.base.src;
-    const struct view *dst = &plan->common.base.dst;
-    const struct window_axis *y = &plan->common.windows.y;
-    const struct window_axis *x = &plan->common.windows.x;
-    plan->step = x->stride * src->pixel_stride;
-    plan->row_bytes = dst->w * dst->element_size;
-    plan->packing = plan->step == src->element_size                   ? PACK_COPY
-                    : plan->step <= MAX_PICK_STEP * src->element_size ? PACK_PICK
-                                                                      : PACK_TRANSPOSE;
+    struct planes_driver *driver = &plan->planes;
+    const struct view *src = &plan->src;
+    const struct view *dst = &plan->dst;
+    const struct window_axis *y = &plan->windows.y;
+    const struct window_axis *x = &plan->windows.x;
+    driver->step = x->stride * src->pixel_stride;
+    driver->row_bytes = dst->w * dst->element_size;
+    driver->packing = driver->step == src->element_size                        ? PACK_COPY
+                      : driver->step <= MAX_SUBSAMPLE_STEP * src->element_size ? PACK_SUBSAMPLE
+                                                                               : PACK_TRANSPOSE;
     int64_t divisor = common_divisor(y->stride, y->dilation);
-    plan->phases = min64(y->stride / divisor, y->kernel);
-    plan->phase_shift = plan->phases < y->kernel ? y->dilation / divisor : 0;
+    driver->row_phases = min64(y->stride / divisor, y->kernel);
+    driver->phase_shift = driver->row_phases < y->kernel ? y->dilation / divisor : 0;
     bool planar = src->layout == QUERN_NCHW;
-    plan->src_channel_step = planar ? src->plane_stride : src->element_size;
-    plan->dst_channel_step = saturating_mul(planar ? y->kernel * x->kernel : 1, dst->plane_stride);
-    plan->dst_tap_step = saturating_mul(src->channels, dst->plane_stride);
+    driver->src_channel_step = planar ? src->plane_stride : src->element_size;
+    driver->dst_channel_step =
+        saturating_mul(planar ? y->kernel * x->kernel : 1, dst->plane_stride);
+    driver->dst_tap_step = saturating_mul(src->channels, dst->plane_stride);
     /* A period of whole cache lines, if one is short, keeps a mask's loads from crossing them. */
-    int64_t aligned = plan->row_bytes * (CACHE_LINE / common_divisor(plan->row_bytes, CACHE_LINE));
-    plan->mask_period = round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : plan->row_bytes);
+    int64_t aligned =
+        driver->row_bytes * (CACHE_LINE / common_divisor(driver->row_bytes, CACHE_LINE));
+    driver->mask_period =
+        round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : driver->row_bytes);
 }
 
 /* Kernel rows in the first phase, which has the most. */
-static int64_t phase_taps(const struct planes_plan *plan)
+static int64_t phase_taps(const struct unfolder *plan)
 {
-    return ceil_div(plan->common.windows.y.kernel, plan->phases);
+    return ceil_div(plan->windows.y.kernel, plan->planes.row_phases);
 }
 
-/* Rows that a sheet holds beyond its band's. */
-static int64_t extra_rows(const struct planes_plan *plan)
+/* Rows that a phase plane holds beyond its band's. */
+static int64_t extra_rows(const struct unfolder *plan)
 {
-    return (phase_taps(plan) - 1) * plan->phase_shift;
+    return (phase_taps(plan) - 1) * plan->planes.phase_shift;
 }
 
 /* Returns the tile's bytes, which are too many if not even one row fits. */
-static int64_t choose_tile(struct planes_plan *plan)
+static int64_t choose_tile(struct unfolder *plan)
 {
-    const struct view *src = &plan->common.base.src;
-    int64_t height = plan->common.base.dst.h;
+    struct planes_driver *driver = &plan->planes;
+    const struct view *src = &plan->src;
+    int64_t height = plan->dst.h;
     /* Interleaved channels are packed a cache line at a time. */
     int64_t channels = min64(src->channels, CACHE_LINE / src->element_size);
-    int64_t row = plan->sheets * channels * plan->row_bytes;
+    int64_t row = driver->phase_planes * channels * driver->row_bytes;
     int64_t extra = extra_rows(plan);
     if (extra >= MAX_TILE_BYTES / row)
         return INT64_MAX;
-    int64_t rows = max64(TILE_BYTES / row - extra, ceil_div(MIN_BAND_BYTES, plan->row_bytes));
+    int64_t rows = max64(TILE_BYTES / row - extra, ceil_div(MIN_BAND_BYTES, driver->row_bytes));
     rows = min64(max64(rows, 2 * extra), MAX_TILE_BYTES / row - extra);
-    plan->tile_rows = even_share(height, rows);
-    /* An odd number of cache lines, so that sheets fall into different cache sets. */
-    int64_t sheet = (plan->tile_rows + extra) * plan->row_bytes + WIDEST_VECTOR;
-    sheet = round_up(sheet, CACHE_LINE) | CACHE_LINE;
-    channels *= max64(TILE_BYTES / (plan->sheets * channels * sheet), 1);
-    plan->tile_channels = min64(channels, src->c);
+    driver->tile_rows = even_part(height, rows);
+    /* An odd number of cache lines, so that phase planes fall into different cache sets. */
+    int64_t phase_bytes = (driver->tile_rows + extra) * driver->row_bytes + WIDEST_VECTOR;
+    phase_bytes = round_up(phase_bytes, CACHE_LINE) | CACHE_LINE;
+    channels *= max64(TILE_BYTES / (driver->phase_planes * channels * phase_bytes), 1);
+    driver->tile_channels = min64(channels, src->c);
     bool planar = src->layout == QUERN_NCHW;
-    plan->sheet_step = planar ? sheet : plan->tile_channels * sheet;
-    plan->channel_step = planar ? plan->sheets * sheet : sheet;
-    return plan->sheets * plan->tile_channels * sheet;
+    driver->phase_step = planar ? phase_bytes : driver->tile_channels * phase_bytes;
+    driver->channel_step = planar ? driver->phase_planes * phase_bytes : phase_bytes;
+    return driver->phase_planes * driver->tile_channels * phase_bytes;
 }
 
-/* A transposition reads no further along a row than this item, and masks hide the repeats. */
-static int64_t last_item(const struct window_axis *x)
+/* A transposition reads no further along a row than this element, and masks hide the repeats. */
+static int64_t last_element(const struct window_axis *x)
 {
     return min64(x->windows - 1, (x->size - 1) / x->stride);
 }
 
-static void list_groups(struct planes_plan *plan, const struct columns *columns)
+static void list_groups(struct unfolder *plan, const struct columns *columns)
 {
-    const struct view *src = &plan->common.base.src;
-    bool can_join = plan->packing == PACK_TRANSPOSE && plan->tile_channels >= src->channels &&
+    struct planes_driver *driver = &plan->planes;
+    const struct view *src = &plan->src;
+    bool can_join = driver->packing == PACK_TRANSPOSE && driver->tile_channels >= src->channels &&
                     src->pixel_stride == src->channels * src->element_size;
+    driver->group_count = 0;
     for (int64_t i = 0; i < columns->count; i++) {
         if (!i || !can_join || columns->at[i] != columns->at[i - 1] + 1)
-            plan->groups[plan->group_count++] = (struct sheet_group){columns->at[i], i, 0};
-        plan->groups[plan->group_count - 1].count++;
+            driver->groups[driver->group_count++] = (struct phase_group){columns->at[i], i, 0};
+        driver->groups[driver->group_count - 1].count++;
     }
 }
 
-static int64_t mask_size(const struct planes_plan *plan)
+static int64_t mask_size(const struct unfolder *plan)
 {
-    return round_up(plan->mask_period + MASK_STRETCH, CACHE_LINE);
+    return round_up(plan->planes.mask_period + MASK_STRETCH, CACHE_LINE);
 }
 
-static void list_shifts(struct planes_plan *plan, const struct columns *columns, uint8_t *mask)
+static void list_shifts(struct unfolder *plan, const struct columns *columns)
 {
-    const struct window_axis *x = &plan->common.windows.x;
-    int64_t element_size = plan->common.base.src.element_size;
+    struct planes_driver *driver = &plan->planes;
+    const struct window_axis *x = &plan->windows.x;
+    int64_t element_size = plan->src.element_size;
     int64_t mask_bytes = mask_size(plan);
-    mask += -(uintptr_t)mask % CACHE_LINE;
+    uint8_t *mask = driver->masks;
     for (int64_t kx = 0; kx < x->kernel; kx++) {
-        struct range inside = windows_inside(x, kx);
-        struct shift *shift = &plan->shifts[kx];
-        shift->to = kx * plan->dst_tap_step;
+        struct interval inside = windows_inside(x, kx);
+        struct shift *shift = &driver->shifts[kx];
+        *shift = (struct shift){.to = kx * driver->dst_tap_step};
         if (inside.begin < inside.end) {
-            int64_t column = sheet_column(x, kx, inside);
-            shift->from = find_column(columns, column) * plan->sheet_step +
+            int64_t column = phase_column(x, kx, inside);
+            shift->from = find_column(columns, column) * driver->phase_step +
                           (tap_position(x, 0, kx) - column) / x->stride * element_size;
         }
         if (inside.end - inside.begin == x->windows)
             continue;
-        shift->keep_begin = inside.begin * element_size;
-        shift->keep_end = inside.end * element_size;
-        memset(mask + shift->keep_begin, 0xFF, (size_t)(shift->keep_end - shift->keep_begin));
-        for (int64_t done = plan->row_bytes; done < mask_bytes; done *= 2)
+        memset(mask, 0, (size_t)driver->row_bytes);
+        memset(mask + inside.begin * element_size, 0xFF,
+               (size_t)((inside.end - inside.begin) * element_size));
+        for (int64_t done = driver->row_bytes; done < mask_bytes; done *= 2)
             memcpy(mask + done, mask, (size_t)min64(done, mask_bytes - done));
         shift->mask = mask;
         mask += mask_bytes;
     }
     for (int64_t i = x->kernel; i < phase_taps(plan) * x->kernel; i++) {
-        plan->shifts[i] = plan->shifts[i - x->kernel];
-        plan->shifts[i].from += plan->phase_shift * plan->row_bytes;
-        plan->shifts[i].to += plan->phases * x->kernel * plan->dst_tap_step;
+        driver->shifts[i] = driver->shifts[i - x->kernel];
+        driver->shifts[i].from += driver->phase_shift * driver->row_bytes;
+        driver->shifts[i].to += driver->row_phases * x->kernel * driver->dst_tap_step;
     }
 }
 
-static void list_offsets(struct planes_plan *plan, int64_t rows)
+static void list_offsets(struct unfolder *plan)
 {
-    const struct view *src = &plan->common.base.src;
-    const struct windows *windows = &plan->common.windows;
-    int64_t last = last_item(&windows->x);
-    int64_t *offset = plan->offsets;
-    for (int64_t row = 0; row < rows; row++) {
+    struct planes_driver *driver = &plan->planes;
+    const struct view *src = &plan->src;
+    const struct windows *windows = &plan->windows;
+    int64_t last = last_element(&windows->x);
+    int64_t *offset = driver->offsets;
+    for (int64_t row = 0; row < driver->offset_rows; row++) {
         for (int64_t i = 0; i < windows->x.windows; i++)
-            *offset++ = row * windows->y.stride * src->row_stride + min64(i, last) * plan->step;
+            *offset++ = row * windows->y.stride * src->row_stride + min64(i, last) * driver->step;
     }
 }
 
 /* Planes that share cache sets would evict each other's half-written lines in a transposition. */
-static bool sheets_are_planes(const struct planes_plan *plan)
+static bool packs_output(const struct unfolder *plan)
 {
-    const struct view *dst = &plan->common.base.dst;
-    const struct windows *windows = &plan->common.windows;
+    const struct planes_driver *driver = &plan->planes;
+    const struct view *dst = &plan->dst;
+    const struct windows *windows = &plan->windows;
     return stays_inside(&windows->y) && stays_inside(&windows->x) && phase_taps(plan) == 1 &&
-           plan->sheets == windows->x.kernel && dst->row_stride == plan->row_bytes &&
-           (plan->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
+           driver->phase_planes == windows->x.kernel && dst->row_stride == driver->row_bytes &&
+           (driver->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
 }
 
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
-static bool is_tame(const struct unfold_plan *draft)
+static bool is_tame(const struct unfolder *plan)
 {
-    const struct windows *windows = &draft->windows;
-    const struct view *src = &draft->base.src;
+    const struct windows *windows = &plan->windows;
+    const struct view *src = &plan->src;
     return windows->x.kernel <= MAX_KERNEL_W && windows->x.stride <= src->w &&
            windows->y.stride <= src->h && src->row_stride < INT32_MAX &&
            src->pixel_stride < INT32_MAX;
 }
 
-quern_status quern_unfold_plan_planes(const struct unfold_plan *draft, struct unfold_plan **plan)
+static bool choose(struct unfolder *plan)
 {
-    const struct view *src = &draft->base.src;
-    const struct view *dst = &draft->base.dst;
-    const struct windows *windows = &draft->windows;
-    if (!is_tame(draft))
-        return QUERN_OK;
+    struct planes_driver *driver = &plan->planes;
+    const struct view *src = &plan->src;
+    const struct view *dst = &plan->dst;
+    if (!is_tame(plan))
+        return false;
     struct columns columns;
-    int64_t masks = list_columns(&windows->x, &columns);
-    struct planes_plan sized = {.common = *draft, .sheets = max64(columns.count, 1)};
-    choose_steps(&sized);
-    int64_t tile_bytes = choose_tile(&sized);
-    int64_t mask_bytes = masks * mask_size(&sized) + CACHE_LINE;
-    int64_t shifts = phase_taps(&sized) * windows->x.kernel;
-    if (tile_bytes == INT64_MAX || shifts > MAX_TABLE_ENTRIES || mask_bytes > MAX_TILE_BYTES)
-        return QUERN_OK;
-    int64_t offset_rows = 0;
-    if (sized.packing == PACK_TRANSPOSE)
-        offset_rows =
-            min64(sized.tile_rows + extra_rows(&sized), ceil_div(src->h, windows->y.stride));
-    int64_t offsets = offset_rows * dst->w;
-    int64_t table_bytes = columns.count * (int64_t)sizeof(struct sheet_group) +
-                          shifts * (int64_t)sizeof(struct shift) +
-                          offsets * (int64_t)sizeof(int64_t) + mask_bytes;
-    TRY(quern_unfold_allocate(draft, (int64_t)sizeof sized + table_bytes, plan));
-
-    struct planes_plan *made = (struct planes_plan *)*plan;
-    *made = sized;
-
-    made->groups = (struct sheet_group *)(made + 1);
-    made->shifts = (struct shift *)(made->groups + columns.count);
-    made->offsets = (int64_t *)(made->shifts + shifts);
-    list_groups(made, &columns);
-    list_shifts(made, &columns, (uint8_t *)(made->offsets + offsets));
-    list_offsets(made, offset_rows);
-
-    made->sheets_are_planes = sheets_are_planes(made);
-
-    static const char *const names[] = {"unfold planes, copied", "unfold planes, picked",
-                                        "unfold planes, transposed"};
-    int64_t elements = dst->c / src->c * made->tile_channels * dst->w;
-    made->common.driver = names[made->packing];
-    made->common.base.run = quern_unfold_run_planes;
-    made->common.base.image = (struct task){.rows = ceil_div(src->c, made->tile_channels) * dst->h,
-                                            .row_elements = elements,
-                                            .row_cost = write_cost(dst, elements),
-                                            .start_cost = TILE_COST,
-                                            .scratch_bytes = tile_bytes + 2 * tile_margin(made)};
-    return QUERN_OK;
+    driver->mask_count = list_columns(&plan->windows.x, &columns);
+    driver->phase_planes = max64(columns.count, 1);
+    choose_steps(plan);
+    int64_t tile_bytes = choose_tile(plan);
+    if (tile_bytes == INT64_MAX || phase_taps(plan) * plan->windows.x.kernel > MAX_TABLE_ENTRIES ||
+        driver->mask_count * mask_size(plan) >= MAX_TILE_BYTES)
+        return false;
+    if (driver->packing == PACK_TRANSPOSE)
+        driver->offset_rows =
+            min64(driver->tile_rows + extra_rows(plan), ceil_div(src->h, plan->windows.y.stride));
+    driver->packs_output = packs_output(plan);
+    int64_t image_bytes = dst->c * dst->h * driver->row_bytes;
+    plan->cached_images = plan->kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
+    int64_t elements = dst->c / src->c * driver->tile_channels * dst->w;
+    plan->image = (struct task){.rows = ceil_div(src->c, driver->tile_channels) * dst->h,
+                                .row_elements = elements,
+                                .row_cost = write_cost(dst, elements),
+                                .start_cost = TILE_COST,
+                                .scratch_bytes = tile_bytes + 2 * tile_margin(plan)};
+    return true;
 }
+
+static void build(struct unfolder *plan, struct arena *tables)
+{
+    struct planes_driver *driver = &plan->planes;
+    const struct window_axis *x = &plan->windows.x;
+    driver->groups = arena_take(tables, driver->phase_planes, sizeof(struct phase_group));
+    driver->shifts = arena_take(tables, phase_taps(plan) * x->kernel, sizeof(struct shift));
+    driver->masks = arena_take(tables, driver->mask_count, mask_size(plan));
+    driver->offsets = arena_take(tables, driver->offset_rows * x->windows, sizeof(int64_t));
+    if (!tables->memory)
+        return;
+    struct columns columns;
+    list_columns(x, &columns);
+    list_groups(plan, &columns);
+    list_shifts(plan, &columns);
+    list_offsets(plan);
+}
+
+static void name_loops(const struct unfolder *plan, char *text, size_t size)
+{
+    const struct planes_driver *driver = &plan->planes;
+    static const char *const packings[] = {"copied", "subsampled", "transposed"};
+    const bool stream = plan->src.n > plan->cached_images;
+    const int64_t rows = plan->dst.row_stride == driver->row_bytes ? driver->tile_rows : 1;
+    enum copy_loop loop = quern_shifts_loop(plan->kernels, rows * driver->row_bytes, stream);
+    (void)snprintf(text, size, "unfold planes, %s, %s", packings[driver->packing],
+                   driver->packs_output && !stream ? "straight to the output"
+                                                   : quern_copy_loop_name(plan->kernels, loop));
+}
+
+const struct unfold_ops quern_planes_ops = {choose, build, quern_unfold_run_planes, name_loops};

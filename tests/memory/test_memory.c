@@ -189,6 +189,21 @@ Test(memory, a_warm_plan_allocates_nothing_for_any_batch)
     }
 }
 
+Test(memory, a_warm_unfold_allocates_nothing)
+{
+    for (quern_layout layout = QUERN_NCHW; layout <= QUERN_NHWC; layout++) {
+        struct job job = prepare_many((struct job){.operation = UNFOLD, .layout = layout});
+        quern_context *context = NULL;
+        ASSERT_OK(create_context(1, &context));
+        ASSERT_OK(run(context, &job));
+        open_ledger(0);
+        ASSERT_OK(run(context, &job));
+        cr_expect_eq(close_ledger().attempts, 0);
+        quern_context_destroy(context);
+        free(finish(&job).data);
+    }
+}
+
 static int64_t bytes_allocated(struct job kind, int64_t n, int64_t side)
 {
     struct job job = prepare(kind, n, side);

@@ -3,14 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "unfold/unfold.h"
+#include "api/unfold.h"
 
 enum { UNTOUCHED = 0xA5 };
 
 struct checker checker_create(uint64_t seed)
 {
     struct checker checker = {.random = seed};
-    checker.count = contexts_per_isa(checker.contexts);
+    for (const struct kernels *tier = NULL; (tier = next_tier(tier)); checker.count++) {
+        checker.tiers[checker.count] = tier;
+        checker.contexts[checker.count] = context_of(tier);
+    }
     return checker;
 }
 
@@ -25,7 +28,7 @@ quern_unfold_params square_params(int64_t kernel, int64_t stride, int64_t dilati
                                  pad,    pad,    pad,    pad,    {0}};
 }
 
-static int64_t item_of(const quern_tensor *tensor)
+static int64_t size_of(const quern_tensor *tensor)
 {
     return quern_dtype_info(tensor->dtype)->size;
 }
@@ -34,8 +37,8 @@ static int64_t offset_of(const quern_tensor *t, int64_t n, int64_t c, int64_t y,
 {
     int64_t row = n * t->image_stride + y * t->row_stride;
     if (t->layout == QUERN_NCHW)
-        return row + c * t->plane_stride + x * item_of(t);
-    return row + x * t->pixel_stride + c * item_of(t);
+        return row + c * t->plane_stride + x * size_of(t);
+    return row + x * t->pixel_stride + c * size_of(t);
 }
 
 /* Fills in every stride, and returns the bytes from the first element to the end of the last. */
@@ -45,15 +48,16 @@ static size_t lay_out(quern_tensor *t, enum spacing spacing, uint64_t *random)
     int64_t *strides[] = {planar ? &t->row_stride : &t->pixel_stride,
                           planar ? &t->plane_stride : &t->row_stride, &t->image_stride};
     int64_t counts[] = {planar ? t->h : t->w, planar ? t->c : t->h, t->n};
-    int64_t span = (planar ? t->w : t->c) * item_of(t);
+    int64_t span = (planar ? t->w : t->c) * size_of(t);
     int64_t first = spacing == SHUFFLED ? random_between(random, 1, 2) : 0;
     for (int64_t i = first; i < first + 3; i++) {
-        if (spacing != DENSE && random_bits(random) % 2)
-            span += random_between(random, 1, 5) * item_of(t);
-        *strides[i % 3] = span;
+        if ((spacing == GAPS || spacing == SHUFFLED) && random_bits(random) % 2)
+            span += random_between(random, 1, 5) * size_of(t);
+        bool enormous = spacing == ENORMOUS && counts[i % 3] == 1;
+        *strides[i % 3] = enormous ? INT64_MAX / 8 * 8 : span;
         span *= counts[i % 3];
     }
-    return (size_t)(offset_of(t, t->n - 1, t->c - 1, t->h - 1, t->w - 1) + item_of(t));
+    return (size_t)(offset_of(t, t->n - 1, t->c - 1, t->h - 1, t->w - 1) + size_of(t));
 }
 
 static void unfold_channel(const quern_tensor *src, const quern_tensor *dst,
@@ -71,7 +75,7 @@ static void unfold_channel(const quern_tensor *src, const quern_tensor *dst,
             if (y >= 0 && y < src->h && x >= 0 && x < src->w)
                 value = (const uint8_t *)src->data + offset_of(src, n, c, y, x);
             memcpy((uint8_t *)dst->data + offset_of(dst, n, channel, oy, ox), value,
-                   (size_t)item_of(src));
+                   (size_t)size_of(src));
         }
     }
 }
@@ -109,6 +113,33 @@ static void run_in_guarded_scratch(const struct plan_job *job, bool flush_with_e
     guarded_free(&scratch);
 }
 
+static const struct copy_kernels *counted;
+static int64_t (*counts)[9];
+
+#define DEFINE_COUNTER(kernel, type, loop, size)                                                   \
+    static void count_##kernel(uint8_t *to, const uint8_t *from, const struct type *shape)         \
+    {                                                                                              \
+        counts[loop][size]++;                                                                      \
+        counted->kernel(to, from, shape);                                                          \
+    }
+
+DEFINE_COUNTER(copy_runs, runs, shape->loop, 0)
+DEFINE_COUNTER(copy_shifted, shifts, shape->loop, 0)
+DEFINE_COUNTER(subsample, subsampling, shape->loop, shape->element_size)
+DEFINE_COUNTER(transpose, transposition, shape->loop, shape->element_size)
+DEFINE_COUNTER(shuffle_merge, shuffle_merge, SHUFFLE_AND_MERGE, 0)
+
+static void count_loops(struct unfolder *unfolder, int64_t (*runs)[9])
+{
+    static struct copy_kernels counting;
+    counted = unfolder->kernels;
+    counts = runs;
+    counting = (struct copy_kernels){counted->vector_bytes, counted->streams,   counted->fill,
+                                     count_copy_runs,       count_copy_shifted, count_subsample,
+                                     count_transpose,       count_shuffle_merge};
+    unfolder->kernels = &counting;
+}
+
 const char *check_unfold(struct checker *checker, const struct unfold_case *c)
 {
     uint64_t *random = &checker->random;
@@ -127,14 +158,15 @@ const char *check_unfold(struct checker *checker, const struct unfold_case *c)
     for (int64_t i = 0; i < dst.n * dst.c; i++)
         unfold_channel(&src, &dst, &c->params, i / dst.c, i % dst.c);
 
-    const char *driver = NULL;
+    static char driver[256];
     for (int i = 0; i < checker->count; i++) {
         quern_plan *plan = NULL;
         ASSERT_OK(quern_plan_unfold(checker->contexts[i], &src, &dst, &c->params, &plan));
-        struct unfold_plan *inside = (struct unfold_plan *)plan;
-        driver = inside->driver;
+        struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
+        plan->operation->name_kernels(plan, driver, sizeof driver);
+        count_loops(unfolder, checker->runs[i]);
         if (c->stream)
-            inside->cached_images = 0;
+            unfolder->cached_images = 0;
         memset(output.data, UNTOUCHED, dst_bytes);
         struct plan_job job = {plan, src.n, src.data, output.data};
         switch (random_bits(random) % 4) {
@@ -142,8 +174,8 @@ const char *check_unfold(struct checker *checker, const struct unfold_case *c)
         case 1: run_in_parts(&job, random_between(random, 2, 7)); break;
         default: run_in_guarded_scratch(&job, random_bits(random) % 2); break;
         }
-        cr_assert(!memcmp(output.data, expected.data, dst_bytes), "context %d, %s: %s", i, driver,
-                  describe(c));
+        cr_assert(!memcmp(output.data, expected.data, dst_bytes), "%s, %s: %s",
+                  checker->tiers[i]->name, driver, describe(c));
         quern_plan_destroy(plan);
     }
     guarded_free(&input);

@@ -1,13 +1,14 @@
-/* Checks an unfold against a plain loop, between guard pages, on every instruction set. */
+/* Checks an unfold against a plain loop, between guard pages, on every tier. */
 #ifndef QUERN_TESTS_UNFOLD_ORACLE_H
 #define QUERN_TESTS_UNFOLD_ORACLE_H
 
-#include "support/support.h"
+#include "simd/tiers.h"
 
 enum spacing {
     DENSE,
-    GAPS,    /* some strides leave gaps */
-    SHUFFLED /* the strides also come in another order of size */
+    GAPS,     /* some strides leave gaps */
+    SHUFFLED, /* the strides also come in another order of size */
+    ENORMOUS  /* dense, but an axis of one element has a stride near INT64_MAX */
 };
 
 struct unfold_case {
@@ -19,7 +20,9 @@ struct unfold_case {
 };
 
 struct checker {
-    quern_context *contexts[MAX_ISAS];
+    const struct kernels *tiers[TIER_COUNT];
+    quern_context *contexts[TIER_COUNT];
+    int64_t runs[TIER_COUNT][COPY_LOOP_COUNT][9]; /* by element size, or 0 where that is moot */
     int count;
     uint64_t random;
 };
@@ -28,7 +31,7 @@ struct checker checker_create(uint64_t seed);
 void checker_destroy(struct checker *checker);
 
 /* Asserts that every context writes the oracle's bytes and no others, whether it runs the plan
- * whole or in parts. Returns the name of the last context's driver. */
+ * whole or in parts. Returns what the last context would log, until the next call. */
 const char *check_unfold(struct checker *checker, const struct unfold_case *c);
 
 /* The same geometry on both axes. */

@@ -1,7 +1,6 @@
 /* Every driver and kernel against the plain loop. */
-#include "runtime/context.h"
+#include "tensor/view.h"
 #include "unfold/oracle.h"
-#include "unfold/unfold.h"
 
 #define DRAW(random, ...)                                                                          \
     ((const int64_t[]){__VA_ARGS__})[random_bits(random) % COUNT_OF(((int64_t[]){__VA_ARGS__}))]
@@ -44,25 +43,48 @@ static quern_unfold_params random_params(uint64_t *random)
     return p;
 }
 
-Test(unfold_geometry, random_cases_equal_the_plain_loop)
+static void check_random_case(struct checker *checker)
 {
-    struct checker checker = checker_create(5);
-    uint64_t *random = &checker.random;
-    int64_t most_elements = is_emulated() ? 12000 : 100000;
-    for (int left = is_emulated() ? 500 : 5000; left;) {
+    uint64_t *random = &checker->random;
+    for (;;) {
         struct unfold_case c = {.src = random_source(random)};
         c.params = random_params(random);
         c.dst_layout = (quern_layout)random_between(random, QUERN_NCHW, QUERN_NHWC);
-        c.src_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
-        c.dst_spacing = (enum spacing)DRAW(random, DENSE, DENSE, GAPS, SHUFFLED);
+        c.src_spacing = (enum spacing)DRAW(random, DENSE, ENORMOUS, GAPS, SHUFFLED);
+        c.dst_spacing = (enum spacing)DRAW(random, DENSE, ENORMOUS, GAPS, SHUFFLED);
         c.stream = random_bits(random) % 5 == 0;
         quern_tensor dst;
-        if (quern_unfold_shape(&c.src, &c.params, &dst) != QUERN_OK ||
-            dst.n * dst.c * dst.h * dst.w > most_elements)
-            continue;
-        check_unfold(&checker, &c);
-        left--;
+        if (quern_unfold_shape(&c.src, &c.params, &dst) == QUERN_OK &&
+            dst.n * dst.c * dst.h * dst.w <= (is_emulated() ? 12000 : 100000)) {
+            check_unfold(checker, &c);
+            return;
+        }
     }
+}
+
+/* Names a loop that a vector tier has, and has not run for some element size; or gives NULL. */
+static const char *unreached_loop(const struct checker *checker)
+{
+    for (int i = 0; i < checker->count; i++) {
+        const struct copy_kernels *kernels = &checker->tiers[i]->copy;
+        for (enum copy_loop loop = 0; kernels->vector_bytes > 1 && loop < COPY_LOOP_COUNT; loop++) {
+            const int64_t *runs = checker->runs[i][loop];
+            bool ran = runs[0] || (runs[1] && runs[2] && runs[4] && runs[8]);
+            if (quern_has_copy_loop(kernels, loop) && !ran)
+                return quern_copy_loop_name(kernels, loop);
+        }
+    }
+    return NULL;
+}
+
+Test(unfold_geometry, random_cases_equal_the_plain_loop_and_reach_every_loop)
+{
+    struct checker checker = checker_create(5);
+    int cases = 0;
+    for (; cases < (is_emulated() ? 500 : 5000) || (cases < 20000 && unreached_loop(&checker));
+         cases++)
+        check_random_case(&checker);
+    cr_expect_null(unreached_loop(&checker), "never ran: %s", unreached_loop(&checker));
     checker_destroy(&checker);
 }
 
@@ -78,17 +100,17 @@ static const struct typical typical_work[] = {
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 1, 12, 401, 4, 1, 3, 5},
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 130, 7, 7, 3, 1, 1, 1},
     {"planes, copied", QUERN_NCHW, QUERN_NCHW, 3, 14, 14, 3, 1, 6, 6},
-    {"planes, picked", QUERN_NCHW, QUERN_NCHW, 1, 90, 120, 5, 2, 1, 2},
-    {"planes, picked", QUERN_NHWC, QUERN_NCHW, 3, 40, 70, 3, 1, 1, 1},
+    {"planes, subsampled", QUERN_NCHW, QUERN_NCHW, 1, 90, 120, 5, 2, 1, 2},
+    {"planes, subsampled", QUERN_NHWC, QUERN_NCHW, 3, 40, 70, 3, 1, 1, 1},
     {"planes, transposed", QUERN_NCHW, QUERN_NCHW, 2, 112, 112, 16, 16, 1, 0},
     {"planes, transposed", QUERN_NHWC, QUERN_NCHW, 3, 70, 70, 14, 14, 1, 0},
     {"planes, transposed", QUERN_NHWC, QUERN_NCHW, 70, 9, 14, 3, 1, 1, 1},
-    {"pixels, runs", QUERN_NCHW, QUERN_NHWC, 3, 64, 96, 16, 16, 1, 0},
-    {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 3, 30, 40, 7, 2, 1, 3},
-    {"pixels, padded runs", QUERN_NHWC, QUERN_NHWC, 8, 2, 800, 3, 2, 1, 1},
-    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 1, 2, 2},
-    {"pixels, transposed", QUERN_NCHW, QUERN_NHWC, 300, 3, 70, 1, 1, 1, 0},
-    {"pixels, runs", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
+    {"pixels, direct", QUERN_NCHW, QUERN_NHWC, 3, 64, 96, 16, 16, 1, 0},
+    {"pixels, staged", QUERN_NHWC, QUERN_NHWC, 3, 30, 40, 7, 2, 1, 3},
+    {"pixels, staged", QUERN_NHWC, QUERN_NHWC, 8, 2, 800, 3, 2, 1, 1},
+    {"pixels, staged, transposing", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 1, 2, 2},
+    {"pixels, staged, transposing", QUERN_NCHW, QUERN_NHWC, 300, 3, 70, 1, 1, 1, 0},
+    {"pixels, direct", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
 };
 
 Test(unfold_geometry, typical_work_takes_its_driver)
@@ -109,13 +131,14 @@ Test(unfold_geometry, typical_work_takes_its_driver)
                                     .dst_layout = t->to,
                                     .stream = (i + size) % 2};
             const char *driver = check_unfold(&checker, &c);
-            cr_expect(strstr(driver, t->driver), "row %zu, size %zu took %s", i, size, driver);
+            cr_expect(strstr(driver, t->driver) || strstr(driver, "staged, plain C"),
+                      "row %zu, size %zu took %s", i, size, driver);
         }
     }
     checker_destroy(&checker);
 }
 
-Test(unfold_geometry, small_windows_are_woven_by_vector_tiers)
+Test(unfold_geometry, small_windows_are_shuffled_by_vector_tiers)
 {
     struct checker checker = checker_create(9);
     for (int64_t w = 1; w <= 70; w++) {
@@ -129,27 +152,22 @@ Test(unfold_geometry, small_windows_are_woven_by_vector_tiers)
                                 .params = square_params(3, 1 + w % 2, 1, 1),
                                 .dst_layout = QUERN_NHWC};
         const char *driver = check_unfold(&checker, &c);
-        cr_expect_eq(strstr(driver, "woven") != NULL, checker.count > 1, "took %s", driver);
+        cr_expect_eq(strstr(driver, "shuffle") != NULL,
+                     checker.tiers[checker.count - 1]->vector_bytes > 1, "took %s", driver);
     }
     checker_destroy(&checker);
 }
 
 Test(unfold_geometry, vector_tiers_replace_every_kernel)
 {
-    struct checker checker = checker_create(0);
-    const struct copy_kernels *plain = &quern_context_kernels(checker.contexts[0])->copy;
-    quern_tensor t = {.dtype = QUERN_U8, .layout = QUERN_NCHW, .n = 1, .c = 1, .h = 9, .w = 9};
-    for (int i = 0; i < checker.count; i++) {
-        quern_plan *plan = NULL;
-        ASSERT_OK(quern_plan_unfold(checker.contexts[i], &t, &t, NULL, &plan));
-        const struct copy_kernels *used = ((const struct unfold_plan *)plan)->kernels;
-        int replaced = (used->fill != plain->fill) + (used->copy_runs != plain->copy_runs) +
-                       (used->pick != plain->pick) + (used->transpose != plain->transpose) +
-                       (used->copy_shifted != plain->copy_shifted) + (used->weave != plain->weave);
-        cr_expect_eq(replaced, i ? 6 : 0, "context %d replaced %d", i, replaced);
-        quern_plan_destroy(plan);
+    const struct copy_kernels *plain = &quern_kernels_of_tier(TIER_SCALAR)->copy;
+    for (const struct kernels *tier = NULL; (tier = next_tier(tier));) {
+        const struct copy_kernels *own = &tier->copy;
+        int replaced = (own->fill != plain->fill) + (own->copy_runs != plain->copy_runs) +
+                       (own->subsample != plain->subsample) + (own->transpose != plain->transpose) +
+                       (own->copy_shifted != plain->copy_shifted) + (own->shuffle_merge != NULL);
+        cr_expect_eq(replaced, own == plain ? 0 : 6, "%s replaced %d", tier->name, replaced);
     }
-    checker_destroy(&checker);
 }
 
 /* Each is tried on either axis and on both, between all layouts. */

@@ -1,18 +1,8 @@
-/* The moves of unfold that keep the order of bytes. */
-#include "moves.h"
+/* The copies that keep the order of bytes. Each works from its own copy of the description, because
+ * the compiler must assume that a store of bytes changes the original. */
 #include "simd/install.h"
 
 static const int64_t V = VEC_BYTES;
-
-enum {
-    ALIGN_FROM = 512,   /* below this, aligning the stores costs more than the split ones do */
-    STREAM_FROM = 2048, /* below this, the plain stores at a copy's ends undo the gain */
-    ABREAST_FROM = 3072,
-    ABREAST = 3,
-    TURN_BYTES = 128,
-    WIDE_ROW = 6 * VEC_BYTES
-};
-_Static_assert(ALIGN_FROM <= 2 * MASK_STRETCH, "a short copy must not outrun its mask");
 
 ALWAYS_INLINE vec repeated(uint64_t padding)
 {
@@ -26,8 +16,8 @@ ALWAYS_INLINE int64_t to_boundary(const uint8_t *address, int64_t boundary)
 }
 
 /* Rows of at least `width` bytes, and under twice that. */
-ALWAYS_INLINE void fill_narrow(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, vec padding,
-                               int64_t width)
+ALWAYS_INLINE void fill_short(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, vec padding,
+                              int64_t width)
 {
     for (int64_t row = 0; row < rows; row++)
         memcpy(to + row * step, &padding, (size_t)width);
@@ -37,6 +27,7 @@ ALWAYS_INLINE void fill_narrow(uint8_t *to, int64_t bytes, int64_t rows, int64_t
 
 static void fill(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding)
 {
+    assert(bytes >= 0);
     vec v = repeated(padding);
     if (bytes >= V) {
         for (int64_t row = 0; row < rows; row++) {
@@ -46,21 +37,21 @@ static void fill(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_
         }
     } else if (bytes >= 16) {
         for (int64_t row = 0; row < rows; row++)
-            move_store_first(to + row * step, v, bytes);
+            vec_store_first(to + row * step, v, bytes);
     } else if (bytes >= 8) {
-        fill_narrow(to, bytes, rows, step, v, 8);
+        fill_short(to, bytes, rows, step, v, 8);
     } else if (bytes >= 4) {
-        fill_narrow(to, bytes, rows, step, v, 4);
+        fill_short(to, bytes, rows, step, v, 4);
     } else if (bytes >= 2) {
-        fill_narrow(to, bytes, rows, step, v, 2);
+        fill_short(to, bytes, rows, step, v, 2);
     } else if (bytes) {
-        fill_narrow(to, bytes, rows, step, v, 1);
+        fill_short(to, bytes, rows, step, v, 1);
     }
 }
 
 /* ---- Runs ---- */
 
-/* `width` is a constant power of two. A plain memcpy of 32 bytes would be split in two. */
+/* `width` is a constant power of two. A plain memcpy of 32 bytes would become two. */
 ALWAYS_INLINE void move(uint8_t *to, const uint8_t *from, int64_t width)
 {
     typedef uint64_t two_lanes __attribute__((vector_size(32), aligned(1), may_alias));
@@ -80,11 +71,11 @@ ALWAYS_INLINE void move_exactly(uint8_t *to, const uint8_t *from, int64_t bytes,
     move(to + bytes - half, from + bytes - half, half);
 }
 
-ALWAYS_INLINE void move_long(uint8_t *to, const uint8_t *from, int64_t bytes, bool align)
+ALWAYS_INLINE void move_long(uint8_t *to, const uint8_t *from, int64_t bytes)
 {
     int64_t last = bytes - V;
     move(to, from, V);
-    int64_t i = align ? to_boundary(to, V) : V;
+    int64_t i = V;
     for (; i + V < last; i += 2 * V) {
         move(to + i, from + i, V);
         move(to + i + V, from + i + V, V);
@@ -99,7 +90,7 @@ ALWAYS_INLINE void move_run(uint8_t *to, const uint8_t *from, int64_t bytes, int
                             bool may_spill)
 {
     if (width > 2 * V)
-        move_long(to, from, bytes, width == ALIGN_FROM);
+        move_long(to, from, bytes);
     else if (may_spill && width <= V)
         move(to, from, width);
     else
@@ -107,7 +98,7 @@ ALWAYS_INLINE void move_run(uint8_t *to, const uint8_t *from, int64_t bytes, int
 }
 
 /* Each run but the last spills into the next. */
-ALWAYS_INLINE void copy_place(uint8_t *to, const uint8_t *from, const struct runs *runs,
+ALWAYS_INLINE void copy_round(uint8_t *to, const uint8_t *from, const struct runs *runs,
                               int64_t width)
 {
     const int64_t *offset = runs->offsets;
@@ -125,12 +116,14 @@ ALWAYS_INLINE void copy_place(uint8_t *to, const uint8_t *from, const struct run
 ALWAYS_INLINE void copy_runs_sized(uint8_t *to, const uint8_t *from, struct runs runs,
                                    int64_t width)
 {
+    assert(runs.count > 0 && runs.bytes > min64(width / 2, 2 * V));
+    assert(runs.bytes <= width || width > 2 * V);
     for (int64_t a = 0; a < runs.outer.count; a++) {
         uint8_t *out = to + a * runs.outer.to_step;
         const uint8_t *in = from + a * runs.outer.from_step;
         if (runs.count > 1) {
             for (int64_t b = 0; b < runs.inner.count; b++)
-                copy_place(out + b * runs.inner.to_step, in + b * runs.inner.from_step, &runs,
+                copy_round(out + b * runs.inner.to_step, in + b * runs.inner.from_step, &runs,
                            width);
             continue;
         }
@@ -143,31 +136,25 @@ ALWAYS_INLINE void copy_runs_sized(uint8_t *to, const uint8_t *from, struct runs
 
 static void copy_runs(uint8_t *to, const uint8_t *from, const struct runs *runs)
 {
-    if (runs->bytes >= ALIGN_FROM)
-        copy_runs_sized(to, from, *runs, ALIGN_FROM);
-    else if (runs->bytes > 2 * V)
-        copy_runs_sized(to, from, *runs, 4 * V);
-    else if (runs->bytes > V)
-        copy_runs_sized(to, from, *runs, 2 * V);
-    else if (V > 32 && runs->bytes > 32)
-        copy_runs_sized(to, from, *runs, 64);
-    else if (V > 16 && runs->bytes > 16)
-        copy_runs_sized(to, from, *runs, 32);
-    else if (runs->bytes > 8)
-        copy_runs_sized(to, from, *runs, 16);
-    else if (runs->bytes > 4)
-        copy_runs_sized(to, from, *runs, 8);
-    else if (runs->bytes > 2)
-        copy_runs_sized(to, from, *runs, 4);
-    else if (runs->bytes > 1)
-        copy_runs_sized(to, from, *runs, 2);
-    else
-        copy_runs_sized(to, from, *runs, 1);
+    assert(runs->loop <= RUNS_LONG);
+    switch ((int)runs->loop) {
+    case RUNS_OF_1: copy_runs_sized(to, from, *runs, 1); break;
+    case RUNS_OF_1 + 1: copy_runs_sized(to, from, *runs, 2); break;
+    case RUNS_OF_1 + 2: copy_runs_sized(to, from, *runs, 4); break;
+    case RUNS_OF_1 + 3: copy_runs_sized(to, from, *runs, 8); break;
+    case RUNS_OF_1 + 4: copy_runs_sized(to, from, *runs, 16); break;
+    case RUNS_OF_1 + 5: copy_runs_sized(to, from, *runs, 32); break;
+#if VEC_BYTES >= 32
+    case RUNS_OF_1 + 6: copy_runs_sized(to, from, *runs, 64); break;
+#endif
+#if VEC_BYTES >= 64
+    case RUNS_OF_128: copy_runs_sized(to, from, *runs, 128); break;
+#endif
+    default: copy_runs_sized(to, from, *runs, 4 * V); break;
+    }
 }
 
 /* ---- Shifted copies ---- */
-
-enum length { UNDER_A_VECTOR, TWO_VECTORS, SHORT, ALIGNED, STREAMED };
 
 /* One copy. Whether it has a mask is known at compile time. */
 struct masked {
@@ -216,7 +203,7 @@ ALWAYS_INLINE void copy_edge(const struct masked *copy, int64_t begin, int64_t e
     for (; begin + V <= end; begin += V, phase += V)
         copy_vector(copy, begin, phase);
     if (begin < end)
-        move_store_first(copy->to + begin, load_masked(copy, begin, phase), end - begin);
+        vec_store_first(copy->to + begin, load_masked(copy, begin, phase), end - begin);
 }
 
 ALWAYS_INLINE void copy_streamed(const struct masked *copy, const struct shifts *shifts)
@@ -226,115 +213,65 @@ ALWAYS_INLINE void copy_streamed(const struct masked *copy, const struct shifts 
     copy_edge(copy, 0, at, 0);
     for (; at + CACHE_LINE <= shifts->bytes; at += CACHE_LINE) {
         for (int64_t k = 0; k < CACHE_LINE; k += V)
-            move_stream(copy->to + at + k, load_masked(copy, at + k, phase + k));
+            vec_stream(copy->to + at + k, load_masked(copy, at + k, phase + k));
         phase = advance(phase, CACHE_LINE, shifts->mask_period);
     }
     copy_edge(copy, at, shifts->bytes, phase);
 }
 
-ALWAYS_INLINE void copy_one(struct masked copy, const struct shifts *shifts, enum length length)
+ALWAYS_INLINE void copy_one(struct masked copy, const struct shifts *shifts, enum copy_loop loop)
 {
     int64_t last = shifts->bytes - V;
-    if (length == UNDER_A_VECTOR) {
-        move_store_first(copy.to, load_masked(&copy, 0, 0), shifts->bytes);
-    } else if (length == ALIGNED) {
+    if (loop == SHIFTS_UNDER_A_VECTOR) {
+        vec_store_first(copy.to, load_masked(&copy, 0, 0), shifts->bytes);
+    } else if (loop == SHIFTS_ALIGNED) {
         copy_aligned(&copy, shifts);
-    } else if (length == STREAMED) {
+    } else if (loop == SHIFTS_STREAMED) {
         copy_streamed(&copy, shifts);
     } else {
         copy_vector(&copy, 0, 0);
-        for (int64_t at = V; length == SHORT && at < last; at += V)
+        for (int64_t at = V; at < last; at += V)
             copy_vector(&copy, at, at);
         copy_vector(&copy, last, last);
     }
 }
 
 ALWAYS_INLINE void copy_each(uint8_t *to, const uint8_t *from, struct shifts shifts,
-                             enum length length)
+                             enum copy_loop loop)
 {
+    assert(loop != SHIFTS_SHORT || shifts.bytes <= 2 * (int64_t)MASK_STRETCH);
     vec padding = repeated(shifts.padding);
-    for (int64_t i = 0; i < shifts.places.count; i++) {
-        uint8_t *out = to + i * shifts.places.to_step;
-        const uint8_t *in = from + i * shifts.places.from_step;
+    for (int64_t i = 0; i < shifts.rounds.count; i++) {
+        uint8_t *out = to + i * shifts.rounds.to_step;
+        const uint8_t *in = from + i * shifts.rounds.from_step;
         for (const struct shift *s = shifts.each; s < shifts.each + shifts.count; s++) {
             if (s->mask)
                 copy_one((struct masked){out + s->to, in + s->from, s->mask, padding}, &shifts,
-                         length);
+                         loop);
             else
-                copy_one((struct masked){out + s->to, in + s->from, NULL, padding}, &shifts,
-                         length);
+                copy_one((struct masked){out + s->to, in + s->from, NULL, padding}, &shifts, loop);
         }
-    }
-}
-
-/* Long copies take turns, since one stream of writes leaves some of the caches' bandwidth idle.
- * Their rows are wide, so padding the edges afterwards costs less than loading masks. */
-ALWAYS_INLINE void copy_abreast(uint8_t *to, const uint8_t *from, const struct shift *each,
-                                int count, const struct shifts *shifts)
-{
-    struct masked copies[ABREAST];
-    int64_t last = shifts->bytes - V;
-#pragma GCC unroll 3
-    for (int i = 0; i < count; i++) {
-        int64_t head = to_boundary(to + each[i].to, V);
-        copies[i] =
-            (struct masked){.to = to + each[i].to + head, .from = from + each[i].from + head};
-        copy_vector(&copies[i], -head, 0);
-    }
-    int64_t at = 0;
-    for (; at + TURN_BYTES <= last; at += TURN_BYTES) {
-#pragma GCC unroll 3
-        for (int i = 0; i < count; i++) {
-#pragma GCC unroll 8
-            for (int64_t k = 0; k < TURN_BYTES; k += V)
-                copy_vector(&copies[i], at + k, 0);
-        }
-    }
-    int64_t row = shifts->row_bytes;
-    for (const struct shift *s = each; s < each + count; s++) {
-        move_long(to + s->to + at - V, from + s->from + at - V, shifts->bytes - at + V, true);
-        if (!s->mask)
-            continue;
-        int64_t rows = shifts->bytes / row;
-        fill(to + s->to, s->keep_begin, rows, row, shifts->padding);
-        fill(to + s->to + s->keep_end, row - s->keep_end, rows, row, shifts->padding);
-    }
-}
-
-static void copy_wide(uint8_t *to, const uint8_t *from, const struct shifts *shifts)
-{
-    for (int64_t place = 0; place < shifts->places.count; place++) {
-        uint8_t *out = to + place * shifts->places.to_step;
-        const uint8_t *in = from + place * shifts->places.from_step;
-        int64_t i = 0;
-        for (; i + ABREAST <= shifts->count; i += ABREAST)
-            copy_abreast(out, in, shifts->each + i, ABREAST, shifts);
-        for (; i < shifts->count; i++)
-            copy_abreast(out, in, shifts->each + i, 1, shifts);
     }
 }
 
 static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *shifts)
 {
-    if (shifts->bytes < V) {
-        copy_each(to, from, *shifts, UNDER_A_VECTOR);
-    } else if (shifts->bytes <= 2 * V) {
-        copy_each(to, from, *shifts, TWO_VECTORS);
-    } else if (shifts->bytes < ALIGN_FROM) {
-        copy_each(to, from, *shifts, SHORT);
-    } else if (shifts->stream && shifts->bytes >= STREAM_FROM) {
-        copy_each(to, from, *shifts, STREAMED);
-        move_end_streams();
-    } else if (shifts->bytes >= ABREAST_FROM && shifts->row_bytes >= WIDE_ROW) {
-        copy_wide(to, from, shifts);
-    } else {
-        copy_each(to, from, *shifts, ALIGNED);
+    assert((shifts->bytes < V) == (shifts->loop == SHIFTS_UNDER_A_VECTOR));
+    switch (shifts->loop) {
+    case SHIFTS_UNDER_A_VECTOR: copy_each(to, from, *shifts, SHIFTS_UNDER_A_VECTOR); break;
+    case SHIFTS_SHORT: copy_each(to, from, *shifts, SHIFTS_SHORT); break;
+    case SHIFTS_ALIGNED: copy_each(to, from, *shifts, SHIFTS_ALIGNED); break;
+    default:
+        assert(shifts->loop == SHIFTS_STREAMED && shifts->bytes >= CACHE_LINE);
+        copy_each(to, from, *shifts, SHIFTS_STREAMED);
+        vec_end_streams();
     }
 }
 
 void TIERED(quern_install_copies)(struct kernels *kernels)
 {
-    kernels->copy.streams = MOVE_STREAMS;
+    kernels->copy.vector_bytes = V;
+    kernels->copy.streams = VEC_STREAMS;
     kernels->copy.fill = fill;
     kernels->copy.copy_runs = copy_runs;
     kernels->copy.copy_shifted = copy_shifted;

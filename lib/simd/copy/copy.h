@@ -1,5 +1,5 @@
-/* The moves that an unfold is made of. Sizes, steps and offsets are in bytes; an `element_size` is
- * 1, 2, 4 or 8 of them, and `padding` repeats with the item's size. */
+/* The copies that an unfold is made of. Sizes, steps and offsets are in bytes; an `element_size` is
+ * 1, 2, 4 or 8 of them, and `padding` repeats with that size. */
 #ifndef QUERN_SIMD_COPY_COPY_H
 #define QUERN_SIMD_COPY_COPY_H
 
@@ -9,12 +9,31 @@
 #include "simd/cpu.h"
 
 enum {
-    MAX_PICK_STEP = 4, /* in items; wider steps are transpositions */
+    MAX_SUBSAMPLE_STEP = 4, /* in elements; wider steps are transpositions */
     MASK_STRETCH = 4 * WIDEST_VECTOR,
-    NO_PICK = 0x80
+    NO_BYTE = 0x80
 };
 
-/* One loop around a move. */
+/* The loops of the vector kernels. A copy's description names one, which choose.c gave for it. */
+enum copy_loop {
+    RUNS_OF_1, /* runs of up to 1, 2, 4 and so on bytes, as far as two vectors */
+    RUNS_OF_128 = RUNS_OF_1 + 7,
+    RUNS_LONG,
+    SHIFTS_UNDER_A_VECTOR,
+    SHIFTS_SHORT,
+    SHIFTS_ALIGNED,
+    SHIFTS_STREAMED, /* past the caches; other threads see it all once the kernel returns */
+    TRANSPOSE_FEW_ROWS,
+    TRANSPOSE_BY_INPUT_ROWS,
+    TRANSPOSE_BY_OUTPUT_ROWS,
+    SUBSAMPLE_BY_2,
+    SUBSAMPLE_BY_3,
+    SUBSAMPLE_BY_4,
+    SHUFFLE_AND_MERGE,
+    COPY_LOOP_COUNT
+};
+
+/* One loop around a copy. */
 struct repeat {
     int64_t count, from_step, to_step;
 };
@@ -31,77 +50,91 @@ static inline int64_t to_offset(const struct repeat *outer, int64_t a, const str
     return a * outer->to_step + b * inner->to_step;
 }
 
-/* At each place of two nested loops, lays `count` runs of `bytes` end to end. Every run but the
+/* In each round of two nested loops, lays `count` runs of `bytes` end to end. Every run but the
  * last may be read for up to twice its length. */
 struct runs {
     struct repeat outer, inner;
-    const int64_t *offsets; /* of each run from the place */
+    const int64_t *offsets; /* of each run, from the round's start */
     int64_t count, bytes;
+    enum copy_loop loop;
 };
 
-/* At each place of two nested loops, packs `count` items that lie `step` items apart, for a step
- * from 2 to MAX_PICK_STEP. It reads `step` times as much as it writes, and at least `step` vectors.
- */
-struct picks {
+/* In each round of two nested loops, packs `count` elements that lie as far apart as `loop` says.
+ * It reads that many times as much as it writes, and at least that many vectors. */
+struct subsampling {
     struct repeat outer, inner;
-    int64_t count, step, element_size;
+    int64_t count, element_size;
     bool may_spill; /* less than a vector may be written as a whole one */
+    enum copy_loop loop;
 };
 
-/* Item `i` of output row `j` is item `j` of the input row at `offsets[i]`. Input rows are read for
- * at least LANE_BYTES. */
+/* Element `i` of output row `j` is element `j` of the input row at `offsets[i]`. Input rows are
+ * read for at least LANE_BYTES. */
 struct transposition {
     const int64_t *offsets;
     int64_t count;                 /* input rows */
     int64_t columns, element_size; /* of an input row */
     int64_t to_step;
-    bool input_order; /* finish input rows first, and not output rows */
+    enum copy_loop loop;
 };
 
-/* Byte `i` of a vector is byte `picks[i]` of the lane at `offset`, or 0 for NO_PICK. */
-struct strand {
+/* Byte `i` of a vector is byte `control[i]` of the lane at `offset`, or 0 for NO_BYTE. */
+struct shuffle_term {
     int64_t offset;
-    uint8_t picks[WIDEST_VECTOR];
+    uint8_t control[WIDEST_VECTOR];
 };
 
-/* At each of `places`, ORs `count` strands into one vector, and writes its first `bytes`. */
-struct weave {
-    struct repeat places;
-    const struct strand *strands;
+/* In each round, ORs `count` terms into one vector, and writes its first `bytes`. */
+struct shuffle_merge {
+    struct repeat rounds;
+    const struct shuffle_term *terms;
     int64_t count, bytes;
 };
 
 struct shift {
     int64_t from, to;
-    const uint8_t *mask;          /* NULL keeps every byte */
-    int64_t keep_begin, keep_end; /* the part of each row that the mask keeps */
+    const uint8_t *mask; /* NULL keeps every byte */
 };
 
-/* At each place of a loop, makes `count` copies of `bytes`, with padding wherever the copy's mask
- * is 0 and not 0xFF. A mask's period is at least MASK_STRETCH, it goes on for that much more, and
- * it also ends where the copy does. Up to a vector past the end may be read. */
+/* In each round, makes `count` copies of `bytes`, with padding wherever the copy's mask is 0 and
+ * not 0xFF. A mask's period is at least MASK_STRETCH, it goes on for that much more, and it also
+ * ends where the copy does. Up to a vector past the end may be read. */
 struct shifts {
-    struct repeat places;
+    struct repeat rounds;
     const struct shift *each;
     int64_t count, bytes;
-    int64_t row_bytes, mask_period;
+    int64_t mask_period;
     uint64_t padding;
-    bool stream; /* write past the caches; other threads see it all once the kernel returns */
+    enum copy_loop loop;
 };
 
 struct copy_kernels {
-    bool streams; /* whether `shifts.stream` makes a difference */
+    int64_t vector_bytes; /* 1 for the references, which take any loop of their own kind */
+    bool streams;         /* whether it has SHIFTS_STREAMED */
     /* `rows` rows of `bytes`, `step` apart. */
     void (*fill)(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding);
     void (*copy_runs)(uint8_t *to, const uint8_t *from, const struct runs *runs);
-    void (*pick)(uint8_t *to, const uint8_t *from, const struct picks *picks);
-    void (*transpose)(uint8_t *to, const uint8_t *from, const struct transposition *shape);
     void (*copy_shifted)(uint8_t *to, const uint8_t *from, const struct shifts *shifts);
-    /* NULL for the scalar tier, which has no vector to fill. */
-    void (*weave)(uint8_t *to, const uint8_t *from, const struct weave *weave);
+    void (*subsample)(uint8_t *to, const uint8_t *from, const struct subsampling *shape);
+    void (*transpose)(uint8_t *to, const uint8_t *from, const struct transposition *shape);
+    void (*shuffle_merge)(uint8_t *to, const uint8_t *from, const struct shuffle_merge *shape);
 };
 
-/* Packs `count` pieces of `bytes` that lie `step` apart, and touches nothing else. */
-void quern_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t step, int64_t bytes);
+enum copy_loop quern_runs_loop(const struct copy_kernels *kernels, int64_t bytes);
+enum copy_loop quern_shifts_loop(const struct copy_kernels *kernels, int64_t bytes, bool stream);
+/* `preferred` is TRANSPOSE_BY_INPUT_ROWS or TRANSPOSE_BY_OUTPUT_ROWS. */
+enum copy_loop quern_transposition_loop(const struct copy_kernels *kernels,
+                                        const struct transposition *shape,
+                                        enum copy_loop preferred);
+
+/* For a step of 2 to MAX_SUBSAMPLE_STEP elements. */
+static inline enum copy_loop subsampling_loop(int64_t step)
+{
+    return (enum copy_loop)(SUBSAMPLE_BY_2 + step - 2);
+}
+
+/* Whether a vector tier can choose it. */
+bool quern_has_copy_loop(const struct copy_kernels *kernels, enum copy_loop loop);
+const char *quern_copy_loop_name(const struct copy_kernels *kernels, enum copy_loop loop);
 
 #endif

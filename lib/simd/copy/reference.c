@@ -1,28 +1,11 @@
-/* Unfold's moves in plain C. */
+/* The copies in plain C. */
 #include <string.h>
 
 #include "base/util.h"
+#include "simd/copy/strided.h"
 #include "simd/kernels.h"
 
 enum { WORD = sizeof(uint64_t) };
-
-ALWAYS_INLINE void gather_sized(uint8_t *to, const uint8_t *from, int64_t count, int64_t step,
-                                int64_t bytes)
-{
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * bytes, from + i * step, (size_t)bytes);
-}
-
-void quern_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t step, int64_t bytes)
-{
-    switch (bytes) {
-    case 1: gather_sized(to, from, count, step, 1); break;
-    case 2: gather_sized(to, from, count, step, 2); break;
-    case 4: gather_sized(to, from, count, step, 4); break;
-    case 8: gather_sized(to, from, count, step, 8); break;
-    default: gather_sized(to, from, count, step, bytes); break;
-    }
-}
 
 static void fill(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding)
 {
@@ -46,13 +29,15 @@ static void copy_runs(uint8_t *to, const uint8_t *from, const struct runs *runs)
     }
 }
 
-static void pick(uint8_t *to, const uint8_t *from, const struct picks *picks)
+static void subsample(uint8_t *to, const uint8_t *from, const struct subsampling *shape)
 {
-    for (int64_t a = 0; a < picks->outer.count; a++) {
-        for (int64_t b = 0; b < picks->inner.count; b++)
-            quern_gather(to + to_offset(&picks->outer, a, &picks->inner, b),
-                         from + from_offset(&picks->outer, a, &picks->inner, b), picks->count,
-                         picks->step * picks->element_size, picks->element_size);
+    const int64_t size = shape->element_size;
+    const int64_t step = (shape->loop - SUBSAMPLE_BY_2 + 2) * size;
+    for (int64_t a = 0; a < shape->outer.count; a++) {
+        for (int64_t b = 0; b < shape->inner.count; b++)
+            quern_copy_pixels(to + to_offset(&shape->outer, a, &shape->inner, b), size,
+                              from + from_offset(&shape->outer, a, &shape->inner, b), step,
+                              shape->count, size);
     }
 }
 
@@ -106,19 +91,21 @@ static void copy_one_shift(uint8_t *to, const uint8_t *from, const uint8_t *mask
 
 static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *shifts)
 {
-    for (int64_t i = 0; i < shifts->places.count; i++) {
-        uint8_t *out = to + i * shifts->places.to_step;
-        const uint8_t *in = from + i * shifts->places.from_step;
+    for (int64_t i = 0; i < shifts->rounds.count; i++) {
+        uint8_t *out = to + i * shifts->rounds.to_step;
+        const uint8_t *in = from + i * shifts->rounds.from_step;
         for (const struct shift *s = shifts->each; s < shifts->each + shifts->count; s++)
             copy_one_shift(out + s->to, in + s->from, s->mask, shifts);
     }
 }
 
+/* Without vectors there is nothing to shuffle and merge: copy_runs() gives the same bytes. */
 void quern_install_copy_scalar(struct kernels *kernels)
 {
-    kernels->copy = (struct copy_kernels){.fill = fill,
+    kernels->copy = (struct copy_kernels){.vector_bytes = 1,
+                                          .fill = fill,
                                           .copy_runs = copy_runs,
-                                          .pick = pick,
+                                          .subsample = subsample,
                                           .transpose = transpose,
                                           .copy_shifted = copy_shifted};
 }

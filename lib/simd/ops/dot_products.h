@@ -1,4 +1,5 @@
-/* What weighing.h declares, for the tiers that have vec_dot_bytes() and vec_dot_words(). */
+/* What weighing.h declares, for the tiers that have vec_dot_bytes() and vec_dot_words(): the sum
+ * of each two neighbouring products, which must fit. */
 #ifndef QUERN_SIMD_OPS_DOT_PRODUCTS_H
 #define QUERN_SIMD_OPS_DOT_PRODUCTS_H
 
@@ -11,7 +12,7 @@ ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size
                           (vec)vec_pack_u16((vec_i32)(low >> 16), (vec_i32)(high >> 16))}};
 }
 
-/* ---- Across a row ---- */
+/* ---- Horizontally ---- */
 
 ALWAYS_INLINE bool weighs_pairs(void)
 {

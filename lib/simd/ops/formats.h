@@ -96,7 +96,7 @@ ALWAYS_INLINE vec_i32 round_to_bf16(vec_f32 v)
 ALWAYS_INLINE vec pack_floats(quern_dtype dtype, const vec_f32 *parts)
 {
     if (dtype == QUERN_F16)
-        return vec_deal(vec_narrow_f16(parts[0], parts[1]), 2);
+        return vec_deal(vec_pack_f16(parts[0], parts[1]), 2);
     if (dtype == QUERN_BF16)
         return (vec)vec_pack_u16(round_to_bf16(parts[0]), round_to_bf16(parts[1]));
     return (vec)parts[0];

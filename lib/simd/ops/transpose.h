@@ -1,4 +1,4 @@
-/* The steps that every transposition in bands.c shares. Each lane transposes a tile of its own. */
+/* The steps that all transpositions share. Each lane transposes a tile of its own. */
 #ifndef QUERN_SIMD_OPS_TRANSPOSE_H
 #define QUERN_SIMD_OPS_TRANSPOSE_H
 
@@ -29,6 +29,16 @@ ALWAYS_INLINE vec load_from_rows(const uint8_t *const *rows, ptrdiff_t apart, in
     UNROLLED
     for (int lane = 0; lane < VEC_LANES; lane++)
         lanes[lane] = rows[lane * apart] + x;
+    return vec_load_lanes(lanes);
+}
+
+/* Lane k comes from base + offsets[k * apart]. */
+ALWAYS_INLINE vec load_from_offsets(const uint8_t *base, const int64_t *offsets, ptrdiff_t apart)
+{
+    const uint8_t *lanes[VEC_LANES];
+    UNROLLED
+    for (int lane = 0; lane < VEC_LANES; lane++)
+        lanes[lane] = base + offsets[lane * apart];
     return vec_load_lanes(lanes);
 }
 

@@ -1,4 +1,4 @@
-/* The integer sums of products, which each instruction set reaches by a road of its own: x86 with
+/* The integer sums of products, which each instruction set reaches in its own way: x86 with
  * dot products of neighbours, NEON with widening multiply-accumulates. A tier's products.h defines
  * what is declared here. Results are in lane order; every argument but vectors is a constant. */
 #ifndef QUERN_SIMD_OPS_WEIGHING_H
@@ -8,17 +8,17 @@
 #include "simd/two_tap/two_tap.h"
 #include "vec.h"
 
-/* Split: v[0] holds the left taps and v[1] the right ones. Paired: the two are zipped. */
+/* Unpaired: v[0] holds the left taps and v[1] the right ones. Paired: the two are zipped. */
 struct taps {
     vec v[2];
 };
 
-/* Unzips items of 1 or 2 bytes. */
+/* Unzips elements of 1 or 2 bytes. */
 ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size);
 
-/* ---- Across a row ---- */
+/* ---- Horizontally ---- */
 
-/* Whether the functions of this section take their taps paired, or else split. */
+/* Whether the functions of this section take their taps paired, or else not. */
 ALWAYS_INLINE bool weighs_pairs(void);
 
 /* Turns a block's weights, as two_tap.h gives them, into what those functions take. */

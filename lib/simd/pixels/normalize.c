@@ -1,5 +1,4 @@
 /* Narrows and normalizes finished rows, as scalar/rows.c defines, and pads around them. */
-#include "moves.h"
 #include "simd/install.h"
 #include "simd/ops/formats.h"
 
@@ -30,7 +29,7 @@ ALWAYS_INLINE void narrow_to(quern_dtype dtype, bool plain, struct narrowing how
         }
         vec packed;
         if (dtype == QUERN_F16)
-            packed = vec_narrow_f16(values[0], values[1]);
+            packed = vec_pack_f16(values[0], values[1]);
         else
             packed = vec_collect(element_size == 1 ? pack_integers(dtype, levels)
                                                    : pack_floats(dtype, values),
@@ -227,10 +226,10 @@ static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern)
     memcpy(dst, pattern, (size_t)at);
     for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
         for (int64_t k = 0; k < CACHE_LINE; k += VEC_BYTES)
-            move_stream(dst + at + k, vec_load(pattern + (uint64_t)at % PATTERN_PERIOD + k));
+            vec_stream(dst + at + k, vec_load(pattern + (uint64_t)at % PATTERN_PERIOD + k));
     }
     memcpy(dst + at, pattern + at % PATTERN_PERIOD, (size_t)(bytes - at));
-    move_end_streams();
+    vec_end_streams();
 }
 
 void TIERED(quern_install_rows)(struct kernels *kernels)
@@ -238,5 +237,5 @@ void TIERED(quern_install_rows)(struct kernels *kernels)
     kernels->rows = (struct row_kernels){.narrow = narrow,
                                          .normalize = normalize,
                                          .split = split,
-                                         .stream = MOVE_STREAMS ? stream : NULL};
+                                         .stream = VEC_STREAMS ? stream : NULL};
 }

@@ -1,15 +1,13 @@
-/* AVX-512's answers to what the kernels in ../lanes cannot say with operators, with F, BW, VL and
- * DQ, and VBMI where the build allows it. ../avx2/vec.h says what each function does. */
+/* ../vocabulary.h on AVX-512 F, BW, VL and DQ, and VBMI where the build allows it. */
 #ifndef QUERN_SIMD_OPS_AVX512_VEC_H
 #define QUERN_SIMD_OPS_AVX512_VEC_H
 
 #include <immintrin.h>
 
 #define VEC_BYTES 64
+#define VEC_STREAMS 1
 #define VEC_REGISTER "+v"
-#include "simd/ops/vec_types.h"
-
-/* ---- Memory ---- */
+#include "simd/ops/vocabulary.h"
 
 ALWAYS_INLINE __m128i lane_at(const uint8_t *from)
 {
@@ -32,6 +30,11 @@ ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
     _mm_storeu_si128((void *)lanes[3], _mm512_extracti32x4_epi32((__m512i)v, 3));
 }
 
+ALWAYS_INLINE vec vec_splat_lane(const uint8_t *from)
+{
+    return (vec)_mm512_broadcast_i32x4(lane_at(from));
+}
+
 ALWAYS_INLINE __mmask64 first_bytes(int64_t bytes)
 {
     return (UINT64_C(1) << bytes) - 1;
@@ -47,7 +50,65 @@ ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
     _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)v);
 }
 
-/* ---- Moving elements ---- */
+/* Element `i` holds `first + i * step` in its low byte, which is all that a permute looks at. */
+ALWAYS_INLINE __m512i element_indices(int first, int64_t step, int64_t element_size)
+{
+    const vec byte = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                      16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31,
+                      32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47,
+                      48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63};
+    return (__m512i)(byte / (uint8_t)element_size * (uint8_t)step + (uint8_t)first);
+}
+
+/* Indices wrap around the two vectors. Only VBMI permutes bytes. */
+ALWAYS_INLINE vec permute_pair(vec a, vec b, __m512i indices, int64_t element_size)
+{
+    switch (element_size) {
+#ifdef __AVX512VBMI__
+    case 1: return (vec)_mm512_permutex2var_epi8((__m512i)a, indices, (__m512i)b);
+#endif
+    case 2: return (vec)_mm512_permutex2var_epi16((__m512i)a, indices, (__m512i)b);
+    case 4: return (vec)_mm512_permutex2var_epi32((__m512i)a, indices, (__m512i)b);
+    default: return (vec)_mm512_permutex2var_epi64((__m512i)a, indices, (__m512i)b);
+    }
+}
+
+/* Elements `first`, `first + step` and so on of `step` vectors. */
+ALWAYS_INLINE vec permute_every(const uint8_t *from, int first, int64_t step, int64_t element_size)
+{
+    __m512i indices = element_indices(first, step, element_size);
+    vec front = permute_pair(vec_load(from), vec_load(from + 64), indices, element_size);
+    if (step == 2)
+        return front;
+    vec back =
+        permute_pair(vec_load(from + 128), vec_load(from + 64 * (step - 1)), indices, element_size);
+    int64_t front_bytes = ceil_div(128 / element_size - first, step) * element_size;
+    return (vec)_mm512_mask_blend_epi8(UINT64_MAX << front_bytes, (__m512i)front, (__m512i)back);
+}
+
+ALWAYS_INLINE vec vec_load_every(const uint8_t *from, int64_t step, int64_t element_size)
+{
+#ifndef __AVX512VBMI__
+    if (element_size == 1) {
+        /* An output word's two bytes lie in two input words, `step / 2` apart. */
+        vec_u16 low = (vec_u16)permute_every(from, 0, step, 2);
+        vec_u16 high = (vec_u16)permute_every(from, (int)step / 2, step, 2);
+        return (vec)_mm512_mask_blend_epi8(0xAAAAAAAAAAAAAAAA, (__m512i)low,
+                                           (__m512i)(step % 2 ? high : high << 8));
+    }
+#endif
+    return permute_every(from, 0, step, element_size);
+}
+
+ALWAYS_INLINE void vec_stream(uint8_t *to, vec v)
+{
+    _mm512_stream_si512((void *)to, (__m512i)v);
+}
+
+ALWAYS_INLINE void vec_end_streams(void)
+{
+    _mm_sfence();
+}
 
 ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
 {
@@ -139,8 +200,6 @@ ALWAYS_INLINE vec vec_collect(vec v, int parts)
     return vec_deal(v, 4);
 }
 
-/* ---- Narrowing, with saturation ---- */
-
 ALWAYS_INLINE vec vec_pack_u8(vec_i16 low, vec_i16 high)
 {
     return (vec)_mm512_packus_epi16((__m512i)low, (__m512i)high);
@@ -161,8 +220,6 @@ ALWAYS_INLINE vec_i16 vec_pack_i16(vec_i32 low, vec_i32 high)
     return (vec_i16)_mm512_packs_epi32((__m512i)low, (__m512i)high);
 }
 
-/* ---- Integer products ---- */
-
 ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b)
 {
     return (vec_i16)_mm512_mulhrs_epi16((__m512i)a, (__m512i)b);
@@ -182,8 +239,6 @@ ALWAYS_INLINE vec_i32 vec_dot_words(vec_i16 a, vec_i16 b)
 {
     return (vec_i32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
-
-/* ---- Floats ---- */
 
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
 {
@@ -224,7 +279,7 @@ ALWAYS_INLINE vec_f32 vec_widen_f16(vec v, bool high)
                                 : _mm512_castsi512_si256((__m512i)v));
 }
 
-ALWAYS_INLINE vec vec_narrow_f16(vec_f32 low, vec_f32 high)
+ALWAYS_INLINE vec vec_pack_f16(vec_f32 low, vec_f32 high)
 {
     return (vec)_mm512_inserti64x4(
         _mm512_castsi256_si512(_mm512_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT)),

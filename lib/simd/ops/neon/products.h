@@ -1,4 +1,4 @@
-/* What ../lanes/weighing.h declares, by widening multiplies. Those take the low or the high half of
+/* What ../weighing.h declares, by widening multiplies. Those take the low or the high half of
  * a register at no cost, so the left and the right taps, and their weights, are kept apart. */
 #ifndef QUERN_SIMD_OPS_NEON_PRODUCTS_H
 #define QUERN_SIMD_OPS_NEON_PRODUCTS_H
@@ -50,7 +50,7 @@ ALWAYS_INLINE vec_i16 plus_product(quern_dtype dtype, vec_i16 sum, vec a, vec b,
                           : vmlal_u8((vec_u16)sum, vget_low_u8(a), vget_low_u8(b)));
 }
 
-/* ---- Across a row ---- */
+/* ---- Horizontally ---- */
 
 ALWAYS_INLINE bool weighs_pairs(void)
 {
@@ -59,9 +59,9 @@ ALWAYS_INLINE bool weighs_pairs(void)
 
 ALWAYS_INLINE void unpair_weights(vec *weights, int size)
 {
-    struct taps split = unpair_short_taps((struct taps){{weights[0], weights[1]}}, size);
-    weights[0] = split.v[0];
-    weights[1] = split.v[1];
+    struct taps apart = unpair_short_taps((struct taps){{weights[0], weights[1]}}, size);
+    weights[0] = apart.v[0];
+    weights[1] = apart.v[1];
 }
 
 /* A weight from 0 to 2048 becomes two bytes, its sixteens and the rest, so that no sum needs more

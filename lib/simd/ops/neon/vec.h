@@ -1,16 +1,14 @@
-/* NEON's answers to what the kernels in ../lanes cannot say with operators; ../avx2/vec.h says what
- * each does. A vector is one lane, so lane order is the order of memory. Only Armv8.0 is used. */
+/* ../vocabulary.h on Armv8.0. A vector is one lane, so lane order is the order of memory. */
 #ifndef QUERN_SIMD_OPS_NEON_VEC_H
 #define QUERN_SIMD_OPS_NEON_VEC_H
 
 #include <arm_neon.h>
 
 #define VEC_BYTES 16
+/* Arm's cores detect long runs of whole-line stores, and stop allocating them by themselves. */
+#define VEC_STREAMS 0
 #define VEC_REGISTER "+w"
-#include "simd/ops/part_moves.h"
-#include "simd/ops/vec_types.h"
-
-/* ---- Memory ---- */
+#include "simd/ops/vocabulary.h"
 
 ALWAYS_INLINE vec vec_load_lanes(const uint8_t *const lanes[VEC_LANES])
 {
@@ -22,7 +20,12 @@ ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
     vec_store(lanes[0], v);
 }
 
-/* Put together in registers: a load from pieces on the stack would wait for them to be stored. */
+ALWAYS_INLINE vec vec_splat_lane(const uint8_t *from)
+{
+    return vec_load(from);
+}
+
+/* Put together in registers: a load from the stack would wait for several stores. */
 ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
 {
     const uint8_t *first = from;
@@ -30,9 +33,9 @@ ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
     UNROLLED
     for (int size = 2; size <= 4; size += 2) {
         if (bytes & size) {
-            uint32_t piece = 0;
-            memcpy(&piece, first + (bytes & -(2 * size)), (size_t)size);
-            rest = rest << 8 * size | piece;
+            uint32_t chunk = 0;
+            memcpy(&chunk, first + (bytes & -(2 * size)), (size_t)size);
+            rest = rest << 8 * size | chunk;
         }
     }
     if (!(bytes & 8))
@@ -47,7 +50,46 @@ ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
     store_first_of_lane(to, (vec_lane)v, bytes);
 }
 
-/* ---- Moving elements ---- */
+ALWAYS_INLINE vec even_elements(vec a, vec b, int64_t element_size)
+{
+    switch (element_size) {
+    case 1: return (vec)vuzp1q_u8((uint8x16_t)a, (uint8x16_t)b);
+    case 2: return (vec)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
+    case 4: return (vec)vuzp1q_u32((uint32x4_t)a, (uint32x4_t)b);
+    default: return (vec)vuzp1q_u64((uint64x2_t)a, (uint64x2_t)b);
+    }
+}
+
+ALWAYS_INLINE vec every_third_element(const void *from, int64_t element_size)
+{
+    switch (element_size) {
+    case 1: return (vec)vld3q_u8(from).val[0];
+    case 2: return (vec)vld3q_u16(from).val[0];
+    case 4: return (vec)vld3q_u32(from).val[0];
+    default: return (vec)vld3q_u64(from).val[0];
+    }
+}
+
+/* For even steps, a structure load would also shuffle the elements that are not wanted. */
+ALWAYS_INLINE vec vec_load_every(const uint8_t *from, int64_t step, int64_t element_size)
+{
+    if (step == 3)
+        return every_third_element(from, element_size);
+    vec front = even_elements(vec_load(from), vec_load(from + 16), element_size);
+    if (step == 2)
+        return front;
+    return even_elements(
+        front, even_elements(vec_load(from + 32), vec_load(from + 48), element_size), element_size);
+}
+
+ALWAYS_INLINE void vec_stream(uint8_t *to, vec v)
+{
+    vec_store(to, v);
+}
+
+ALWAYS_INLINE void vec_end_streams(void)
+{
+}
 
 ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
 {
@@ -107,8 +149,6 @@ ALWAYS_INLINE vec vec_collect(vec v, int parts)
     return vec_deal(v, parts);
 }
 
-/* ---- Narrowing, with saturation ---- */
-
 ALWAYS_INLINE vec vec_pack_u8(vec_i16 low, vec_i16 high)
 {
     return vqmovun_high_s16(vqmovun_s16(low), high);
@@ -129,8 +169,6 @@ ALWAYS_INLINE vec_i16 vec_pack_i16(vec_i32 low, vec_i32 high)
     return vqmovn_high_s32(vqmovn_s32(low), high);
 }
 
-/* ---- Integer products ---- */
-
 ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b)
 {
     return vqrdmulhq_s16(a, b);
@@ -141,8 +179,6 @@ ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
 {
     return vqdmulhq_s16(a, b) >> 1;
 }
-
-/* ---- Floats ---- */
 
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
 {
@@ -182,7 +218,7 @@ ALWAYS_INLINE vec_f32 vec_widen_f16(vec v, bool high)
     return high ? vcvt_high_f32_f16((float16x8_t)v) : vcvt_f32_f16(vget_low_f16((float16x8_t)v));
 }
 
-ALWAYS_INLINE vec vec_narrow_f16(vec_f32 low, vec_f32 high)
+ALWAYS_INLINE vec vec_pack_f16(vec_f32 low, vec_f32 high)
 {
     return (vec)vcvt_high_f16_f32(vcvt_f16_f32(low), high);
 }
