@@ -114,6 +114,7 @@ static struct guarded run_job(const struct job *job, const struct kernels *tier,
         guarded_alloc((size_t)(bytes + max64(columns.least_read - columns.row_span, 0)), seed % 2);
     struct guarded dst = guarded_alloc((size_t)(row * ROWS * PLANES), seed / 2 % 2);
     struct guarded cache = guarded_alloc((size_t)two_tap_cache_bytes(row), false);
+    random_bytes(&seed, cache.data, (size_t)two_tap_cache_bytes(row)); /* as scratch may be */
     random_bytes(&seed, src.data, (size_t)bytes);
     for (int64_t i = 0; holds_floats(dtype) && i < bytes; i += dtype_bytes(dtype))
         quern_store_element(dtype, src.data + i, random_real(&seed, -9, 9));

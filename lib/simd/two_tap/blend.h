@@ -34,6 +34,7 @@ struct intermediate;
 ALWAYS_INLINE bool wants_pairs(struct variant variant);
 ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
                                              const struct block *block);
+/* Its integers must be free to wrap: `upper` is any bits while the cache is first filled. */
 ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
                            const struct intermediate *lower, const union weight *weight,
                            const struct block *block);

@@ -55,15 +55,17 @@ ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps
     return blended;
 }
 
-ALWAYS_INLINE vec_i64 drop_q30(vec_i64 v)
+ALWAYS_INLINE vec_i64 drop_q30(vec_u64 bits)
 {
+    vec_i64 v = (vec_i64)bits;
     return (v + ((v < 0) & ((1 << 30) - 1))) >> 30;
 }
 
 /* Both leave the result in the low 32 bits of each element. */
-ALWAYS_INLINE vec vertical_q30(vec_i64 upper, vec_i64 lower, int64_t weight)
+ALWAYS_INLINE vec vertical_q30(vec_u64 upper, vec_u64 lower, int64_t weight)
 {
-    vec_i64 level = drop_q30(upper + drop_q30(lower - upper) * weight + (1 << 29));
+    vec_i64 level =
+        drop_q30(upper + (vec_u64)drop_q30(lower - upper) * (uint64_t)weight + (1 << 29));
     return (vec)(level + (level > INT32_MAX)); /* only 2^31 itself can be too large */
 }
 
@@ -84,7 +86,7 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
     for (int i = 0; i < 2 * parts_of(variant.dtype); i++)
         halves[i] =
             variant.blend == BLEND_Q30
-                ? vertical_q30((vec_i64)upper->half[i], (vec_i64)lower->half[i], weight->i64)
+                ? vertical_q30((vec_u64)upper->half[i], (vec_u64)lower->half[i], weight->i64)
                 : vertical_float64((vec_f64)upper->half[i], (vec_f64)lower->half[i], weight->f64,
                                    block->constants);
     UNROLLED

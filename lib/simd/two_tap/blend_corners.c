@@ -1,4 +1,4 @@
-/* The 8-bit blends that sum four float32 corners. Their rounding cannot be split between the axes,
+/* The 8-bit blends that sum four float32 corners. Their rounding cannot be done an axis at a time,
  * so a row's taps reach vertical() as they are. */
 #include "simd/two_tap/blend.h"
 

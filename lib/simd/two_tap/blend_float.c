@@ -41,7 +41,7 @@ ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct 
 {
     vec_f32 steps = (value - (float)k->from.zero_point) * (float)k->gain;
     if (dtype != QUERN_I32) /* MOST_VECTOR_GAIN keeps it in range */
-        return vec_round(steps) + k->to.zero_point;
+        return (vec_i32)((vec_u32)vec_round(steps) + (uint32_t)k->to.zero_point);
     /* The largest float below 2^31 is 127 short of the largest integer. */
     vec_f32 level = vec_rint(steps) + (float)k->to.zero_point;
     return truncated(vec_clamp(level, -0x1p31F, 0x1p31F - 128)) | ((level >= 0x1p31F) & 127);

@@ -27,11 +27,11 @@ ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps
 }
 
 /* This gives 128ths of a level, and the next two give quarters. */
-ALWAYS_INLINE vec_i16 vertical_q7(vec_i16 upper, vec_i16 lower, const union weight *weight)
+ALWAYS_INLINE vec_i16 vertical_q7(vec_u16 upper, vec_u16 lower, const union weight *weight)
 {
-    vec_i16 change = lower - upper;
-    vec_i16 toward_zero = (change + (change >> 15 & 127)) >> 7;
-    return upper + (Q7_OFFSET + 64) + toward_zero * weight->i16[0];
+    vec_u16 change = lower - upper;
+    vec_u16 toward_zero = vec_shift_i16(change + (vec_shift_i16(change, 15) & 127), 7);
+    return (vec_i16)(upper + (Q7_OFFSET + 64) + toward_zero * (uint16_t)weight->i16[0]);
 }
 
 ALWAYS_INLINE vec_i16 vertical_q11(vec_i16 upper, vec_i16 lower, const union weight *weight)
@@ -40,9 +40,9 @@ ALWAYS_INLINE vec_i16 vertical_q11(vec_i16 upper, vec_i16 lower, const union wei
            vec_mul_high(lower, vec_splat_i16(weight->i16[1])) + 2;
 }
 
-ALWAYS_INLINE vec_i16 vertical_halve(vec_i16 sum, vec_i16 ties_up)
+ALWAYS_INLINE vec_i16 vertical_halve(vec_u16 sum, vec_u16 ties_up)
 {
-    return sum + 1 + ((sum >> 2 | ties_up) & 1);
+    return (vec_i16)(sum + 1 + ((sum >> 2 | ties_up) & 1));
 }
 
 ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *upper,
@@ -53,12 +53,12 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
     UNROLLED
     for (int i = 0; i < 2; i++) {
         if (variant.blend == BLEND_Q7)
-            levels[i] = vertical_q7(upper->half[i], lower->half[i], weight);
+            levels[i] = vertical_q7((vec_u16)upper->half[i], (vec_u16)lower->half[i], weight);
         else if (variant.blend == BLEND_Q11)
             levels[i] = vertical_q11(upper->half[i], lower->half[i], weight);
         else
-            levels[i] = vertical_halve(upper->half[i] + lower->half[i],
-                                       (vec_i16)block->weights[i] & weight->i16[0]);
+            levels[i] = vertical_halve((vec_u16)upper->half[i] + (vec_u16)lower->half[i],
+                                       (vec_u16)block->weights[i] & (uint16_t)weight->i16[0]);
     }
     return pack_shifted(QUERN_U8, levels, variant.blend == BLEND_Q7 ? 7 : 2);
 }

@@ -25,16 +25,17 @@ ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps
 }
 
 /* Sixty-fourths of a level, which only need rounding down. */
-ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_i16 upper, vec_i16 lower,
+ALWAYS_INLINE vec_i16 blend_and_nudge(enum blend blend, vec_u16 upper, vec_u16 lower,
                                       vec_i16 weight, const struct blend_constants *k)
 {
-    /* The nudge is a variable so that compilers add it to `upper` once for a whole group. */
-    vec_i16 sum = upper + k->nudge + vec_mul_q15(upper - lower, weight);
+    /* The nudge is a variable so that compilers add it to `upper` once for a row group. */
+    vec_u16 sum =
+        upper + (uint16_t)k->nudge + (vec_u16)vec_mul_q15((vec_i16)(upper - lower), weight);
     switch (blend) {
     case BLEND_DYADIC_EVEN: /* a nudge of 31 cannot carry out of a tie, whose parity alone counts */
-        return sum + (((sum >> 6) ^ (int16_t)k->to.zero_point) & 1);
-    case BLEND_DYADIC_AWAY: return sum - (sum > 0);
-    default: return sum;
+        return (vec_i16)(sum + (((sum >> 6) ^ (uint16_t)k->to.zero_point) & 1));
+    case BLEND_DYADIC_AWAY: return (vec_i16)(sum - (vec_u16)((vec_i16)sum > 0));
+    default: return (vec_i16)sum;
     }
 }
 
@@ -45,7 +46,7 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
     vec_i16 levels[2];
     UNROLLED
     for (int i = 0; i < 2; i++)
-        levels[i] = blend_and_nudge(variant.blend, upper->half[i], lower->half[i],
+        levels[i] = blend_and_nudge(variant.blend, (vec_u16)upper->half[i], (vec_u16)lower->half[i],
                                     (vec_i16)vec_splat_i32(weight->i32), block->constants);
     return pack_shifted(variant.dtype, levels, 6);
 }
