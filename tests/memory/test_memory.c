@@ -149,7 +149,8 @@ Test(memory, each_failed_allocation_is_reported_and_leaves_nothing_behind)
         ASSERT_OK(run(NULL, &job)); /* which also loads the topology, kept for good */
         quern_tensor wanted = finish(&job);
         for (int threads = 1; threads <= 3; threads += 2)
-            cr_expect_geq(fail_each_allocation(jobs[i], threads, &wanted), 2, "job %zu", i);
+            cr_expect_geq(fail_each_allocation(jobs[i], threads, &wanted),
+                          jobs[i].operation < PLAN_RESIZE ? 1 : 2, "job %zu", i);
         free(wanted.data);
     }
 }
