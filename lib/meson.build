@@ -1,6 +1,6 @@
 private_include = include_directories('.')
 libm = cc.find_library('m', required: false)
-library_deps = [dependency('openmp'), dependency('hwloc'), dependency('threads'), libm]
+library_deps = [dependency('openmp'), dependency('hwloc', version: '>=2.5'), dependency('threads'), libm]
 
 # Each folder includes only those before it; `./dev lint` checks that.
 library_sources = []

@@ -1,14 +1,17 @@
 library_sources += files(
+  'daemon.c',
   'host/binding.c',
   'host/cpu_set.c',
   'host/placement.c',
   'host/quota.c',
+  'host/threads.c',
   'host/topology.c',
   'openmp.c',
   'parallel_for.c',
   'process.c',
   'range.c',
   'scratch.c',
+  'spawn.c',
   'team.c',
   'wait.c',
 )

@@ -2,14 +2,59 @@
 
 #include <omp.h>
 #include <pthread.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "parallel/process.h"
-#include "parallel/wait.h"
 
-static const int64_t LONGEST_EXIT_NS = 100000000;
+/* ---- Forks ---- */
+
+/* Once libomp 14 has started, it reads its variables again in each forked child, and crashes on an
+ * OMP_PLACES that lists CPUs. So the variable is hidden while libomp's fork handler runs, by one
+ * handler that is added before the runtime starts and one that is added after. They edit `environ`,
+ * since unsetenv() takes a lock that another thread may have had. */
+static char **hidden_entry, *hidden_text;
+static atomic_bool will_restore;
+
+static void hide_places(void)
+{
+    hidden_entry = NULL;
+    for (char **entry = environ; atomic_load(&will_restore) && entry && *entry; entry++) {
+        if (!strncmp(*entry, "OMP_PLACES=", strlen("OMP_PLACES="))) {
+            hidden_entry = entry;
+            hidden_text = *entry;
+            ++*entry; /* now MP_PLACES */
+            return;
+        }
+    }
+}
+
+static void promise_to_restore(void)
+{
+    atomic_store(&will_restore, true);
+}
+
+static void restore_places(void)
+{
+    if (hidden_entry)
+        *hidden_entry = hidden_text;
+}
+
+__attribute__((constructor(101))) static void add_first_fork_handler(void)
+{
+    pthread_atfork(NULL, NULL, hide_places);
+}
+
+static void add_last_fork_handler(void)
+{
+    static atomic_bool added;
+    if (!atomic_exchange(&added, true))
+        pthread_atfork(promise_to_restore, NULL, restore_places);
+}
+
+/* ---- The runtime ---- */
 
 /* libomp binds a thread the first time that it asks about processors or places. */
 static int count_places(void)
@@ -18,35 +63,50 @@ static int count_places(void)
     struct cpu_set afterwards;
     bool known = quern_affinity_get(0, &affinity);
     int places = omp_get_num_places();
-    if (known && quern_affinity_get(0, &afterwards) &&
-        !CPU_EQUAL_S(sizeof affinity, affinity.bits, afterwards.bits))
+    add_last_fork_handler();
+    if (known && quern_affinity_get(0, &afterwards) && !quern_cpus_equal(&affinity, &afterwards))
         quern_affinity_set(0, &affinity);
     return places;
 }
 
-void quern_openmp_start(void)
+int quern_openmp_start(void)
 {
     if (!quern_process_hold_exit())
-        return;
+        return 1;
     count_places();
+    int limit = omp_get_thread_limit();
     quern_process_release_exit();
+    return limit;
 }
 
-bool quern_openmp_places(struct cpu_set *set)
+static struct cpu_set cpus_of_place(int place)
+{
+    struct cpu_set set = {0};
+    int count = omp_get_place_num_procs(place);
+    int *cpus = count > 0 ? calloc((size_t)count, sizeof *cpus) : NULL;
+    if (!cpus)
+        return set;
+    omp_get_place_proc_ids(place, cpus);
+    for (int i = 0; i < count; i++)
+        quern_cpus_add(&set, cpus[i]);
+    free(cpus);
+    return set;
+}
+
+bool quern_openmp_places(struct cpu_set *set, bool *binds_main)
 {
     *set = (struct cpu_set){0};
+    *binds_main = false;
     if (!quern_process_hold_exit())
         return false;
+    struct cpu_set of_main_thread;
+    quern_affinity_get(getpid(), &of_main_thread);
     int places = count_places();
-    for (int place = 0; place < places; place++) {
-        int count = omp_get_place_num_procs(place);
-        int *cpus = count > 0 ? calloc((size_t)count, sizeof *cpus) : NULL;
-        if (!cpus)
-            continue;
-        omp_get_place_proc_ids(place, cpus);
-        for (int i = 0; i < count; i++)
-            quern_cpus_add(set, cpus[i]);
-        free(cpus);
+    for (int place = 0; omp_get_proc_bind() != omp_proc_bind_false && place < places; place++) {
+        struct cpu_set cpus = cpus_of_place(place);
+        quern_cpus_unite(set, &cpus);
+        if (place == 0 || place == omp_get_place_num())
+            *binds_main |= quern_cpus_equal(&cpus, &of_main_thread);
     }
     quern_process_release_exit();
     return quern_cpus_count(set) > 0;
@@ -59,50 +119,6 @@ bool quern_openmp_allows_team(bool in_job)
     bool outside = in_job || !omp_in_parallel();
     quern_process_release_exit();
     return outside;
-}
-
-struct probe {
-    pthread_t thread;
-    pid_t id;
-    atomic_uint *released;
-};
-
-static void *stand_in(void *argument)
-{
-    struct probe *probe = argument;
-    probe->id = gettid();
-    quern_sleep_while(probe->released, false);
-    return NULL;
-}
-
-/* A thread counts against the limits for a moment after it has been joined. */
-static void await_exit(const struct probe *probe, int64_t deadline_ns)
-{
-    pthread_join(probe->thread, NULL);
-    while (tgkill(getpid(), probe->id, 0) == 0 && quern_now_ns() < deadline_ns)
-        sched_yield();
-}
-
-int quern_openmp_probe(int wanted)
-{
-    struct probe *probes = wanted ? calloc((size_t)wanted, sizeof *probes) : NULL;
-    if (!probes)
-        return 0;
-    atomic_uint released = false;
-    int made = 0;
-    for (; made < wanted; made++) {
-        probes[made].released = &released;
-        if (pthread_create(&probes[made].thread, NULL, stand_in, &probes[made]) != 0)
-            break;
-    }
-    atomic_store(&released, true);
-    quern_wake_all(&released);
-    int64_t deadline_ns = quern_now_ns() + LONGEST_EXIT_NS;
-    for (int i = 0; i < made; i++)
-        await_exit(&probes[i], deadline_ns);
-    free(probes);
-    /* At a limit, half of what is left stays the host's. */
-    return made == wanted ? made : made / 2;
 }
 
 /* Out of line, because Clang calls the runtime on entry to any function that holds a region. */

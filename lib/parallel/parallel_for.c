@@ -61,7 +61,6 @@ struct pool {
         struct worker_scratch *scratch;
         struct shared_range *ranges;
         int threads;
-        int64_t spin_ns;
         atomic_uint generation; /* of the process in which the team was started */
     };
 };
@@ -174,12 +173,16 @@ static bool visit_open_jobs(void *argument, int worker)
 
 /* ---- Callers ---- */
 
-/* In a forked child, this abandons the jobs of the parent's other threads. */
-static void start_once(struct pool *pool)
+/* False if the team is left for a caller of higher priority to start. In a forked child, this
+ * abandons the jobs of the parent's other threads. */
+static bool start_once(struct pool *pool)
 {
     unsigned generation = quern_process_generation();
     if (atomic_load(&pool->generation) == generation)
-        return;
+        return true;
+    struct priority priority;
+    if (!quern_priority_of_process(&priority))
+        return false;
     quern_process_lock();
     if (atomic_load(&pool->generation) != generation) {
         atomic_store(&pool->open, 0);
@@ -187,10 +190,11 @@ static void start_once(struct pool *pool)
             atomic_store(&pool->jobs[slot].users, 0);
         for (int worker = 0; worker < pool->threads - 1; worker++)
             quern_worker_scratch_clear(&pool->scratch[worker]);
-        quern_team_start(pool->team);
+        quern_team_start(pool->team, &priority);
         atomic_store(&pool->generation, generation);
     }
     quern_process_unlock();
+    return true;
 }
 
 /* Any worker may get a rank, so all get scratch. Gives how many, from the first, have it. */
@@ -256,7 +260,7 @@ static void help_nested_jobs(struct pool *pool, const struct job *parent)
 
 static void await_event(const struct pool *pool, struct job *job, unsigned seen)
 {
-    if (quern_spin_while(&job->events, seen, quern_now_ns() + pool->spin_ns))
+    if (quern_spin_while(&job->events, seen, quern_now_ns() + quern_team_spin_ns(pool->team)))
         return;
     for (int rank = 1; rank < PEEK(&job->ranks.threads) && PEEK(&job->events) == seen; rank++)
         quern_team_offer_cpu(pool->team, worker_of_rank(&job->ranks, rank));
@@ -298,16 +302,14 @@ static void run_job(struct pool *pool, int slot, void *scratch)
 static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
 {
     return loop->brief && quern_team_is_asleep(pool->team, 0) &&
-           quern_now_ns() - PEEK(&pool->last_brief_ns) >= pool->spin_ns / 2;
+           quern_now_ns() - PEEK(&pool->last_brief_ns) >= quern_team_spin_ns(pool->team) / 2;
 }
 
 void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch)
 {
     int workers = 0;
-    if (quern_openmp_allows_team(enclosing.job != NULL)) {
-        start_once(pool);
+    if (quern_openmp_allows_team(enclosing.job != NULL) && start_once(pool))
         workers = reserve_worker_scratch(pool, loop->scratch_bytes);
-    }
     bool resting = workers && lets_team_sleep(pool, loop);
     int slot = workers && !resting ? claim_slot(pool) : -1;
     if (slot >= 0) {
@@ -329,7 +331,6 @@ struct pool *quern_pool_create(const struct team_spec *spec)
     memset(pool, 0, sizeof *pool);
     size_t threads = (size_t)spec->threads;
     pool->threads = spec->threads;
-    pool->spin_ns = spec->spin_ns;
     pool->ranges = aligned_alloc(APART, JOB_SLOTS * threads * sizeof *pool->ranges);
     pool->scratch = calloc(threads - 1, sizeof *pool->scratch);
     pool->team = quern_team_create(spec, visit_open_jobs, pool);

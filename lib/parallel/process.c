@@ -28,6 +28,11 @@ unsigned quern_process_generation(void)
     return generation;
 }
 
+bool quern_process_is_forked(void)
+{
+    return generation > 1;
+}
+
 bool quern_process_hold_exit(void)
 {
     if (!(atomic_fetch_add(&exit_holds, 1) & EXITING))

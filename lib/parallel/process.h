@@ -12,6 +12,7 @@ void quern_process_unlock(void);
 
 /* Never 0, and different in a forked child, where the parent's threads do not exist. */
 unsigned quern_process_generation(void);
+bool quern_process_is_forked(void);
 
 /* libomp frees its state at exit, under any thread that is inside it. So each use of OpenMP holds
  * the exit back, briefly. False if the exit has begun: then leave OpenMP alone. */

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdalign.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -17,18 +18,9 @@
 
 struct block {
     int64_t bytes;
+    LIST_ENTRY(block) link; /* in caller_blocks */
     alignas(CACHE_LINE) char data[];
 };
-
-/* A thread's block as a caller, which goes when the thread does. The destructor is the C library's,
- * so it outlasts any unloading of this code. */
-static pthread_key_t caller_key;
-static bool has_caller_key;
-
-__attribute__((constructor(101))) static void make_caller_key(void)
-{
-    has_caller_key = pthread_key_create(&caller_key, free) == 0;
-}
 
 static struct block *new_block(int64_t bytes)
 {
@@ -59,28 +51,75 @@ static void replace(_Atomic(struct block *) *holder, struct block *block)
     free(atomic_exchange(holder, block));
 }
 
+/* ---- Callers ---- */
+
+static _Thread_local struct block *own_block;
+static LIST_HEAD(, block) caller_blocks; /* of all threads, under the process's lock */
+static pthread_key_t exit_key;           /* only for its destructor */
+static atomic_bool has_key;
+
+static void set_own_block(struct block *block)
+{
+    quern_process_lock();
+    if (own_block)
+        LIST_REMOVE(own_block, link);
+    if (block)
+        LIST_INSERT_HEAD(&caller_blocks, block, link);
+    quern_process_unlock();
+    free(own_block);
+    own_block = block;
+}
+
 void *quern_caller_scratch(int64_t bytes)
 {
-    if (!has_caller_key)
-        return NULL;
-    struct block *block = pthread_getspecific(caller_key);
-    if (holds(block, bytes))
-        return lend(block, bytes);
-    struct block *larger = new_block(bytes);
-    if (!larger || pthread_setspecific(caller_key, larger) != 0) {
-        free(larger);
-        return NULL;
+    struct block *block = own_block;
+    if (!holds(block, bytes) && (block = new_block(bytes))) {
+        set_own_block(block);
+        if (atomic_load(&has_key))
+            pthread_setspecific(exit_key, &exit_key);
     }
-    free(block);
-    return lend(larger, bytes);
+    return lend(block, bytes);
 }
 
 void quern_caller_scratch_free(void)
 {
-    struct block *block = has_caller_key ? pthread_getspecific(caller_key) : NULL;
-    if (block && pthread_setspecific(caller_key, NULL) == 0)
-        free(block);
+    set_own_block(NULL);
 }
+
+static void free_at_thread_exit(void *unused)
+{
+    (void)unused;
+    set_own_block(NULL);
+}
+
+/* A forked child has none of the other threads. */
+static void free_others_blocks(void)
+{
+    struct block *next = NULL;
+    for (struct block *block = LIST_FIRST(&caller_blocks); block; block = next) {
+        next = LIST_NEXT(block, link);
+        if (block != own_block)
+            free(block);
+    }
+    LIST_INIT(&caller_blocks);
+    if (own_block)
+        LIST_INSERT_HEAD(&caller_blocks, own_block, link);
+}
+
+__attribute__((constructor(101))) static void make_exit_key(void)
+{
+    atomic_store(&has_key, pthread_key_create(&exit_key, free_at_thread_exit) == 0);
+    pthread_atfork(NULL, NULL, free_others_blocks);
+}
+
+/* A plugin that holds this code may be unloaded before its callers end. */
+__attribute__((destructor(101))) static void delete_exit_key(void)
+{
+    if (atomic_exchange(&has_key, false))
+        pthread_key_delete(exit_key);
+}
+
+/* ---- Workers ---- */
 
 bool quern_worker_scratch_reserve(struct worker_scratch *scratch, int64_t bytes)
 {

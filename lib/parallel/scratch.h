@@ -18,7 +18,8 @@ struct worker_scratch {
     _Atomic int64_t reserved_bytes;
 };
 
-/* Lends the calling thread its own block, starting on a cache line; NULL if memory ran out. */
+/* Lends the calling thread its own block, starting on a cache line; NULL if memory ran out. It is
+ * the same for every context, and is freed when the thread ends. */
 void *quern_caller_scratch(int64_t bytes);
 /* Frees it before the thread ends. */
 void quern_caller_scratch_free(void);

@@ -1,14 +1,14 @@
 #include "parallel/team.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdalign.h>
 #include <sys/prctl.h>
 
 #include "base/fp_mode.h"
 #include "base/util.h"
-#include "parallel/openmp.h"
+#include "parallel/daemon.h"
 #include "parallel/process.h"
+#include "parallel/scratch.h"
+#include "parallel/spawn.h"
 #include "parallel/wait.h"
 
 /* While a worker is WAKING, its waker has it to itself. */
@@ -19,6 +19,8 @@ struct team {
     work_fn *work;
     void *argument;
     struct binding *binding;
+    int thread_limit; /* OpenMP's */
+    struct priority priority;
     pthread_t leader;
     unsigned generation; /* of the process that has the leader; 0 if none has */
     atomic_int workers;
@@ -37,33 +39,23 @@ struct saved_state {
     char name[16];
 };
 
-/* The host's signals are for the host's threads. Faults and profiling concern any thread. */
-static void block_signals(sigset_t *previous)
-{
-    static const int kept[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        sigdelset(&blocked, kept[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, previous);
-}
-
 static void enter_team(struct team *team, int worker, struct saved_state *before)
 {
     quern_affinity_get(0, &before->affinity);
-    quern_binding_bind_self(team->binding, worker);
-    block_signals(&before->signals);
+    quern_binding_bind_worker(team->binding, worker);
+    quern_block_signals(&before->signals);
     before->fp = quern_fp_enter();
     prctl(PR_GET_NAME, before->name);
     prctl(PR_SET_NAME, "quern");
 }
 
-static void leave_team(const struct saved_state *before)
+static void leave_team(struct team *team, const struct saved_state *before)
 {
+    quern_caller_scratch_free();
     prctl(PR_SET_NAME, before->name);
     quern_fp_leave(before->fp);
     pthread_sigmask(SIG_SETMASK, &before->signals, NULL);
-    quern_affinity_set(0, &before->affinity);
+    quern_binding_unbind_worker(team->binding, &before->affinity);
 }
 
 /* The worker marks itself before it looks again, and a waker notifies before it looks at the mark,
@@ -92,7 +84,7 @@ static void serve(struct team *team, int worker)
         quern_binding_restore_pin(team->binding, worker);
         /* Jobs for other workers are no reason to stay up. */
         if (team->work(team->argument, worker) || needed)
-            spin_deadline_ns = quern_now_ns() + team->spec.spin_ns;
+            spin_deadline_ns = quern_now_ns() + quern_team_spin_ns(team);
         quern_binding_restore_pin(team->binding, worker);
         needed = !quern_spin_while(&team->notifications.count, heard, spin_deadline_ns);
         if (needed)
@@ -100,38 +92,36 @@ static void serve(struct team *team, int worker)
     }
 }
 
-/* OpenMP binds a region's first thread to the first place, where the host's main thread is too.
- * The leader then stands for the caller, and does no work. */
-static int idle_leaders(const struct team *team)
-{
-    return team->spec.domain->openmp_binds;
-}
-
 static void run_thread(void *argument, int thread, int threads)
 {
     struct team *team = argument;
-    int worker = thread - idle_leaders(team);
-    if (thread == 0)
-        atomic_store(&team->workers, threads - idle_leaders(team));
-    if (worker < 0) {
-        quern_binding_confine(team->binding);
-        quern_sleep_while(&team->stopping, false);
+    quern_daemon_register();
+    if (thread == 0) {
+        atomic_store(&team->workers, threads - 1);
+        prctl(PR_SET_NAME, "quern-leader");
+        quern_binding_bind_leader(team->binding);
+        if (threads > 1)
+            quern_sleep_while(&team->stopping, false);
         return;
     }
     struct saved_state before;
-    enter_team(team, worker, &before);
-    serve(team, worker);
-    leave_team(&before);
+    enter_team(team, thread - 1, &before);
+    serve(team, thread - 1);
+    leave_team(team, &before);
 }
 
 static void *lead(void *argument)
 {
     struct team *team = argument;
     /* New threads take after this one, which took after whoever called first. */
-    quern_binding_confine(team->binding);
+    quern_priority_set(&team->priority);
     (void)quern_fp_enter();
-    int others = quern_openmp_probe(team->spec.threads - 2 + idle_leaders(team));
-    quern_openmp_region(1 + others, run_thread, team);
+    bool has_all_cpus = quern_binding_confine_leader(team->binding);
+    /* A runtime ends the process over a CPU that it has lost, or a stack that it cannot have. Nor
+     * does OpenMP promise anything of a forked child, whose siblings race it for threads. */
+    bool prefers_openmp = has_all_cpus && !team->spec.sized_stacks && !quern_process_is_forked();
+    quern_spawn((int)min64(team->spec.threads, team->thread_limit), prefers_openmp, run_thread,
+                team);
     return NULL;
 }
 
@@ -148,22 +138,19 @@ struct team *quern_team_create(const struct team_spec *spec, work_fn *work, void
         free(team);
         return NULL;
     }
-    quern_openmp_start();
+    team->thread_limit = quern_openmp_start();
     return team;
 }
 
-void quern_team_start(struct team *team)
+void quern_team_start(struct team *team, const struct priority *priority)
 {
     int workers = team->spec.threads - 1;
     for (int worker = 0; worker < workers; worker++)
         atomic_store(&team->states[worker], AWAKE);
     atomic_store(&team->workers, workers);
     quern_binding_reset(team->binding);
-
-    sigset_t signals;
-    block_signals(&signals);
-    bool started = pthread_create(&team->leader, NULL, lead, team) == 0;
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+    team->priority = *priority;
+    bool started = quern_daemon_create(&team->leader, lead, team);
     team->generation = started ? quern_process_generation() : 0;
     if (!started)
         atomic_store(&team->workers, 0);
@@ -187,7 +174,14 @@ void quern_team_destroy(struct team *team)
 
 int quern_team_workers(const struct team *team)
 {
-    return atomic_load(&team->workers);
+    /* One stays in use, since it is on moving a worker that more CPUs are noticed. */
+    int64_t most = max64(quern_binding_cpus_left(team->binding) - 1, 1);
+    return (int)min64(atomic_load(&team->workers), most);
+}
+
+int64_t quern_team_spin_ns(const struct team *team)
+{
+    return quern_binding_cpus_left(team->binding) < team->spec.threads ? 0 : team->spec.spin_ns;
 }
 
 void quern_team_avoid_caller(struct team *team)

@@ -9,6 +9,7 @@
 #include "parallel/host/quota.h"
 #include "parallel/openmp.h"
 #include "parallel/process.h"
+#include "parallel/scratch.h"
 
 /* About what it takes to wake a thread: waiting awake any longer cannot pay. */
 enum { SPIN_NS = 100000 };
@@ -38,12 +39,28 @@ static quern_status choose_kernels(quern_context *context)
 
 /* The default context serves the whole process, so a pinned thread that happens to call first must
  * not narrow it: it has the main thread's CPUs too. */
-static void read_affinity(struct cpu_set *set, bool is_default)
+static void read_affinity(struct cpu_set *set, bool with_main_thread)
 {
     quern_affinity_get(0, set);
     struct cpu_set of_main_thread;
-    if (is_default && quern_affinity_get(getpid(), &of_main_thread))
+    if (with_main_thread && quern_affinity_get(getpid(), &of_main_thread))
         quern_cpus_unite(set, &of_main_thread);
+}
+
+/* OpenMP binds the main thread to one place, and then its affinity says nothing of the process's.
+ * Any other affinity is the host's own choice, and may be newer than the places. */
+static void read_allowed_cpus(struct settings *settings, bool is_default, struct cpu_set *allowed)
+{
+    struct cpu_set places;
+    bool binds_main = false;
+    settings->openmp_binds = settings->openmp_binds && quern_openmp_places(&places, &binds_main);
+    read_affinity(allowed, is_default || settings->openmp_binds);
+    if (!settings->openmp_binds)
+        return;
+    if (!binds_main)
+        quern_cpus_intersect(&places, allowed);
+    if (quern_cpus_count(&places))
+        *allowed = places;
 }
 
 /* Every CPU, where the topology is a pretend one or the affinity cannot be read. */
@@ -78,9 +95,7 @@ static quern_status choose_cpus(quern_context *context, bool is_default)
     domain->topology = quern_host_topology();
     if (!domain->topology)
         return out_of_memory();
-    settings->openmp_binds = settings->openmp_binds && quern_openmp_places(&domain->allowed);
-    if (!settings->openmp_binds)
-        read_affinity(&domain->allowed, is_default);
+    read_allowed_cpus(settings, is_default, &domain->allowed);
     keep_known_cpus(domain);
     if (settings->config.cpus) {
         quern_cpus_intersect(&settings->cpus, &domain->allowed);
@@ -140,8 +155,11 @@ static quern_status make_team(quern_context *context, int cpus)
         return QUERN_OK;
     /* With more threads than CPUs, one that spins keeps another from working. */
     bool spins = config->threads <= cpus && !context->settings.openmp_passive;
-    context->pool =
-        quern_pool_create(&(struct team_spec){config->threads, domain, spins ? SPIN_NS : 0});
+    struct team_spec spec = {.threads = config->threads,
+                             .domain = domain,
+                             .spin_ns = spins ? SPIN_NS : 0,
+                             .sized_stacks = context->settings.openmp_sizes_stacks};
+    context->pool = quern_pool_create(&spec);
     return context->pool ? QUERN_OK : out_of_memory();
 }
 

@@ -3,7 +3,6 @@
 #define QUERN_RUNTIME_CONTEXT_STATE_H
 
 #include "parallel/parallel_for.h"
-#include "parallel/scratch.h"
 #include "runtime/context.h"
 #include "runtime/settings.h"
 

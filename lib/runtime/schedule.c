@@ -6,6 +6,7 @@
 #include "base/fp_mode.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "parallel/scratch.h"
 #include "runtime/context_state.h"
 #include "runtime/partition.h"
 

@@ -141,7 +141,10 @@ static void read_openmp(struct settings *settings)
     }
     const char *bind = variable("OMP_PROC_BIND");
     settings->openmp_unbinds = bind && is_word(bind, "false");
-    settings->openmp_binds = !settings->openmp_unbinds && (bind || variable("OMP_PLACES"));
+    settings->openmp_binds =
+        bind || variable("OMP_PLACES") || variable("GOMP_CPU_AFFINITY") || variable("KMP_AFFINITY");
+    settings->openmp_sizes_stacks = variable("OMP_STACKSIZE") || variable("OMP_STACKSIZE_ALL") ||
+                                    variable("GOMP_STACKSIZE") || variable("KMP_STACKSIZE");
     const char *policy = variable("OMP_WAIT_POLICY");
     settings->openmp_passive = policy && is_word(policy, "passive");
 }

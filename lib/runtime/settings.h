@@ -14,9 +14,10 @@ struct settings {
     struct cpu_set cpus; /* config.cpus, if that is not NULL */
     quern_origins origins;
     bool verbose;
-    bool openmp_binds;   /* OMP_PROC_BIND or OMP_PLACES asks for binding */
+    bool openmp_binds;   /* a variable of OpenMP's may ask for binding */
     bool openmp_unbinds; /* OMP_PROC_BIND forbids it */
     bool openmp_passive; /* OMP_WAIT_POLICY forbids spinning */
+    bool openmp_sizes_stacks;
 };
 
 /* Refuses a bad field or QUERN_* variable by its name. `config` may be NULL. */

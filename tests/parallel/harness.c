@@ -2,9 +2,11 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "parallel/host/threads.h"
 #include "parallel/wait.h"
 
 quern_context *make_context(quern_config config)
@@ -212,13 +214,13 @@ int count_threads(void)
 
 static void *tell_id(void *id)
 {
-    *(pid_t *)id = gettid();
+    *(pid_t *)id = quern_thread_id();
     return NULL;
 }
 
 static bool has_ended(void *id)
 {
-    return tgkill(getpid(), *(pid_t *)id, 0) != 0;
+    return syscall(SYS_tgkill, getpid(), *(pid_t *)id, 0) != 0;
 }
 
 int count_threads_at_rest(void)
@@ -238,7 +240,7 @@ struct cpu_set affinity_of(pid_t thread)
 
 bool same_cpus(struct cpu_set a, struct cpu_set b)
 {
-    return CPU_EQUAL_S(sizeof a, a.bits, b.bits);
+    return quern_cpus_equal(&a, &b);
 }
 
 void pin_self(void)

@@ -28,17 +28,37 @@ shortage_tests = executable('test_shortage', harness, 'test_shortage.c',
   link_args: wraps, dependencies: runner_dep)
 test('shortage', shortage_tests, suite: 'threads', timeout: 300)
 
-host_process = executable('host_process', 'host_process.c', 'real_job.c',
+host_process = executable('host_process', 'real_job.c',
+  'process/life.c', 'process/limits.c', 'process/main.c', 'process/scheduling.c',
   dependencies: [quern_dep, dependency('openmp'), dependency('threads')])
 host_runs = {
   'exit during a job': ['exits', []],
   'OMP_PLACES': ['places', ['OMP_PLACES=threads']],
   'OMP_THREAD_LIMIT': ['results', ['OMP_THREAD_LIMIT=3', 'OMP_DYNAMIC=true']],
   'bad OMP values': ['results', ['OMP_NUM_THREADS=0', 'OMP_PROC_BIND=?', 'OMP_PLACES={']],
+  'RLIMIT_NPROC': ['process_limit', []],
+  'a stack that cannot exist': ['whole_team', ['OMP_STACKSIZE=1000000G']],
+  'fork under OMP_PLACES': ['fork_with_places', ['OMP_PLACES=threads']],
+  'fork under a list of OMP_PLACES': ['fork_with_listed_places', []],
+  'GOMP_CPU_AFFINITY': ['gomp_cpu_affinity', []],
+  'KMP_AFFINITY': ['kmp_affinity', []],
+  'a confined child': ['confined_child', []],
+  'a confined process': ['confined_process', []],
+  'a first caller of low priority': ['low_priority', []],
 }
+# ThreadSanitizer has a thread of its own, which keeps the process alive.
+if get_option('b_sanitize') != 'thread'
+  host_runs += {'pthread_exit': ['main_thread_ends', []],
+                'pthread_exit after the team': ['main_thread_ends_last', []]}
+endif
 # A sanitizer's allocator has locks of its own, which a fork can copy while another thread has them.
+# It also holds freed memory back, and reserves terabytes of addresses.
 if get_option('b_sanitize') == 'none'
-  host_runs += {'fork at any moment': ['forks', []]}
+  host_runs += {'fork at any moment': ['forks', []],
+                'a thread for each request': ['thread_per_request', []]}
+  foreach variable : ['OMP_STACKSIZE', 'GOMP_STACKSIZE', 'KMP_STACKSIZE']
+    host_runs += {variable + ' under RLIMIT_AS': ['address_limit', [variable + '=512M']]}
+  endforeach
 endif
 foreach name, run : host_runs
   test(name, host_process, args: run[0], env: run[1] + asan_env, suite: 'threads', timeout: 300)
@@ -47,8 +67,15 @@ endforeach
 if get_option('default_library') != 'static'
   shared_quern = get_option('default_library') == 'both' ? libquern.get_shared_lib() : libquern
   unload = executable('unload', 'unload.c', include_directories: public_include,
-    dependencies: dependency('dl'))
+    dependencies: [dependency('dl'), dependency('threads')])
   test('dlclose', unload, args: shared_quern, env: asan_env, suite: 'threads')
+  # Without -z nodelete it is really unloaded, and leaves the topology behind as a leak.
+  if get_option('b_sanitize') == 'none'
+    plugin = shared_module('plugin', objects: libquern.extract_all_objects(recursive: true),
+      dependencies: library_deps)
+    test('dlclose of a serial plugin', unload, args: plugin, env: 'QUERN_NUM_THREADS=1',
+      suite: 'threads')
+  endif
 endif
 
 if have_command and not meson.is_cross_build()

@@ -166,7 +166,7 @@ Test(guest, a_child_forked_after_use_has_a_team_of_its_own)
 }
 
 /* The other threads are held inside the job, where they cannot be in a sanitizer's allocator, whose
- * locks a fork does not take. host_process.c forks at any moment. */
+ * locks a fork does not take. process/life.c forks at any moment. */
 Test(guest, a_child_forked_during_a_job_abandons_it)
 {
     struct callers callers = {.context = make_team(QUERN_PIN_COMPACT)};

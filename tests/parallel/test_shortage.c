@@ -1,7 +1,10 @@
 /* When the system refuses memory, threads or binding. The linker sends those calls through here. */
 #include <errno.h>
+#include <omp.h>
+#include <sys/resource.h>
 
 #include "harness.h"
+#include "parallel/host/quota.h"
 
 TestSuite(shortage, .init = clear_environment);
 
@@ -174,10 +177,73 @@ Test(shortage, warm_callers_allocate_nothing_even_all_at_once)
     quern_context_destroy(context);
 }
 
+static int count_in_child(void *unused)
+{
+    (void)unused;
+    return count_live_blocks();
+}
+
+static void *run_and_wait(void *context)
+{
+    bool right = run_task(context) == QUERN_OK;
+    warm_callers++;
+    return await_count(&measuring, 1) && right ? context : NULL;
+}
+
+Test(shortage, a_callers_scratch_goes_with_its_thread_before_or_after_the_context)
+{
+    for (int context_ends_first = 0; context_ends_first < 2; context_ends_first++) {
+        quern_context *context = make_context((quern_config){.threads = 1});
+        int before = count_live_blocks();
+        warm_callers = measuring = 0;
+        pthread_t threads[CALLERS];
+        for (int i = 0; i < CALLERS; i++)
+            threads[i] = start_thread(run_and_wait, context);
+        cr_assert(await_count(&warm_callers, CALLERS));
+        cr_expect_eq(count_live_blocks(), before + CALLERS);
+        cr_expect_eq(WEXITSTATUS(status_of_child(count_in_child, NULL)), before);
+        if (context_ends_first) {
+            quern_context_destroy(context);
+            before = count_live_blocks() - CALLERS;
+        }
+        measuring = 1;
+        for (int i = 0; i < CALLERS; i++)
+            cr_expect_not_null(join_thread(threads[i]));
+        cr_expect_eq(count_live_blocks(), before);
+        if (!context_ends_first)
+            quern_context_destroy(context);
+    }
+}
+
+static void note_region(void *in_region, int rank)
+{
+    if (rank == 1)
+        *(bool *)in_region = omp_in_parallel();
+}
+
+static bool workers_are_openmp_threads(void)
+{
+    quern_context *context = make_team(QUERN_PIN_NONE);
+    bool in_region = false;
+    cr_assert(gather(context, TEAM, note_region, &in_region));
+    quern_context_destroy(context);
+    return in_region;
+}
+
+Test(shortage, openmp_makes_the_threads_only_far_from_any_limit)
+{
+    cr_expect(workers_are_openmp_threads() || quern_spare_threads("") < 2000);
+    struct rlimit limit;
+    cr_assert_eq(getrlimit(RLIMIT_DATA, &limit), 0);
+    limit.rlim_cur = limit.rlim_max == RLIM_INFINITY ? (rlim_t)1 << 60 : limit.rlim_max;
+    cr_assert_eq(setrlimit(RLIMIT_DATA, &limit), 0);
+    cr_expect(!workers_are_openmp_threads());
+}
+
 Test(shortage, a_team_shrinks_to_the_threads_that_can_be_had)
 {
-    /* The leader is one thread, and takes half of the others that it can get. */
-    static const int granted_and_used[][2] = {{0, 1}, {1, 2}, {5, 4}};
+    /* The leader is one thread, and takes half of the others that it can get as workers. */
+    static const int granted_and_used[][2] = {{0, 1}, {1, 1}, {2, 2}, {7, 4}};
     for (size_t i = 0; i < COUNT_OF(granted_and_used); i++) {
         int used = granted_and_used[i][1];
         quern_context *context = make_team(QUERN_PIN_AUTO);

@@ -1,6 +1,8 @@
 /* `unload LIBRARY` loads libquern, uses it and unloads it, over and over, with its team still
- * awake. It links neither Quern nor OpenMP, so nothing else keeps their code mapped. */
+ * awake and its caller alive. It links neither Quern nor OpenMP, so nothing else keeps their code
+ * mapped. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <quern/quern.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,16 +23,27 @@ static int use(void *library, uint8_t value)
     return unfold && !unfold(NULL, &src, &dst, NULL) && output[sizeof output - 1] == value;
 }
 
+/* NULL if it failed. */
+static void *load_use_and_unload(void *path)
+{
+    static uint8_t turn;
+    void *library = dlopen(path, RTLD_NOW);
+    if (library && use(library, ++turn) && dlclose(library) == 0)
+        return path;
+    (void)fprintf(stderr, "turn %d failed: %s\n", turn, dlerror());
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
-    setenv("QUERN_NUM_THREADS", "8", 1);
+    setenv("QUERN_NUM_THREADS", "8", 0);
     setenv("QUERN_GRAIN_SIZE", "1", 1);
-    for (uint8_t turn = 1; turn <= 20; turn++) {
-        void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
-        if (!library || !use(library, turn) || dlclose(library) != 0) {
-            (void)fprintf(stderr, "turn %d failed: %s\n", turn, dlerror());
+    for (int turn = 0; turn < 20; turn++) {
+        pthread_t thread;
+        void *result = NULL;
+        if (argc != 2 || pthread_create(&thread, NULL, load_use_and_unload, argv[1]) != 0 ||
+            pthread_join(thread, &result) != 0 || !result)
             return EXIT_FAILURE;
-        }
         usleep(2000);
     }
     /* The library's fork handlers must still be there to run. */

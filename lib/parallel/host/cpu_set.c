@@ -24,6 +24,11 @@ int quern_cpus_count(const struct cpu_set *set)
     return CPU_COUNT_S(sizeof *set, set->bits);
 }
 
+bool quern_cpus_equal(const struct cpu_set *set, const struct cpu_set *other)
+{
+    return CPU_EQUAL_S(sizeof *set, set->bits, other->bits);
+}
+
 void quern_cpus_intersect(struct cpu_set *set, const struct cpu_set *other)
 {
     CPU_AND_S(sizeof *set, set->bits, set->bits, other->bits);

@@ -17,6 +17,7 @@ void quern_cpus_add(struct cpu_set *set, int cpu);
 void quern_cpus_remove(struct cpu_set *set, int cpu);
 bool quern_cpus_have(const struct cpu_set *set, int cpu);
 int quern_cpus_count(const struct cpu_set *set);
+bool quern_cpus_equal(const struct cpu_set *set, const struct cpu_set *other);
 void quern_cpus_intersect(struct cpu_set *set, const struct cpu_set *other);
 void quern_cpus_unite(struct cpu_set *set, const struct cpu_set *other);
 

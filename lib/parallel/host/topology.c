@@ -3,6 +3,7 @@
 #include <hwloc.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -37,14 +38,61 @@ static int nearest_node(hwloc_topology_t hwloc, hwloc_obj_t pu)
     return node ? (int)node->logical_index : 0;
 }
 
-/* hwloc's "efficiency" ranks the kinds from the slowest up, and is negative where unknown. */
-static int kind(hwloc_topology_t hwloc, hwloc_obj_t pu)
+/* NULL if hwloc does not know it. */
+static const char *kind_info(hwloc_topology_t hwloc, int kind, const char *name)
 {
-    int kind = hwloc_cpukinds_get_by_cpuset(hwloc, pu->cpuset, 0);
-    int rank = -1;
-    if (kind >= 0)
-        hwloc_cpukinds_get_info(hwloc, (unsigned)kind, NULL, &rank, NULL, NULL, 0);
-    return rank < 0 ? 0 : hwloc_cpukinds_get_nr(hwloc, 0) - 1 - rank;
+    unsigned count = 0;
+    struct hwloc_info_s *infos = NULL;
+    hwloc_cpukinds_get_info(hwloc, (unsigned)kind, NULL, NULL, &count, &infos, 0);
+    for (unsigned i = 0; i < count; i++) {
+        if (!strcmp(infos[i].name, name))
+            return infos[i].value;
+    }
+    return NULL;
+}
+
+/* hwloc makes a kind of each top frequency, and a uniform CPU's best cores boost up to a tenth
+ * higher than the rest. Only another type of core, or a wider gap, counts here. Where hwloc gives
+ * no measure at all, its ranking is the operating system's own. */
+static bool is_really_slower(hwloc_topology_t hwloc, int kind, int faster)
+{
+    enum { SAME_KIND_PERCENT = 85 };
+    const char *type = kind_info(hwloc, kind, "CoreType");
+    const char *faster_type = kind_info(hwloc, faster, "CoreType");
+    if (type && faster_type && strcmp(type, faster_type) != 0)
+        return true;
+    const char *top = "FrequencyMaxMHz";
+    const char *measures[] = {"LinuxCapacity",
+                              kind_info(hwloc, kind, top) ? top : "FrequencyBaseMHz"};
+    bool measured = false;
+    for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        const char *speed = kind_info(hwloc, kind, measures[i]);
+        const char *faster_speed = kind_info(hwloc, faster, measures[i]);
+        if (!speed || !faster_speed)
+            continue;
+        if (100 * strtod(speed, NULL) < SAME_KIND_PERCENT * strtod(faster_speed, NULL))
+            return true;
+        measured = true;
+    }
+    return !measured;
+}
+
+/* hwloc lists its kinds from the slowest up, unless their "efficiency" is negative, or unknown. */
+static int kind_of(hwloc_topology_t hwloc, hwloc_obj_t pu)
+{
+    int own = hwloc_cpukinds_get_by_cpuset(hwloc, pu->cpuset, 0);
+    int efficiency = -1;
+    if (own >= 0)
+        hwloc_cpukinds_get_info(hwloc, (unsigned)own, NULL, &efficiency, NULL, NULL, 0);
+    int faster_kinds = 0;
+    int first_of_kind = hwloc_cpukinds_get_nr(hwloc, 0) - 1;
+    for (int next = first_of_kind - 1; efficiency >= 0 && next >= own; next--) {
+        if (is_really_slower(hwloc, next, first_of_kind)) {
+            first_of_kind = next;
+            faster_kinds++;
+        }
+    }
+    return faster_kinds;
 }
 
 struct topology *quern_topology_from_hwloc(hwloc_topology_t hwloc)
@@ -61,7 +109,7 @@ struct topology *quern_topology_from_hwloc(hwloc_topology_t hwloc)
                          .node = nearest_node(hwloc, pu),
                          .cache = ancestor_index(hwloc, pu, last_cache_type(hwloc), 0),
                          .core = ancestor_index(hwloc, pu, HWLOC_OBJ_CORE, (int)pu->logical_index),
-                         .kind = kind(hwloc, pu)};
+                         .kind = kind_of(hwloc, pu)};
     }
     return topology;
 }

@@ -111,6 +111,41 @@ Test(placement, a_hybrid_cpu_gives_fast_cores_then_slow_ones_then_siblings)
     EXPECT_ORDER(hybrid(), "0-15", PLACEMENT_SPREAD, 8, 12, 10, 14, 0, 4, 2, 6, 9, 13, 11, 15);
 }
 
+/* Four cores, of which hwloc makes and ranks a kind for each value of `name`. Gives the CPUs of a
+ * compact team as the digits of a number. */
+static int order_of_kinds(char *name, char *const values[4])
+{
+    hwloc_topology_t hwloc = pretend("pack:1 core:4 pu:1");
+    for (unsigned cpu = 0; cpu < 4; cpu++) {
+        hwloc_bitmap_t alike = hwloc_bitmap_alloc();
+        for (unsigned other = 0; other < 4; other++) {
+            if (!strcmp(values[other], values[cpu]))
+                hwloc_bitmap_set(alike, other);
+        }
+        struct hwloc_info_s info = {name, values[cpu]};
+        cr_assert_eq(hwloc_cpukinds_register(hwloc, alike, -1, 1, &info, 0), 0);
+        hwloc_bitmap_free(alike);
+    }
+    struct cpu *cpus = assign(hwloc, "0-3", PLACEMENT_COMPACT, 4);
+    int order = 0;
+    for (int thread = 0; thread < 4; thread++)
+        order = 10 * order + cpus[thread].number;
+    free(cpus);
+    return order;
+}
+
+Test(placement, only_a_real_difference_in_kind_reorders_cores)
+{
+    char *top = "FrequencyMaxMHz";
+    cr_expect_eq(order_of_kinds(top, (char *[]){"3690", "3720", "3700", "3730"}), 123);
+    cr_expect_eq(order_of_kinds(top, (char *[]){"4800", "4800", "5200", "5200"}), 123);
+    cr_expect_eq(order_of_kinds(top, (char *[]){"3500", "4900", "3520", "4950"}), 1302);
+    char *base = "FrequencyBaseMHz";
+    cr_expect_eq(order_of_kinds(base, (char *[]){"2000", "2020", "1200", "2010"}), 132);
+    char *types[] = {"IntelAtom", "IntelAtom", "IntelCore", "IntelCore"};
+    cr_expect_eq(order_of_kinds("CoreType", types), 2301);
+}
+
 Test(placement, a_restricted_cpuset_is_never_left)
 {
     /* 5 and 131 are second siblings, but the only allowed CPUs of their cores. */

@@ -1,4 +1,4 @@
-/* The cgroup quota, read from pretend /proc and /sys trees. */
+/* The CPU quota and the limits on threads, read from pretend /proc and /sys trees. */
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -87,4 +87,26 @@ Test(quota, missing_or_garbled_files_mean_no_quota)
     }
     put("cg/cpu.max", "200000 100000");
     cr_expect_eq(quern_cpu_quota(root), 2000);
+}
+
+Test(quota, spare_threads_are_the_fewest_that_any_pids_group_or_the_kernel_leaves)
+{
+    /* What the tester's own resource limits leave. */
+    int64_t most = quern_spare_threads(root);
+    put("proc/self/cgroup", "3:pids:/job\n0::/pods/web\n");
+    put("proc/self/mountinfo", "30 20 0:26 / /v2 rw - cgroup2 cgroup2 rw\n"
+                               "31 20 0:27 / /v1 rw - cgroup cgroup rw,pids\n");
+    put("v2/pods/web/pids.max", "max\n");
+    cr_expect_eq(quern_spare_threads(root), most);
+    put("v2/pods/pids.max", "100\n");
+    put("v2/pods/pids.current", "70\n");
+    cr_expect_eq(quern_spare_threads(root), min64(most, 30));
+    put("v1/job/pids.max", "25\n");
+    put("v1/job/pids.current", "5\n");
+    cr_expect_eq(quern_spare_threads(root), min64(most, 20));
+    put("proc/sys/kernel/threads-max", "50\n");
+    put("proc/loadavg", "0.10 0.20 0.30 2/40 12345\n");
+    cr_expect_eq(quern_spare_threads(root), min64(most, 10));
+    put("proc/sys/vm/overcommit_memory", "2\n");
+    cr_expect_eq(quern_spare_threads(root), 0);
 }
