@@ -1,4 +1,5 @@
-/* Runs each test in a process of its own, as Criterion does. */
+/* Runs each test in a process of its own, as Criterion does. That is a new program and not only a
+ * fork, since a forked child's teams do not use OpenMP. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,15 +27,26 @@ void plain_fail(const char *file, int line, const char *format, ...)
     _exit(EXIT_FAILURE);
 }
 
+static int run_named(const char *name)
+{
+    const struct plain_test *test = tests;
+    while (test && strcmp(test->name, name) != 0)
+        test = test->next;
+    if (!test)
+        return EXIT_FAILURE;
+    test->suite->init();
+    test->run();
+    if (test->suite->fini)
+        test->suite->fini();
+    return EXIT_SUCCESS;
+}
+
 static int status_of(const struct plain_test *test)
 {
     pid_t child = fork();
     if (child == 0) {
-        test->suite->init();
-        test->run();
-        if (test->suite->fini)
-            test->suite->fini();
-        exit(EXIT_SUCCESS);
+        execl("/proc/self/exe", "test", test->name, (char *)NULL);
+        _exit(EXIT_FAILURE);
     }
     int status = -1;
     if (child > 0)
@@ -42,8 +54,10 @@ static int status_of(const struct plain_test *test)
     return status;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc == 2)
+        return run_named(argv[1]);
     int failures = 0;
     for (const struct plain_test *test = tests; test; test = test->next) {
         int status = status_of(test);
