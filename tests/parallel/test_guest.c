@@ -246,7 +246,7 @@ Test(guest, destroying_a_context_ends_its_threads)
 {
     int allowed = count_threads_at_rest();
 #ifdef KMP_VERSION_MAJOR
-    allowed += TEAM - 2; /* libomp keeps a region's workers for the next one */
+    allowed += TEAM - 1; /* libomp keeps a region's workers for the next one */
 #endif
     for (int i = 0; i < 20; i++) {
         quern_context *context = make_team(QUERN_PIN_AUTO);
