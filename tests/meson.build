@@ -8,6 +8,15 @@ test_support_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [dependency('criterion'), quern_internal_dep])
 
+if get_option('b_sanitize').contains('address')
+  test_support_dep = declare_dependency(
+    link_whole: static_library('leak_check', 'support/leak_check.c',
+                               dependencies: quern_internal_dep),
+    link_args: '-Wl,--wrap=criterion_internal_test_main,--wrap=quern_openmp_region',
+    dependencies: test_support_dep)
+  executable('planted_leak', 'support/planted_leak.c', dependencies: test_support_dep)
+endif
+
 # The suite "large" needs gigabytes, so it runs only when `--suite large` asks for it.
 add_test_setup('quick', exclude_suites: 'large', is_default: true)
 

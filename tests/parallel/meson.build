@@ -48,8 +48,10 @@ host_runs = {
 }
 # ThreadSanitizer has a thread of its own, which keeps the process alive.
 if get_option('b_sanitize') != 'thread'
-  host_runs += {'pthread_exit': ['main_thread_ends', []],
-                'pthread_exit after the team': ['main_thread_ends_last', []]}
+  # glibc does not free a main thread's dlerror() state.
+  no_leak_check = ['LSAN_OPTIONS=detect_leaks=0']
+  host_runs += {'pthread_exit': ['main_thread_ends', no_leak_check],
+                'pthread_exit after the team': ['main_thread_ends_last', no_leak_check]}
 endif
 # A sanitizer's allocator has locks of its own, which a fork can copy while another thread has them.
 # It also holds freed memory back, and reserves terabytes of addresses.
