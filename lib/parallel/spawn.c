@@ -1,7 +1,6 @@
 #include "parallel/spawn.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -44,7 +43,7 @@ static void *run_if_kept(void *argument)
 static int make_threads(struct group *group, struct thread *list, int wanted)
 {
     int made = 1;
-    for (; list && made < wanted; made++) {
+    for (; made < wanted; made++) {
         list[made] = (struct thread){.group = group, .index = made};
         if (pthread_create(&list[made].handle, NULL, run_if_kept, &list[made]) != 0)
             break;
@@ -67,7 +66,7 @@ static void join_threads(const struct thread *list, int begin, int end)
 void quern_spawn(int threads, bool prefers_openmp, region_fn *body, void *argument)
 {
     struct group group = {.body = body, .argument = argument};
-    struct thread *list = calloc((size_t)threads, sizeof *list);
+    struct thread list[MAX_CPUS];
     int made = make_threads(&group, list, threads);
     bool openmp = prefers_openmp && made == threads &&
                   quern_spare_threads("") >= SPARE_TEAMS * threads + SPARE_THREADS;
@@ -82,5 +81,4 @@ void quern_spawn(int threads, bool prefers_openmp, region_fn *body, void *argume
     else
         body(argument, 0, kept);
     join_threads(list, 1, kept);
-    free(list);
 }
