@@ -11,7 +11,8 @@
 struct variant {
     enum blend blend;
     quern_dtype dtype;
-    bool common; /* worth loops of their own for the usual ratios */
+    bool common;     /* worth loops of their own for the usual ratios */
+    bool single_use; /* set by the loops that give each `struct intermediate` to vertical() once */
 };
 
 enum { MAX_WEIGHT_VECTORS = 4, MOST_CONSTANT_SLICES = 2 };

@@ -24,17 +24,37 @@ ALWAYS_INLINE vec_f32 samples(struct variant variant, struct taps taps, int part
     return widen(variant.dtype, taps.v[right], part);
 }
 
+ALWAYS_INLINE vec_f32 blend_part(struct variant variant, struct taps taps,
+                                 const struct block *block, int part)
+{
+    vec_f32 t = (vec_f32)block->weights[part];
+    return lerp(variant.dtype, samples(variant, taps, part, false),
+                samples(variant, taps, part, true), t, 1.0F - t);
+}
+
+/* Two rows of four parts would not fit AVX2's registers. Where they are used only once, the taps
+ * are kept as they came, and each part is blended when vertical() comes to it. */
+ALWAYS_INLINE bool defers(struct variant variant)
+{
+    return variant.single_use && parts_of(variant.dtype) == MAX_PARTS;
+}
+
 ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps taps,
                                              const struct block *block)
 {
-    struct intermediate blended = {0};
+    struct intermediate row = {{(vec_f32)taps.v[0], (vec_f32)taps.v[1]}};
+    const int parts = defers(variant) ? 0 : parts_of(variant.dtype);
     UNROLLED
-    for (int i = 0; i < parts_of(variant.dtype); i++) {
-        vec_f32 t = (vec_f32)block->weights[i];
-        blended.part[i] = lerp(variant.dtype, samples(variant, taps, i, false),
-                               samples(variant, taps, i, true), t, 1.0F - t);
-    }
-    return blended;
+    for (int i = 0; i < parts; i++)
+        row.part[i] = blend_part(variant, taps, block, i);
+    return row;
+}
+
+ALWAYS_INLINE vec_f32 part_of(struct variant variant, const struct intermediate *row,
+                              const struct block *block, int part)
+{
+    const struct taps taps = {{(vec)row->part[0], (vec)row->part[1]}};
+    return defers(variant) ? blend_part(variant, taps, block, part) : row->part[part];
 }
 
 ALWAYS_INLINE vec_i32 requantize(quern_dtype dtype, vec_f32 value, const struct blend_constants *k)
@@ -55,8 +75,9 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
     vec_i32 levels[MAX_PARTS];
     UNROLLED
     for (int i = 0; i < parts_of(variant.dtype); i++) {
-        values[i] = lerp(variant.dtype, upper->part[i], lower->part[i],
-                         vec_splat_f32(weight->f32[0]), vec_splat_f32(weight->f32[1]));
+        values[i] = lerp(variant.dtype, part_of(variant, upper, block, i),
+                         part_of(variant, lower, block, i), vec_splat_f32(weight->f32[0]),
+                         vec_splat_f32(weight->f32[1]));
         if (!holds_floats(variant.dtype))
             levels[i] = requantize(variant.dtype, values[i], block->constants);
     }

@@ -80,13 +80,15 @@ ALWAYS_INLINE void gathered_block(struct variant variant, enum fetch fetch,
         block->controls[i] = vec_held(vec_load(record + i * VEC_BYTES));
 }
 
-/* The block at byte `at` of the pixel that starts at `x`. */
+/* The block at byte `at + ahead` of the pixel that starts at `x`. `ahead` is a constant, kept apart
+ * so that it folds into the loads. */
 ALWAYS_INLINE void wide_block(struct variant variant, const struct sweep_state *state,
-                              struct tap tap, int64_t x, int64_t at, struct block *block)
+                              struct tap tap, int64_t x, int64_t at, int64_t ahead,
+                              struct block *block)
 {
-    block->left = tap.lo * state->columns.pixel_stride + at;
-    block->right = tap.hi * state->columns.pixel_stride + at;
-    start_block(state, x + at, block);
+    block->left = tap.lo * state->columns.pixel_stride + at + ahead;
+    block->right = tap.hi * state->columns.pixel_stride + at + ahead;
+    start_block(state, x + at + ahead, block);
     UNROLLED
     for (int i = 0; i < MAX_WEIGHT_VECTORS; i++) {
         switch (column_weight_bytes(variant.blend)) {

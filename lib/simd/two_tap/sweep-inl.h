@@ -102,10 +102,10 @@ static void install_sweep(struct kernels *kernels, struct variant variant, sweep
 #define DEFINE_SWEEP(blend, dtype, common)                                                         \
     static void sweep_##blend##_##dtype(const struct sweep *sweep)                                 \
     {                                                                                              \
-        run_loop((struct variant){BLEND_##blend, QUERN_##dtype, common}, sweep);                   \
+        run_loop((struct variant){BLEND_##blend, QUERN_##dtype, common, false}, sweep);            \
     }
 #define INSTALL_SWEEP(blend, dtype, common)                                                        \
-    install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common},                 \
+    install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common, false},          \
                   sweep_##blend##_##dtype);
 
 #endif

@@ -170,7 +170,7 @@ ALWAYS_INLINE void wide_pass(struct variant variant, enum pass pass, int unroll,
                 struct block blocks[MOST_UNROLL];
                 UNROLLED
                 for (ptrdiff_t i = 0; i < unroll; i++)
-                    wide_block(variant, state, tap, x, at + i * VEC_BYTES, &blocks[i]);
+                    wide_block(variant, state, tap, x, at, i * VEC_BYTES, &blocks[i]);
                 make_blocks(variant, FETCH_WIDE, pass, unroll, state, group, blocks, cached);
                 cached += unroll * intermediate_vectors(variant);
             } while ((at += step) <= last);
@@ -244,6 +244,7 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, struct sweep_loop loop,
                                  const struct sweep_state *state)
 {
     const struct sweep *sweep = &state->sweep;
+    variant.single_use = loop.pass == PASS_ROW;
     for (int64_t i = 0; i < sweep->planes; i++) {
         if (i)
             sweep->cache->row = NO_ROW;
