@@ -59,14 +59,14 @@ static void draw_job(uint64_t *state, enum blend blend, quern_dtype dtype, int64
     *c = (struct tap_columns){.taps = job->column_taps, .blend = blend, .dtype = dtype};
     switch (random_bits(state) % 5) {
     case 0: c->channels = vector * random_between(state, 1, 4); break;
-    case 1:
+    case 1: c->channels = random_between(state, 1, vector); break;
     case 2: c->channels = random_between(state, 1, vector / 2); break;
     default: c->channels = random_between(state, 1, 4); break;
     }
     c->count =
         random_between(state, 1, vector * (random_bits(state) % 2 ? 2 : 7) / c->channels + 2);
     c->pixel_stride =
-        (c->channels + (random_bits(state) % 4 ? 0 : random_between(state, 1, 9))) * size;
+        (c->channels + (random_bits(state) % 4 ? 0 : random_between(state, 1, 20))) * size;
     c->x_step = random_bits(state) % 3 ? random_real(state, 0.2, 3) : steps[random_bits(state) % 6];
     c->y_step = steps[random_bits(state) % 3];
     draw_taps(state, blend, false, c->x_step, c->count, job->column_taps);

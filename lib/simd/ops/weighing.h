@@ -18,7 +18,7 @@ ALWAYS_INLINE struct taps unpair_short_taps(struct taps paired, int element_size
 
 /* ---- Horizontally ---- */
 
-/* Whether the functions of this section take their taps paired, or else not. */
+/* Whether the functions of this section take their taps paired. */
 ALWAYS_INLINE bool weighs_pairs(void);
 
 /* Turns a block's weights, as two_tap.h gives them, into what those functions take. */
