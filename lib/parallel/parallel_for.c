@@ -258,10 +258,8 @@ static void help_nested_jobs(struct pool *pool, const struct job *parent)
     }
 }
 
-static void await_event(const struct pool *pool, struct job *job, unsigned seen)
+static void sleep_until_event(const struct pool *pool, struct job *job, unsigned seen)
 {
-    if (quern_spin_while(&job->events, seen, quern_now_ns() + quern_team_spin_ns(pool->team)))
-        return;
     for (int rank = 1; rank < PEEK(&job->ranks.threads) && PEEK(&job->events) == seen; rank++)
         quern_team_offer_cpu(pool->team, worker_of_rank(&job->ranks, rank));
     atomic_fetch_or(&job->events, CALLER_ASLEEP);
@@ -273,11 +271,16 @@ static void await_finish(struct pool *pool, struct job *job)
 {
     for (;;) {
         unsigned seen = atomic_load(&job->events);
-        if (!atomic_load(&job->unfinished))
+        unsigned left = atomic_load(&job->unfinished);
+        if (!left)
             return;
         if (job->loop.nests)
             help_nested_jobs(pool, job);
-        await_event(pool, job, seen);
+        /* The count of steps falls one cache miss sooner than the event comes. */
+        int64_t deadline_ns = quern_now_ns() + quern_team_spin_ns(pool->team);
+        if (!(job->loop.nests ? quern_spin_while(&job->events, seen, deadline_ns)
+                              : quern_spin_while(&job->unfinished, left, deadline_ns)))
+            sleep_until_event(pool, job, seen);
     }
 }
 
