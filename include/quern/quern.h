@@ -297,6 +297,12 @@ quern_status quern_preprocess(quern_context *context, size_t count, const quern_
                               const quern_tensor *batch, const quern_preprocess_params *params,
                               quern_placement *placements);
 
+/* For a stream of images of one size. `image` and `batch` have the same n, and run through
+ * quern_plan_run or quern_plan_run_part. `placement` may be NULL. */
+quern_status quern_plan_preprocess(quern_context *context, const quern_tensor *image,
+                                   const quern_tensor *batch, const quern_preprocess_params *params,
+                                   quern_placement *placement, quern_plan **plan);
+
 #ifdef __GNUC__
 #pragma GCC visibility pop
 #endif

@@ -6,29 +6,22 @@
 #include "base/status.h"
 #include "filter/arithmetic.h"
 
-static quern_status check_result(const char *name, const void *result)
-{
-    if (!result)
-        return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to the result", name);
-    return QUERN_OK;
-}
-
 static quern_status scaled_size(quern_compat compat, int64_t size, double scale, int64_t *scaled)
 {
-    TRY(check_result("scaled", scaled));
-    TRY(quern_check_enum("quern_scaled_size", "compat", (int)compat, QUERN_COMPAT_PILLOW_13));
+    TRY(quern_check_result("scaled", scaled));
+    TRY(quern_check_enum("quern_scaled_size", "compat", (int)compat, COMPAT_COUNT - 1));
     if (size < 1 || size > MAX_SIDE)
         return FAIL(size < 1 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
                     "size is %" PRId64 "; it must be from 1 to %d", size, MAX_SIDE);
     if (!isfinite(scale) || scale <= 0)
         return FAIL(QUERN_INVALID_ARGUMENT, "scale is %g; it must be finite and above 0", scale);
-    if (compat != QUERN_COMPAT_OPENCV && compat > QUERN_COMPAT_PYTORCH_QUANTIZED)
+    const struct framework *framework = quern_framework(compat);
+if (!framework->round_size)
         return FAIL(QUERN_UNSUPPORTED,
                     "compat is %s, which takes sizes only; none, pytorch, pytorch_quantized and "
                     "opencv take scale factors",
-                    quern_compat_name(compat));
-    double exact = (double)size * scale;
-    double result = compat == QUERN_COMPAT_OPENCV ? rint(exact) : floor(exact);
+                    framework->name);
+    double result = framework->round_size((double)size * scale);
     if (result < 1 || result > MAX_SIDE)
         return FAIL(result < 1 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
                     "scale is %g, which turns %" PRId64 " into %.0f; a side must be from 1 to %d",
@@ -48,8 +41,8 @@ static quern_status check_quantized_dtype(quern_dtype dtype)
 static quern_status from_range(quern_dtype dtype, float min, float max, float *scale,
                                int32_t *zero_point)
 {
-    TRY(check_result("scale", scale));
-    TRY(check_result("zero_point", zero_point));
+    TRY(quern_check_result("scale", scale));
+    TRY(quern_check_result("zero_point", zero_point));
     TRY(check_quantized_dtype(dtype));
     const struct dtype_info *info = quern_dtype_info(dtype);
     double steps = info->high - info->low;
@@ -67,8 +60,8 @@ static quern_status from_range(quern_dtype dtype, float min, float max, float *s
 static quern_status to_range(quern_dtype dtype, float scale, int32_t zero_point, float *min,
                              float *max)
 {
-    TRY(check_result("min", min));
-    TRY(check_result("max", max));
+    TRY(quern_check_result("min", min));
+    TRY(quern_check_result("max", max));
     TRY(check_quantized_dtype(dtype));
     const struct dtype_info *info = quern_dtype_info(dtype);
     if (zero_point < info->low || zero_point > info->high)

@@ -6,13 +6,28 @@
 #include "base/status.h"
 #include "base/util.h"
 
-/* Ultralytics' rule. */
-static quern_placement letterbox(const struct view *image, const struct view *batch)
+typedef quern_status fit_fn(const quern_preprocess_params *params, const struct view *image,
+                            const struct view *batch, quern_placement *placement);
+
+static quern_status stretch(const quern_preprocess_params *params, const struct view *image,
+                            const struct view *batch, quern_placement *placement)
 {
+    (void)params, (void)image;
+    *placement = (quern_placement){.h = batch->h, .w = batch->w};
+    return QUERN_OK;
+}
+
+/* Ultralytics' rule. */
+static quern_status letterbox(const quern_preprocess_params *params, const struct view *image,
+                              const struct view *batch, quern_placement *placement)
+{
+    (void)params;
     double ratio = fmin((double)batch->h / (double)image->h, (double)batch->w / (double)image->w);
     int64_t h = max64((int64_t)rint((double)image->h * ratio), 1);
     int64_t w = max64((int64_t)rint((double)image->w * ratio), 1);
-    return (quern_placement){.top = (batch->h - h) / 2, .left = (batch->w - w) / 2, .h = h, .w = w};
+    *placement =
+        (quern_placement){.top = (batch->h - h) / 2, .left = (batch->w - w) / 2, .h = h, .w = w};
+    return QUERN_OK;
 }
 
 static int64_t half_margin(quern_fit fit, int64_t margin)
@@ -47,14 +62,23 @@ static quern_status center_crop(const quern_preprocess_params *params, const str
     return QUERN_OK;
 }
 
+static const struct fit_traits {
+    fit_fn *place;
+    bool crops;
+} fits[FIT_COUNT] = {
+    [QUERN_FIT_STRETCH] = {stretch, false},
+    [QUERN_FIT_LETTERBOX] = {letterbox, false},
+    [QUERN_FIT_CENTER_CROP] = {center_crop, true},
+    [QUERN_FIT_CENTER_CROP_FLOOR] = {center_crop, true},
+};
+
+bool quern_fit_crops(quern_fit fit)
+{
+    return fits[fit].crops;
+}
+
 quern_status quern_place_image(const quern_preprocess_params *params, const struct view *image,
                                const struct view *batch, quern_placement *placement)
 {
-    if (params->fit == QUERN_FIT_STRETCH)
-        *placement = (quern_placement){.h = batch->h, .w = batch->w};
-    else if (params->fit == QUERN_FIT_LETTERBOX)
-        *placement = letterbox(image, batch);
-    else
-        return center_crop(params, image, batch, placement);
-    return QUERN_OK;
+    return fits[params->fit].place(params, image, batch, placement);
 }

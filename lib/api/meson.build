@@ -5,6 +5,7 @@ library_sources += files(
   'fit.c',
   'parallel_for.c',
   'preprocess.c',
+  'preprocess_checks.c',
   'presets.c',
   'resize.c',
   'size_rules.c',

@@ -1,263 +1,225 @@
-/* quern_preprocess: each image is a resizer of the rectangle that is kept, with a pixel sink. */
-#include <inttypes.h>
-#include <math.h>
+/* The public preprocessing calls: each image is a resampler of the rectangle that is kept, with a
+ * sink that converts. */
+#include <stdio.h>
 
 #include "api/fit.h"
-#include "base/dtype.h"
+#include "api/preprocess_checks.h"
 #include "base/fp_mode.h"
 #include "base/status.h"
-#include "resample/pixel_sink.h"
-#include "runtime/batch.h"
+#include "resample/resampler.h"
+#include "runtime/call.h"
 #include "runtime/context.h"
 
-struct call {
-    quern_context *context;
-    const quern_tensor *images;
-    struct view batch;
-    uint8_t *data;
+struct preprocess_call {
+    struct call call;
     quern_preprocess_params params; /* with the defaults filled in */
-    struct shortcuts shortcuts;
-    bool outgrows_cache;
+    struct view batch;
+    double bytes; /* that it reads and writes */
 };
 
-/* What a thread keeps in scratch about the image that it is on; the tables follow. */
-struct image_job {
+struct preprocess {
+    quern_plan plan;
+    quern_preprocess_params params;
     struct resampler resampler;
-    int64_t top, left; /* of the resized pixels in the output */
-    struct pixel_sink sink;
+    struct converter converter;
+    struct addressing addressing;
+    quern_placement placement;
+    struct rectangle kept; /* of the destination: what is not padding */
+    double call_bytes;
 };
-
-/* ---- Checking ---- */
-
-static quern_status check_finite(const char *field, const float *values, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++) {
-        if (!isfinite(values[i]))
-            return FAIL(QUERN_INVALID_ARGUMENT, "params.%s[%" PRId64 "] is %g; it must be finite",
-                        field, i, (double)values[i]);
-    }
-    return QUERN_OK;
-}
-
-static quern_status settle_normalization(quern_preprocess_params *params, int64_t channels)
-{
-    if (!isfinite(params->pixel_scale) || params->pixel_scale < 0)
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "params.pixel_scale is %g; it must be finite and 0 or more",
-                    params->pixel_scale);
-    params->pixel_scale = params->pixel_scale > 0 ? params->pixel_scale : 1;
-    TRY(check_finite("mean", params->mean, channels));
-    TRY(check_finite("std", params->std, channels));
-    bool unset = params->std[0] == 0;
-    for (int64_t i = 0; i < channels; i++) {
-        if ((params->std[i] == 0) != unset)
-            return FAIL(QUERN_INVALID_ARGUMENT,
-                        "params.std[%" PRId64
-                        "] is 0; std must be 0 for every channel, or for none",
-                        unset ? 0 : i);
-        params->std[i] = unset ? 1 : params->std[i];
-    }
-    return QUERN_OK;
-}
-
-static quern_status check_params(const quern_preprocess_params *params)
-{
-    TRY(quern_check_resize_params(&params->resize, "params.resize"));
-    TRY(quern_check_enum("params", "fit", (int)params->fit, QUERN_FIT_CENTER_CROP_FLOOR));
-    TRY(quern_check_reserved("params", params->reserved, COUNT_OF(params->reserved)));
-    if (params->resize.scale_h > 0 || params->resize.scale_w > 0)
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "params.resize.scale_h is %g and scale_w is %g; both must be 0, as the fit "
-                    "gives the size",
-                    params->resize.scale_h, params->resize.scale_w);
-    if (params->fit >= QUERN_FIT_CENTER_CROP &&
-        (params->short_side < 0 || params->short_side > MAX_SIDE))
-        return FAIL(params->short_side < 0 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "params.short_side is %" PRId64 "; it must be from 0 to %d", params->short_side,
-                    MAX_SIDE);
-    return QUERN_OK;
-}
-
-static quern_status check_batch(const struct view *batch, size_t count)
-{
-    if ((uint64_t)batch->n != count)
-        return FAIL(QUERN_INVALID_ARGUMENT, "batch.n is %" PRId64 "; it must equal count, %zu",
-                    batch->n, count);
-    if (batch->c == 2 || batch->c > MAX_CHANNELS)
-        return FAIL(QUERN_UNSUPPORTED, "batch.c is %" PRId64 "; it must be 1, 3 or 4", batch->c);
-    if (batch->element_size > 1 && !holds_floats(batch->dtype))
-        return FAIL(QUERN_UNSUPPORTED, "batch.dtype is %s; it must be f32, f16, bf16, u8 or i8",
-                    quern_dtype_info(batch->dtype)->name);
-    if (batch->element_size > 1 && batch->scale > 0)
-        return FAIL(QUERN_UNSUPPORTED, "batch.scale is %g; it must be 0 for dtype %s",
-                    (double)batch->scale, quern_dtype_info(batch->dtype)->name);
-    return QUERN_OK;
-}
-
-static quern_status check_image(const struct view *image, const struct view *batch)
-{
-    if (image->n != 1)
-        return FAIL(QUERN_INVALID_ARGUMENT, "image.n is %" PRId64 "; it must be 1", image->n);
-    if (image->dtype != QUERN_U8 && image->dtype != QUERN_F32)
-        return FAIL(QUERN_UNSUPPORTED, "image.dtype is %s; it must be u8 or f32",
-                    quern_dtype_info(image->dtype)->name);
-    if (image->scale > 0)
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "image.scale is %g; it must be 0, as quantized images are not taken",
-                    (double)image->scale);
-    if (image->c != batch->c && !(batch->c == 3 && (image->c == 1 || image->c == 4)))
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "image.c is %" PRId64 "; it must equal batch.c, %" PRId64
-                    ", or be 1 or 4 for a batch of 3 channels",
-                    image->c, batch->c);
-    return QUERN_OK;
-}
-
-/* All of an image's job but the tables and the sink. */
-static quern_status describe(const struct call *call, size_t index, struct resampler *resampler,
-                             quern_placement *place)
-{
-    struct view image;
-    struct interpolation interpolation;
-    TRY(quern_view_of(&call->images[index], "image", SOURCE, &image));
-    TRY(check_image(&image, &call->batch));
-    TRY(quern_choose_interpolation(&call->params.resize, &image, &image, &interpolation));
-    TRY(quern_place_image(&call->params, &image, &call->batch, place));
-    struct rectangle kept = {max64(-place->top, 0), max64(-place->left, 0),
-                             min64(place->h, call->batch.h), min64(place->w, call->batch.w)};
-    return quern_resampler_init(resampler, quern_context_kernels(call->context), &interpolation,
-                                &image, place->h, place->w, kept);
-}
-
-/* A plane of alpha that the batch drops is never resized. */
-static int64_t planes_used(const struct call *call, const struct view *image)
-{
-    return min64(image->planes, call->batch.c);
-}
-
-/* A row of work is a row of resized pixels in all channels, with its share of the padding. */
-static quern_status measure_image(const void *argument, size_t index, struct task *task)
-{
-    const struct call *call = argument;
-    const struct view *batch = &call->batch;
-    struct resampler resampler;
-    quern_placement place;
-    TRY(describe(call, index, &resampler, &place));
-    TRY(quern_check_data(&resampler.src, 1, call->images[index].data, batch, batch->n, call->data));
-    *task = resampler.row;
-    task->rows = resampler.y.count;
-    task->row_elements = ceil_div(batch->c * batch->h * batch->w, task->rows);
-    task->row_cost = saturating_add(
-        saturating_mul(task->row_cost, planes_used(call, &resampler.src)), task->row_elements);
-    quern_resampler_add_tables(&resampler, sizeof(struct image_job), task);
-    quern_resampler_log(&resampler, call->context, task);
-    return QUERN_OK;
-}
 
 /* ---- Running ---- */
 
-static void start_image(const struct call *call, size_t index, struct image_job *job, uint8_t *dst)
+/* Pads beside some rows, and the same fraction of the rows above and below the image. */
+static void pad(const struct preprocess *self, const struct row_range *rows, bool stream)
 {
-    quern_placement place = {0};
-    (void)describe(call, index, &job->resampler, &place); /* it passed before */
-    quern_resampler_build(&job->resampler, job + 1);
-    job->top = max64(place.top, 0);
-    job->left = max64(place.left, 0);
-    quern_pixel_sink_init(&job->sink, &job->resampler.kernels->rows, &call->params,
-                          &job->resampler.src, &call->batch, call->shortcuts,
-                          dst + job->top * call->batch.row_stride +
-                              job->left * call->batch.pixel_stride);
-}
-
-/* Pads beside the share's rows, and the same fraction of the rows above and below the image. */
-static void pad(const struct call *call, const struct image_job *job,
-                const struct task_range *range, uint8_t *dst)
-{
-    const int64_t h = job->resampler.y.count;
-    const int64_t w = call->batch.w;
-    const int64_t right = job->left + job->resampler.x.count;
-    const int64_t begin = (call->batch.h - h) * range->begin / h;
-    const int64_t end = (call->batch.h - h) * range->end / h;
-    const int64_t first_below = clamp64(job->top, begin, end);
+    const struct rectangle kept = self->kept;
+    const int64_t w = self->plan.dst.w;
+    const int64_t right = kept.left + kept.w;
+    const int64_t begin = (self->plan.dst.h - kept.h) * rows->begin / kept.h;
+    const int64_t end = (self->plan.dst.h - kept.h) * rows->end / kept.h;
+    const int64_t first_below = clamp64(kept.top, begin, end);
     const struct rectangle areas[] = {
-        {job->top + range->begin, 0, range->end - range->begin, job->left},
-        {job->top + range->begin, right, range->end - range->begin, w - right},
+        {kept.top + rows->begin, 0, rows->end - rows->begin, kept.left},
+        {kept.top + rows->begin, right, rows->end - rows->begin, w - right},
         {begin, 0, first_below - begin, w},
-        {first_below + h, 0, end - first_below, w}};
+        {first_below + kept.h, 0, end - first_below, w}};
     for (size_t i = 0; i < COUNT_OF(areas); i++)
-        quern_pixel_sink_pad(&job->sink, dst, areas[i], call->outgrows_cache);
+        quern_sink_pad(rows->sink, areas[i], stream);
 }
 
-static void run_image(const void *argument, const struct task_range *range)
+static double image_bytes(const struct view *view)
 {
-    const struct call *call = argument;
-    struct image_job *job = range->scratch;
-    uint8_t *dst = call->data + (int64_t)range->task * call->batch.image_stride;
-    if (!range->resumed)
-        start_image(call, range->task, job, dst);
-    const uint8_t *image = call->images[range->task].data;
-    struct stint stint = {.image = image,
-                          .readable_end = image + job->resampler.src.image_span,
-                          .planes = planes_used(call, &job->resampler.src),
-                          .begin = range->begin,
-                          .end = range->end,
-                          .sink = &job->sink.sink,
-                          .scratch = (uint8_t *)(job + 1) + job->resampler.table_bytes};
-    if (!range->resumed)
-        resampler_start(stint.scratch);
-    quern_resampler_run(&job->resampler, &stint);
-    pad(call, job, range, dst);
+    return (double)(view->c * view->h * view->w * view->element_size);
 }
 
-static void report_placements(const struct call *call, size_t count, quern_placement *placements)
+/* A row of work is a row of resized pixels in all channels, with its share of the padding. */
+static void run_rows(const void *argument, const struct task_range *range)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct view image = {.h = call->images[i].h, .w = call->images[i].w};
-        (void)quern_place_image(&call->params, &image, &call->batch, &placements[i]);
+    const struct plan_job *job = argument;
+    const quern_plan *plan = job->plan;
+    const struct preprocess *self = (const struct preprocess *)plan;
+    const double job_bytes = (double)job->n * (image_bytes(&plan->src) + image_bytes(&plan->dst));
+    struct sink sink = {&plan->dst, &self->converter, &self->addressing,
+                        NULL,       self->kept.top,   self->kept.left};
+    struct row_range rows = {.readable_end = job->src + view_span(&plan->src, job->n),
+                             .planes = self->resampler.result.planes,
+                             .sink = &sink,
+                             .scratch = range->scratch};
+    if (!range->resumed)
+        resampler_start(range->scratch);
+    for (int64_t i = range->begin / plan->image.rows; i * plan->image.rows < range->end; i++) {
+        rows.image = job->src + i * plan->src.image_stride;
+        rows.begin = max64(range->begin - i * plan->image.rows, 0);
+        rows.end = min64(range->end - i * plan->image.rows, plan->image.rows);
+        sink.image = job->dst + i * plan->dst.image_stride;
+        self->resampler.driver->run(&self->resampler, &rows);
+        if (self->converter.padding)
+            pad(self, &rows, fmax(job_bytes, self->call_bytes) > CACHED_BYTES);
     }
 }
 
-/* The images are not checked yet, so their sizes may be anything. */
-static bool outgrows_cache(const struct call *call, size_t count)
+/* ---- The operation ---- */
+
+static quern_status check_options(struct call *base)
 {
-    const struct view *batch = &call->batch;
-    double bytes = (double)count * (double)(batch->c * batch->h * batch->w * batch->element_size);
-    for (const quern_tensor *image = call->images; count--; image++)
-        bytes += (double)image->c * (double)image->h * (double)image->w;
-    return bytes > CACHED_BYTES;
+    struct preprocess_call *call = (struct preprocess_call *)base;
+    if (base->params)
+        call->params = *(const quern_preprocess_params *)base->params;
+    TRY(quern_check_preprocess_params(&call->params));
+    TRY(quern_view_of(base->dsts, "batch", DESTINATION, &call->batch));
+    TRY(quern_check_batch(&call->batch, base->batch ? (int64_t)base->count : -1));
+    TRY(quern_settle_normalization(&call->params, call->batch.c));
+    if (base->count && !base->srcs && base->noun)
+        return FAIL(QUERN_INVALID_ARGUMENT, "images is NULL; it must point to %zu tensors",
+                    base->count);
+    /* The images are not checked yet, so their sizes may be anything. */
+    for (const quern_tensor *image = base->srcs; base->batch && image < base->srcs + base->count;
+         image++)
+        call->bytes += image_bytes(&call->batch) + (double)image->c * (double)image->h *
+                                                       (double)image->w * dtype_bytes(image->dtype);
+    return QUERN_OK;
 }
 
-static quern_status preprocess(struct call *call, size_t count, const quern_tensor *batch,
-                               quern_placement *placements)
+static void reserve(struct preprocess *self, struct arena *tables)
 {
-    TRY(check_params(&call->params));
-    TRY(quern_view_of(batch, "batch", DESTINATION, &call->batch));
-    TRY(check_batch(&call->batch, count));
-    TRY(settle_normalization(&call->params, batch->c));
-    if (count && !call->images)
-        return FAIL(QUERN_INVALID_ARGUMENT, "images is NULL; it must point to %zu tensors", count);
-    TRY(quern_context_resolve(&call->context));
-    if (!batch->c)
-        return QUERN_OK;
-    call->data = batch->data;
-    call->outgrows_cache = outgrows_cache(call, count);
-    call->shortcuts =
-        quern_find_shortcuts(&quern_context_kernels(call->context)->rows, &call->params, batch->c);
-    TRY(quern_run_batch(call->context, count, "image", measure_image, run_image, call));
-    if (placements)
-        report_placements(call, count, placements);
+    const struct view *dst = &self->plan.dst;
+    self->resampler.driver->reserve(&self->resampler, tables);
+    quern_converter_reserve(&self->converter, dst, self->kept.h < dst->h || self->kept.w < dst->w,
+                            tables);
+}
+
+static void size(struct preprocess *self)
+{
+    quern_plan *plan = &self->plan;
+    const struct resampler *resampler = &self->resampler;
+    struct arena tables = {0};
+    reserve(self, &tables);
+    plan->table_bytes = tables.used;
+    plan->table_cost = resampler->table_cost;
+    plan->image = (struct task){.rows = self->kept.h,
+                                .row_elements =
+                                    ceil_div(plan->dst.c * plan->dst.h * plan->dst.w, self->kept.h),
+                                .start_cost = resampler->start_cost,
+                                .scratch_bytes = resampler->scratch_bytes};
+    plan->image.row_cost = saturating_add(
+        saturating_mul(resampler->row_cost, resampler->result.planes), plan->image.row_elements);
+}
+
+/* An alpha that the batch drops is never resized. */
+static struct view used_channels(struct view image, int64_t channels)
+{
+    image.c = min64(image.c, channels);
+    image.planes = min64(image.planes, channels);
+    image.channels = min64(image.channels, channels);
+    return image;
+}
+
+static quern_status describe(const struct call *base, size_t index, quern_plan *plan)
+{
+    const struct preprocess_call *call = (const struct preprocess_call *)base;
+    struct preprocess *self = (struct preprocess *)plan;
+    quern_placement *place = &self->placement;
+    struct interpolation interpolation;
+    plan->run = run_rows;
+    plan->src = plan->dst = call->batch;
+    plan->image = (struct task){.row_elements = 1, .row_cost = 1};
+    if (!plan->dst.c)
+return QUERN_OK;
+self->params = call->params;
+    self->call_bytes = call->bytes;
+    self->addressing = quern_addressing_of(&plan->dst);
+    TRY(quern_view_of(tensor_at(base->srcs, index), "image", SOURCE, &plan->src));
+    TRY(quern_check_image(&plan->src, &plan->dst, base->batch ? 1 : plan->dst.n));
+    TRY(quern_choose_interpolation(&self->params.resize, &plan->src, &plan->src, &interpolation));
+    TRY(quern_place_image(&self->params, &plan->src, &plan->dst, place));
+    
+    self->kept = (struct rectangle){max64(place->top, 0), max64(place->left, 0),
+                                    min64(place->h, plan->dst.h), min64(place->w, plan->dst.w)};
+    const struct rectangle wanted = {self->kept.top - place->top, self->kept.left - place->left,
+                                     self->kept.h, self->kept.w};
+    const struct view used = used_channels(plan->src, plan->dst.c);
+    TRY(quern_resampler_init(&self->resampler, quern_context_kernels(plan->context), &interpolation,
+                             &used, place->h, place->w, wanted));
+    size(self);
     return QUERN_OK;
+}
+
+static void build(quern_plan *plan, void *tables)
+{
+    struct preprocess *self = (struct preprocess *)plan;
+    reserve(self, &(struct arena){.memory = tables});
+    self->resampler.driver->fill(&self->resampler);
+    quern_converter_fill(&self->converter, &self->resampler.kernels->pixels, &self->params,
+                         &self->resampler.result, &plan->dst);
+}
+
+static void name_kernels(const quern_plan *plan, char *text, size_t size)
+{
+    static const char *const formulas[FORMULAS] = {"exact", "fused", "planar"};
+    const struct preprocess *self = (const struct preprocess *)plan;
+    char resize[192];
+    quern_resampler_name(&self->resampler, resize, sizeof resize);
+    (void)snprintf(text, size, "%s; %s normalizer", resize,
+                   formulas[self->converter.maps->normalizer.formula]);
+}
+
+static const struct operation preprocessing = {sizeof(struct preprocess), check_options, describe,
+                                               build, name_kernels};
+
+/* ---- Entry points ---- */
+
+static void report_placements(const struct preprocess_call *call, quern_placement *placements)
+{
+    fp_mode mode = quern_fp_enter();
+    for (size_t i = 0; i < call->call.count && call->batch.c; i++) {
+        struct view image = {.h = call->call.srcs[i].h, .w = call->call.srcs[i].w};
+        (void)quern_place_image(&call->params, &image, &call->batch, &placements[i]);
+    }
+    quern_fp_leave(mode);
 }
 
 quern_status quern_preprocess(quern_context *context, size_t count, const quern_tensor *images,
                               const quern_tensor *batch, const quern_preprocess_params *params,
                               quern_placement *placements)
 {
-    struct call call = {.context = context, .images = images};
-    if (params)
-        call.params = *params;
-    fp_mode mode = quern_fp_enter();
-    quern_status status = preprocess(&call, count, batch, placements);
-    quern_fp_leave(mode);
-    return status;
+    struct preprocess_call call = {
+        .call = {&preprocessing, context, count, images, batch, params, "image", &call.batch}};
+    struct preprocess draft;
+    TRY(quern_call_run(&call.call, &draft.plan));
+    if (placements)
+        report_placements(&call, placements);
+    return QUERN_OK;
+}
+
+quern_status quern_plan_preprocess(quern_context *context, const quern_tensor *image,
+                                   const quern_tensor *batch, const quern_preprocess_params *params,
+                                   quern_placement *placement, quern_plan **plan)
+{
+    struct preprocess_call call = {.call = {&preprocessing, context, 1, image, batch, .params = params}};
+    struct preprocess draft;
+    TRY(quern_plan_create(&call.call, &draft.plan, plan));
+    if (placement)
+        report_placements(&call, placement);
+    return QUERN_OK;
 }

@@ -5,59 +5,43 @@
 #include "resample/resampler.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
-#include "simd/copy/strided.h"
 
 /* A resize from one tensor to another. */
 struct resize {
     quern_plan plan;
     struct resampler resampler;
+    struct addressing addressing;
 };
 
 static const quern_resize_params defaults;
 
 /* ---- Running ---- */
 
-/* For a destination with gaps between its pixels. */
-struct spacing_sink {
-    struct sink sink;
-    const struct view *dst;
-};
-
-static void write_spaced(const struct sink *sink, struct segment segment, const uint8_t *pixels)
-{
-    const struct view *dst = ((const struct spacing_sink *)sink)->dst;
-    int64_t pixel_bytes = dst->channels * dst->element_size;
-    quern_copy_pixels(sink_row(sink, segment.plane, segment.y) + segment.x * dst->pixel_stride,
-                      dst->pixel_stride, pixels, pixel_bytes, segment.pixels, pixel_bytes);
-}
-
-/* Cuts a share into stints: the rest of a plane, or whole planes of one image. */
+/* Cuts a task's range into row ranges: the rest of a plane, or whole planes of one image. */
 static void run_rows(const void *argument, const struct task_range *range)
 {
     const struct plan_job *job = argument;
     const struct resize *resize = (const struct resize *)job->plan;
     const struct view *src = &job->plan->src;
     const struct view *dst = &job->plan->dst;
-    bool dense = dst->pixel_stride == dst->channels * dst->element_size;
-    struct spacing_sink sink = {
-        {dense ? NULL : write_spaced, NULL, dst->plane_stride, dst->row_stride}, dst};
-    struct stint stint = {.readable_end = job->src + view_span(src, job->n),
-                          .sink = &sink.sink,
-                          .scratch = range->scratch};
+    struct sink sink = {.dst = dst, .addressing = &resize->addressing};
+    struct row_range rows = {.readable_end = job->src + view_span(src, job->n),
+                             .sink = &sink,
+                             .scratch = range->scratch};
     if (!range->resumed)
         resampler_start(range->scratch);
     for (int64_t row = range->begin; row < range->end;) {
         int64_t image = row / job->plan->image.rows;
         int64_t within = row - image * job->plan->image.rows;
         int64_t left = min64(range->end - row, job->plan->image.rows - within);
-        stint.image = job->src + image * src->image_stride;
-        sink.sink.dst = job->dst + image * dst->image_stride;
-        stint.plane = within / dst->h;
-        stint.begin = within - stint.plane * dst->h;
-        stint.end = min64(stint.begin + left, dst->h);
-        stint.planes = stint.begin ? 1 : max64(left / dst->h, 1);
-        quern_resampler_run(&resize->resampler, &stint);
-        row += stint.planes * (stint.end - stint.begin);
+        rows.image = job->src + image * src->image_stride;
+        sink.image = job->dst + image * dst->image_stride;
+        rows.plane = within / dst->h;
+        rows.begin = within - rows.plane * dst->h;
+        rows.end = min64(rows.begin + left, dst->h);
+        rows.planes = rows.begin ? 1 : max64(left / dst->h, 1);
+        resize->resampler.driver->run(&resize->resampler, &rows);
+        row += rows.planes * (rows.end - rows.begin);
     }
 }
 
@@ -120,16 +104,24 @@ static quern_status describe(const struct call *call, size_t index, quern_plan *
         return QUERN_OK;
     TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &interpolation,
                              &plan->src, dst->h, dst->w, (struct rectangle){0, 0, dst->h, dst->w}));
-    plan->image = resampler->row;
-    plan->image.rows = dst->planes * dst->h;
-    plan->table_bytes = resampler->table_bytes;
+    struct arena tables = {0};
+    resampler->driver->reserve(resampler, &tables);
+    ((struct resize *)plan)->addressing = quern_addressing_of(dst);
+    plan->image = (struct task){.rows = dst->planes * dst->h,
+                                .row_elements = dst->w * dst->channels,
+                                .row_cost = resampler->row_cost,
+                                .start_cost = resampler->start_cost,
+                                .scratch_bytes = resampler->scratch_bytes};
+    plan->table_bytes = tables.used;
     plan->table_cost = resampler->table_cost;
     return QUERN_OK;
 }
 
 static void build(quern_plan *plan, void *tables)
 {
-    quern_resampler_build(&((struct resize *)plan)->resampler, tables);
+    struct resampler *resampler = &((struct resize *)plan)->resampler;
+    resampler->driver->reserve(resampler, &(struct arena){.memory = tables});
+    resampler->driver->fill(resampler);
 }
 
 static void name_kernels(const quern_plan *plan, char *text, size_t size)
@@ -146,7 +138,7 @@ quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_resize_params *params,
                                quern_plan **plan)
 {
-    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, NULL};
+    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, .noun = NULL};
     struct resize draft;
     return quern_plan_create(&call, &draft.plan, plan);
 }
@@ -154,7 +146,7 @@ quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
 quern_status quern_resize(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
                           const quern_resize_params *params)
 {
-    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, NULL};
+    struct call call = {&resizing, context, 1, src, dst, params ? params : &defaults, .noun = NULL};
     struct resize draft;
     return quern_call_run(&call, &draft.plan);
 }
@@ -162,7 +154,8 @@ quern_status quern_resize(quern_context *context, const quern_tensor *src, const
 quern_status quern_resize_batch(quern_context *context, size_t count, const quern_tensor *srcs,
                                 const quern_tensor *dsts, const quern_resize_params *params)
 {
-    struct call call = {&resizing, context, count, srcs, dsts, params ? params : &defaults, "pair"};
+    struct call call = {&resizing,     context, count, srcs, dsts, params ? params : &defaults,
+                        .noun = "pair"};
     struct resize draft;
     return quern_call_run(&call, &draft.plan);
 }

@@ -1,6 +1,24 @@
 #include "base/dtype.h"
 
+#include <float.h>
 #include <math.h>
+
+const struct dtype_info *quern_dtype_info(quern_dtype dtype)
+{
+    static const struct dtype_info table[] = {
+        [QUERN_F32] = {"f32", 4, true, -FLT_MAX, FLT_MAX},
+        [QUERN_U8] = {"u8", 1, false, 0, UINT8_MAX},
+        [QUERN_I8] = {"i8", 1, false, INT8_MIN, INT8_MAX},
+        [QUERN_I16] = {"i16", 2, false, INT16_MIN, INT16_MAX},
+        [QUERN_I32] = {"i32", 4, false, INT32_MIN, INT32_MAX},
+        [QUERN_F16] = {"f16", 2, true, -65504, 65504},
+        [QUERN_BF16] = {"bf16", 2, true, -0x1.FEp127, 0x1.FEp127},
+        [QUERN_U16] = {"u16", 2, false, 0, UINT16_MAX},
+        [QUERN_F64] = {"f64", 8, true, -DBL_MAX, DBL_MAX},
+        [QUERN_I64] = {"i64", 8, false, -0x1p63, 0x1p63 - 1024},
+    };
+    return &table[dtype];
+}
 
 union single {
     float value;

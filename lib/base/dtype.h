@@ -1,10 +1,20 @@
-/* One element of any dtype, in plain C. A double holds each exactly, but for i64. */
+/* The dtypes, and one element of any in plain C. A double holds each exactly, but for i64. */
 #ifndef QUERN_BASE_DTYPE_H
 #define QUERN_BASE_DTYPE_H
 
 #include <quern/quern.h>
 
 #include "base/util.h"
+
+struct dtype_info {
+    const char *name;
+    int size;
+    bool is_float;
+    double low, high; /* the finite range */
+};
+
+/* `dtype` must be valid. */
+const struct dtype_info *quern_dtype_info(quern_dtype dtype);
 
 ALWAYS_INLINE int dtype_bytes(quern_dtype dtype)
 {

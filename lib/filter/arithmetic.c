@@ -1,25 +1,22 @@
 #include "filter/arithmetic.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/status.h"
 #include "base/util.h"
 
-static const char *const compat_names[] = {
-    "none",   "pytorch", "pytorch_quantized", "tensorflow", "tflite", "one", "acl",
-    "pillow", "opencv",  "pillow_13"};
-static const char *const filter_names[] = {"bilinear", "nearest", "bicubic", "lanczos3", "box"};
 static const char *const coords_names[] = {"default", "half_pixel", "align_corners", "asymmetric"};
 
-const char *quern_compat_name(quern_compat compat)
+static const char *compat_name(const quern_resize_params *params)
 {
-    return compat_names[compat];
+    return quern_framework(params->compat)->name;
 }
 
-const char *quern_filter_name(quern_filter filter)
+static const char *filter_name(const quern_resize_params *params)
 {
-    return filter_names[filter];
+    return quern_filter_traits(params->filter)->name;
 }
 
 static quern_status check_scale(const char *name, const char *field, double scale)
@@ -32,9 +29,9 @@ static quern_status check_scale(const char *name, const char *field, double scal
 
 quern_status quern_check_resize_params(const quern_resize_params *params, const char *name)
 {
-    TRY(quern_check_enum(name, "filter", (int)params->filter, QUERN_BOX));
+    TRY(quern_check_enum(name, "filter", (int)params->filter, FILTER_COUNT - 1));
     TRY(quern_check_enum(name, "coords", (int)params->coords, QUERN_ASYMMETRIC));
-    TRY(quern_check_enum(name, "compat", (int)params->compat, QUERN_COMPAT_PILLOW_13));
+    TRY(quern_check_enum(name, "compat", (int)params->compat, COMPAT_COUNT - 1));
     TRY(quern_check_enum(name, "border", (int)params->border, QUERN_BORDER_CONSTANT));
     TRY(check_scale(name, "scale_h", params->scale_h));
     TRY(check_scale(name, "scale_w", params->scale_w));
@@ -70,18 +67,16 @@ static bool has(unsigned set, unsigned member)
     return set >> member & 1;
 }
 
-static bool serves(const struct arithmetic *row, quern_compat compat, quern_filter filter,
-                   unsigned traits)
+static bool serves(const struct arithmetic *row, quern_filter filter, bool antialias)
 {
-    return row->compat == compat && has(row->filters, filter) && row->traits & traits;
+    return has(row->filters, filter) && !(row->traits & ANTIALIASED) == !antialias;
 }
 
-static struct text list_dtypes(quern_compat compat, quern_filter filter, unsigned traits)
+static struct text list_dtypes(const struct framework *framework, quern_filter filter, bool antialias)
 {
     unsigned dtypes = 0;
-    for (size_t i = 0; i < quern_arithmetic_count; i++)
-        dtypes |=
-            serves(&quern_arithmetics[i], compat, filter, traits) ? quern_arithmetics[i].dtypes : 0;
+    for (size_t i = 0; i < framework->row_count; i++)
+        dtypes |= serves(&framework->rows[i], filter, antialias) ? framework->rows[i].dtypes : 0;
     struct text text = {""};
     for (quern_dtype dtype = QUERN_F32; dtype <= QUERN_I64; dtype++) {
         if (has(dtypes, dtype))
@@ -93,18 +88,18 @@ static struct text list_dtypes(quern_compat compat, quern_filter filter, unsigne
 static quern_status refuse_combination(const quern_resize_params *params, quern_dtype dtype)
 {
     struct text all = {""};
-    for (unsigned trait = PLAIN; trait <= ANTIALIASED; trait <<= 1) {
-        for (quern_filter filter = QUERN_BILINEAR; filter <= QUERN_BOX; filter++) {
-            struct text dtypes = list_dtypes(params->compat, filter, trait);
-            if (!dtypes.chars[0] || (trait == PLAIN && filter >= QUERN_LANCZOS3))
+    for (int antialias = 0; antialias <= 1; antialias++) {
+        for (int filter = 0; filter < FILTER_COUNT; filter++) {
+            struct text dtypes = list_dtypes(quern_framework(params->compat), filter, antialias);
+            if (!dtypes.chars[0])
                 continue;
-            append(&all, "; ", trait == ANTIALIASED ? "antialiased " : "");
-            append(&all, "", filter_names[filter]);
+            append(&all, "; ", antialias ? "antialiased " : "");
+            append(&all, "", quern_filter_traits(filter)->name);
             append(&all, " for ", dtypes.chars);
         }
     }
     return FAIL(QUERN_UNSUPPORTED, "compat %s has no filter %s%s for dtype %s; it has %s",
-                compat_names[params->compat], filter_names[params->filter],
+                compat_name(params), filter_name(params),
                 params->antialias ? " with antialias" : "", quern_dtype_info(dtype)->name,
                 all.chars);
 }
@@ -113,7 +108,7 @@ static quern_status check_coords(const struct interpolation *interpolation)
 {
     const quern_resize_params *params = &interpolation->params;
     unsigned allowed =
-        params->antialias ? 1U << QUERN_HALF_PIXEL : interpolation->arithmetic->coords;
+        interpolation->arithmetic->coords;
     if (has(allowed, params->coords))
         return QUERN_OK;
     struct text names = {""};
@@ -123,7 +118,7 @@ static quern_status check_coords(const struct interpolation *interpolation)
     }
     return FAIL(QUERN_UNSUPPORTED, "coords is %s; %s%s of compat %s needs one of: %s",
                 coords_names[params->coords], params->antialias ? "antialiased " : "",
-                filter_names[params->filter], compat_names[params->compat], names.chars);
+                filter_name(params), compat_name(params), names.chars);
 }
 
 /* ---- Choosing ---- */
@@ -132,8 +127,8 @@ static quern_status check_quantization(const struct interpolation *interpolation
                                        const struct view *src, const struct view *dst)
 {
     unsigned traits = interpolation->arithmetic->traits;
-    const char *compat = compat_names[interpolation->params.compat];
-    const char *filter = filter_names[interpolation->params.filter];
+    const char *compat = compat_name(&interpolation->params);
+    const char *filter = filter_name(&interpolation->params);
     if (traits & (src->scale > 0 ? UNQUANTIZED : QUANTIZED))
         return FAIL(QUERN_UNSUPPORTED, "%s.scale is %g; %s of compat %s is for %s", src->name,
                     (double)src->scale, filter, compat,
@@ -150,7 +145,7 @@ static quern_status check_quantization(const struct interpolation *interpolation
     return QUERN_OK;
 }
 
-static quern_status check_wishes(const struct interpolation *interpolation)
+static quern_status check_options(const struct interpolation *interpolation)
 {
     const quern_resize_params *params = &interpolation->params;
     unsigned traits = interpolation->arithmetic->traits;
@@ -158,20 +153,20 @@ static quern_status check_wishes(const struct interpolation *interpolation)
         return FAIL(QUERN_UNSUPPORTED,
                     "scale_h is %g and scale_w is %g; %s of compat %s takes no scale factor for "
                     "this dtype, so both must be 0",
-                    params->scale_h, params->scale_w, filter_names[params->filter],
-                    compat_names[params->compat]);
-    if (params->border == QUERN_BORDER_CONSTANT && (params->antialias || !(traits & BORDERS)))
+                    params->scale_h, params->scale_w, filter_name(params),
+                    compat_name(params));
+    if (params->border == QUERN_BORDER_CONSTANT && !(traits & BORDERS))
         return FAIL(QUERN_UNSUPPORTED, "border is constant; %s%s of compat %s has only replicate",
-                    params->antialias ? "antialiased " : "", filter_names[params->filter],
-                    compat_names[params->compat]);
+                    params->antialias ? "antialiased " : "", filter_name(params),
+                    compat_name(params));
     return QUERN_OK;
 }
 
-static quern_resize_params without_idle_wishes(quern_resize_params params)
+static quern_resize_params without_idle_options(quern_resize_params params)
 {
-    bool always = params.filter >= QUERN_LANCZOS3 || params.compat == QUERN_COMPAT_PILLOW ||
-                  params.compat == QUERN_COMPAT_PILLOW_13;
-    params.antialias = params.filter != QUERN_NEAREST && (always || params.antialias);
+    enum antialiasing when = quern_filter_traits(params.filter)->antialiasing;
+    bool asked = params.antialias || quern_framework(params.compat)->always_antialiases;
+    params.antialias = when == ANTIALIASES_ALWAYS || (when == ANTIALIASES_IF_ASKED && asked);
     if (params.filter == QUERN_NEAREST)
         params.border = QUERN_BORDER_REPLICATE;
     if (params.coords == QUERN_ALIGN_CORNERS)
@@ -179,13 +174,11 @@ static quern_resize_params without_idle_wishes(quern_resize_params params)
     return params;
 }
 
-static const struct arithmetic *find_arithmetic(const quern_resize_params *params,
-                                                quern_dtype dtype)
+static const struct arithmetic *find_arithmetic(const quern_resize_params *params, quern_dtype dtype)
 {
-    for (size_t i = 0; i < quern_arithmetic_count; i++) {
-        const struct arithmetic *row = &quern_arithmetics[i];
-        if (serves(row, params->compat, params->filter, params->antialias ? ANTIALIASED : PLAIN) &&
-            has(row->dtypes, dtype))
+    const struct framework *framework = quern_framework(params->compat);
+    for (const struct arithmetic *row = framework->rows; row < framework->rows + framework->row_count; row++) {
+        if (serves(row, params->filter, params->antialias) && has(row->dtypes, dtype))
             return row;
     }
     return NULL;
@@ -201,7 +194,7 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
                                         const struct view *dst, struct interpolation *interpolation)
 {
     TRY(check_border_value(params->border_value, src->dtype));
-    interpolation->params = without_idle_wishes(*params);
+    interpolation->params = without_idle_options(*params);
     interpolation->arithmetic = find_arithmetic(&interpolation->params, src->dtype);
     if (!interpolation->arithmetic)
         return refuse_combination(&interpolation->params, src->dtype);
@@ -212,6 +205,39 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
     interpolation->requantizes = interpolation->from.scale != interpolation->to.scale ||
                                  interpolation->from.zero_point != interpolation->to.zero_point;
     TRY(check_coords(interpolation));
-    TRY(check_wishes(interpolation));
+    TRY(check_options(interpolation));
     return check_quantization(interpolation, src, dst);
+}
+
+static struct axis axis_of(const struct interpolation *interpolation, int64_t n, int64_t m, double factor)
+{
+    const quern_resize_params *params = &interpolation->params;
+    struct axis axis = {.n = n,
+                        .m = m,
+                        .span = (double)n,
+                        .coords = params->coords,
+                        .constant_border = params->border == QUERN_BORDER_CONSTANT};
+    bool skipped = interpolation->arithmetic->traits & SKIPS_AXIS && axis_keeps_size(&axis);
+    axis.factor = skipped ? 0 : factor;
+    return axis;
+}
+
+quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src, int64_t h,
+                            int64_t w, struct rectangle wanted, struct geometry *geometry)
+{
+    const unsigned traits = interpolation->arithmetic->traits;
+    struct axis y = axis_of(interpolation, src->h, h, interpolation->params.scale_h);
+    struct axis x = axis_of(interpolation, src->w, w, interpolation->params.scale_w);
+    y.first = wanted.top, y.count = wanted.h, y.other_m = w, y.vertical = true;
+    x.first = wanted.left, x.count = wanted.w, x.other_m = h;
+    bool unchanged = axis_keeps_size(&y) && axis_keeps_size(&x);
+    if (unchanged && traits & COPIES && interpolation->requantizes)
+        return FAIL(QUERN_UNSUPPORTED,
+                    "h and w are unchanged (%" PRId64 " and %" PRId64 "), where compat %s copies "
+                    "and cannot requantize; the scale and zero_point must be unchanged too",
+                    h, w, compat_name(&interpolation->params));
+    bool unscaled = y.factor == 0 && x.factor == 0;
+    *geometry = (struct geometry){y, x, src->c, src->dtype,
+                                  unchanged && (traits & COPIES || (traits & COPIES_UNSCALED && unscaled))};
+    return QUERN_OK;
 }

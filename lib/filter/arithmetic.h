@@ -1,35 +1,84 @@
-/* Which arithmetic answers a call: one row of a table, checked against the parameters. */
+/* Which arithmetic answers a call: one row of a framework's table, checked against the options. */
 #ifndef QUERN_FILTER_ARITHMETIC_H
 #define QUERN_FILTER_ARITHMETIC_H
 
 #include "filter/axis.h"
+#include "filter/filters.h"
 #include "simd/convolution/convolution.h"
+#include "simd/two_tap/two_tap.h"
 #include "tensor/view.h"
 
+enum { COMPAT_COUNT = QUERN_COMPAT_PILLOW_13 + 1 };
+
 enum trait {
-    PLAIN = 1 << 0,       /* works without antialiasing */
-    ANTIALIASED = 1 << 1, /* works with it */
-    SCALES = 1 << 2,      /* takes scale factors */
-    BORDERS = 1 << 3,     /* takes a constant border */
-    REQUANTIZES = 1 << 4,
-    QUANTIZED = 1 << 5,   /* only for tensors that have a scale */
-    UNQUANTIZED = 1 << 6, /* only for those that have none */
-    COPIES = 1 << 7       /* where both sizes are unchanged, whatever else is asked */
+    ANTIALIASED = 1 << 0,
+    SCALES = 1 << 1,  /* takes scale factors */
+    BORDERS = 1 << 2, /* takes a constant border */
+    REQUANTIZES = 1 << 3,
+    QUANTIZED = 1 << 4,   /* only for tensors that have a scale */
+    UNQUANTIZED = 1 << 5, /* only for those that have none */
+    /* Where both sizes are unchanged it copies: whatever else is asked, or unless a factor is. */
+    COPIES = 1 << 6,
+    COPIES_UNSCALED = 1 << 7,
+    SKIPS_AXIS = 1 << 8 /* ignores the factor of an axis that keeps its size */
 };
+
+struct rectangle {
+ int64_t top, left, h, w;
+};
+
+/* Both axes of a resize, and what some frameworks also go by. */
+struct geometry {
+    struct axis y, x;
+    int64_t c;
+    quern_dtype dtype;
+ bool copies; /* each output is one pixel */
+};
+
+struct axis_filter;
+struct blending;
+struct exact_window;
+struct interpolation;
+
+/* Gives each wanted output its taps, with the second one's share `t` in weight.f64. */
+typedef void taps_fn(const struct axis *axis, struct tap *taps);
+/* Gives output i its window. */
+typedef void window_fn(const struct axis_filter *filter, int64_t i, struct exact_window *window);
 
 /* Filters, dtypes and coords are sets: bit i stands for the enum value i. */
 struct arithmetic {
-    quern_compat compat;
     unsigned filters, dtypes, coords;
     quern_coords default_coords; /* QUERN_COORDS_DEFAULT where the caller must say */
     unsigned traits;
-    place_fn *place; /* NULL for a convolution */
-    enum blend blend;
-    enum blend dyadic; /* equal to `blend` on short fractions, and faster; or BLEND_NEAREST */
+
+    /* Either two taps on each axis, */
+    taps_fn *taps;
+    enum blend blend, dyadic; /* as in struct blending */
+    void (*adjust)(const struct interpolation *interpolation, const struct geometry *geometry,
+                   struct blending *blending); /* optional */
+
+    /* or a convolution. */
+    window_fn *window;
     enum sum sum;
+    /* For SUM_FIXED16: the weights' fraction bits on an axis, given room for one window. */
+    int (*shift)(const struct axis_filter *filter, double *weights);
+    /* The order changes the rounding, so it must not depend on which outputs are wanted. */
+    bool (*horizontal_first)(const struct geometry *geometry);
 };
 
-/* An arithmetic, and the parameters with their defaults filled in and idle wishes cleared. */
+struct framework {
+    const char *name;
+    /* A call takes the first that has its filter, dtype and antialiasing. */
+    const struct arithmetic *rows;
+    size_t row_count;
+    bool always_antialiases;
+    double (*round_size)(double size); /* after a scale factor; NULL if it takes only sizes */
+};
+
+/* `compat` must be valid. */
+const struct framework *quern_framework(quern_compat compat);
+
+/* An arithmetic, and the parameters with their defaults filled in and idle options cleared. */
 struct interpolation {
     const struct arithmetic *arithmetic;
     quern_resize_params params;
@@ -42,13 +91,10 @@ quern_status quern_check_resize_params(const quern_resize_params *params, const 
 
 /* For checked parameters. Only the views' dtypes and quantization count. */
 quern_status quern_choose_interpolation(const quern_resize_params *params, const struct view *src,
-                                        const struct view *dst,
-                                        struct interpolation *interpolation);
+                                        const struct view *dst, struct interpolation *interpolation);
 
-const char *quern_compat_name(quern_compat compat);
-const char *quern_filter_name(quern_filter filter);
-
-extern const struct arithmetic quern_arithmetics[];
-extern const size_t quern_arithmetic_count;
+/* The whole result would be h by w. */
+quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src, int64_t h,
+                            int64_t w, struct rectangle wanted, struct geometry *geometry);
 
 #endif

@@ -1,73 +1,94 @@
-/* One axis of a resize, and each arithmetic's way of placing its outputs on its inputs. */
+/* How one axis's outputs map onto its source pixels. Every position, window and cost starts here. */
 #ifndef QUERN_FILTER_AXIS_H
 #define QUERN_FILTER_AXIS_H
 
 #include <math.h>
+#include <quern/quern.h>
 
-#include "simd/two_tap/two_tap.h"
+#include "base/util.h"
+
+/* Any longer step leaves the image at once, and this one cannot overflow a position. */
+#define LONGEST_STEP 0x1p60
 
 struct axis {
-    int64_t n, m;         /* inputs and outputs */
+    int64_t n, m;         /* source pixels and outputs */
+    double offset, span;  /* the part of the source that the outputs cover, in pixels */
     int64_t first, count; /* the outputs that are wanted */
     quern_coords coords;  /* never the default */
-    double zoom;          /* the scale factor; 0 where the sizes rule */
+    double factor;        /* the caller's scale factor; 0 where the span rules */
     bool constant_border; /* then a tap may be -1 or n */
     /* Some frameworks treat an axis by what the other is like. */
     bool vertical;
     int64_t other_m;
 };
 
-/* Gives each wanted output its taps, with the second one's share `t` in weight.f64. */
-typedef void place_fn(const struct axis *axis, struct tap *taps);
+/* Source pixels per output, a scale factor aside. */
+static inline double axis_step(const struct axis *axis)
+{
+    return axis->span / (double)axis->m;
+}
 
-place_fn quern_place_identity;
-place_fn quern_place_exact, quern_place_exact_nearest;
-place_fn quern_place_pytorch, quern_place_pytorch_quantized, quern_place_pytorch_nearest;
-place_fn quern_place_float, quern_place_float_nearest;
-place_fn quern_place_tflite_q10, quern_place_one_q10;
-place_fn quern_place_acl, quern_place_acl_nearest;
-place_fn quern_place_opencv, quern_place_opencv_nearest, quern_place_opencv_halves;
-place_fn quern_place_pillow_nearest;
+static inline bool axis_enlarges(const struct axis *axis)
+{
+    return (double)axis->m > axis->span;
+}
 
-/* Output i lies at (i * step + start) / unit. Where the sizes rule, all three are whole numbers,
- * and all that is computed from them stays below 2^53. */
+/* Output i is pixel offset + i, a scale factor aside. */
+static inline bool axis_keeps_size(const struct axis *axis)
+{
+    return (double)axis->m == axis->span && (double)(int64_t)axis->offset == axis->offset;
+}
+
+/* Output i lies at offset + (i * step + start) / unit. Where whole sizes rule, all are whole
+ * numbers, and all that is computed from them stays below 2^53. */
 struct ratio {
     double step, start, unit;
 };
 
-struct ratio quern_exact_ratio(const struct axis *axis);
-
-/* A scale factor such as 0.1 is itself rounded, so a position that misses a whole pixel by no more
- * than that error is the pixel. Sizes alone give exact quotients. */
-static inline double snap_to_pixel(const struct axis *axis, double position)
+static inline struct ratio axis_ratio(const struct axis *axis)
 {
-    if (axis->zoom == 0)
+    if (axis->coords == QUERN_ALIGN_CORNERS)
+        return (struct ratio){fmax(axis->span - 1, 0), 0, (double)max64(axis->m - 1, 1)};
+    bool scaled = axis->factor > 0;
+    double in = scaled ? 1 : axis->span;
+    double out = scaled ? fmin(fmax(axis->factor, 1 / LONGEST_STEP), LONGEST_STEP) : (double)axis->m;
+    if (axis->coords == QUERN_ASYMMETRIC)
+        return (struct ratio){in, 0, out};
+    return (struct ratio){2 * in, in - out, 2 * out};
+}
+
+/* Moves a position by the offset. A scale factor such as 0.1 is itself rounded, so a position that
+ * misses a whole pixel by no more than that error is the pixel. Whole sizes need no such help. */
+static inline double axis_locate(const struct axis *axis, double position)
+{
+    if (axis->factor == 0 && axis->span == (double)axis->n)
         return position;
+    position += axis->offset;
     double whole = rint(position);
     return fabs(position - whole) <= (fabs(position) + 1) * 0x1p-50 ? whole : position;
 }
 
-/* The pixel at or before output i, and the fraction beyond it. Both stop `margin` pixels outside
- * the image. */
-static inline int64_t exact_position(const struct axis *axis, struct ratio ratio, int64_t i,
-                                     int64_t margin, double *t)
+/* ---- In float32, as PyTorch, TensorFlow, TFLite, ONE and ACL have it. They take no offset. ---- */
+
+static inline float axis_float_step(const struct axis *axis)
 {
-    double above = (double)i * ratio.step + ratio.start;
-    double position = snap_to_pixel(axis, above / ratio.unit);
-    *t = 0;
-    if (position <= (double)-margin)
-        return -margin;
-    if (position >= (double)(axis->n - 1 + margin))
-        return axis->n - 1 + margin;
-    int64_t whole = (int64_t)position - (position < 0 && position != (double)(int64_t)position);
-    if (position == (double)whole)
-        return whole;
-    double rest = (above - (double)whole * ratio.unit) / ratio.unit;
-    *t = rest < 0 ? 0 : rest < 1 ? rest : 1; /* a scale factor's rounding may stray outside */
-    return whole;
+    if (axis->coords == QUERN_ALIGN_CORNERS)
+        return axis->m > 1 ? (float)(axis->span - 1) / (float)(axis->m - 1) : 0;
+    return axis->factor > 0 ? (float)fmin(1 / axis->factor, LONGEST_STEP)
+                            : (float)axis->span / (float)axis->m;
 }
 
-/* OpenCV's source pixels per output pixel. */
-double quern_opencv_step(const struct axis *axis);
+static inline float half_pixel_shift(const struct axis *axis)
+{
+    return axis->coords == QUERN_HALF_PIXEL ? 0.5F : 0;
+}
+
+/* Of wanted output k. */
+static inline float float_position(const struct axis *axis, int64_t k, float step, bool fused)
+{
+    float shift = half_pixel_shift(axis);
+    float centre = (float)(axis->first + k) + shift;
+    return fused ? fmaf(centre, step, -shift) : centre * step - shift;
+}
 
 #endif

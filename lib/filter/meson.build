@@ -1,7 +1,15 @@
 library_sources += files(
   'arithmetic.c',
-  'arithmetic_table.c',
-  'axis.c',
-  'weights.c',
+  'compat/acl.c',
+  'compat/frameworks.c',
+  'compat/one.c',
+  'compat/opencv.c',
+  'compat/own.c',
+  'compat/pillow.c',
+  'compat/pytorch.c',
+  'compat/tensorflow.c',
+  'compat/tflite.c',
+  'filters.c',
+  'taps.c',
   'windows.c',
 )

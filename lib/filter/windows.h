@@ -21,4 +21,52 @@ void quern_reserve_windows(const struct interpolation *interpolation, const stru
 void quern_fill_windows(const struct interpolation *interpolation, const struct axis *axis,
                         double border, struct window_table *table);
 
+/* ---- For a framework's window_fn ---- */
+
+/* A filter laid over one axis. */
+struct axis_filter {
+    const struct axis *axis;
+    const struct filter_traits *traits;
+    window_fn *rule;
+    bool antialias;
+    bool unchanged; /* each output is one pixel */
+    struct ratio ratio;
+    double step;    /* source pixels per output */
+    double stretch; /* how much antialiasing widens the filter */
+};
+
+/* One output's weights, before they are rounded. */
+struct exact_window {
+    int64_t first, count;
+    double *weights;
+    bool reaches_border;
+    double border_weight;
+    double largest_sum; /* on the way to an edge pixel's weight */
+};
+
+struct exact_window quern_window_of(const struct axis_filter *filter, int64_t i, double *weights);
+
+/* Two or four taps around pixel `whole` and the fraction `t` beyond it. One outside the image
+ * counts for the edge, or the border. */
+void quern_window_around(const struct axis_filter *filter, int64_t whole, double t,
+                         struct exact_window *window);
+
+/* Turns the distances in `weights` into weights that add up to 1. */
+void quern_window_weigh(const struct axis_filter *filter, struct exact_window *window);
+
+static inline void single_tap(struct exact_window *window, int64_t index)
+{
+    window->first = index;
+    window->count = 1;
+    window->weights[0] = 1;
+}
+
+/* Rounds down, and stops at the ends of the axis. */
+static inline int64_t edge_at(const struct axis *axis, double position)
+{
+    if (position <= 0)
+        return 0;
+    return position < (double)axis->n ? (int64_t)position : axis->n;
+}
+
 #endif

@@ -1,124 +1,109 @@
-/* A convolution's pass across rows. Shallow pixels are transposed, summed and transposed back, a
- * tile at a time, so that the columns stay in the first cache. */
+/* A convolution's horizontal pass. Narrow pixels are transposed, summed and transposed back, a tile
+ * at a time, so that the columns stay in the first cache. */
 #include <string.h>
 
 #include "resample/convolution_strip.h"
 
-/* A band of rows on its way across. */
-struct crossing {
+/* One band of rows, between its tiles. */
+struct horizontal_pass {
     const struct strip *strip;
     const struct band_rows *rows;
     const struct band_kernels *kernels;
     convolve_fn *convolve;
     struct band in, out;
     int64_t readable; /* from the strip's first input, in any row */
-    struct convolution pass;
+    struct convolution sums;
 };
 
-static bool reads_source(const struct convolution_driver *driver)
+static bool reads_source(const struct strip *strip)
 {
-    return driver->horizontal_first && !driver->stages;
+    return strip->state->horizontal_first && !strip->resampler->source.staged;
 }
 
-static void start_crossing(const struct strip *strip, const struct band_rows *rows,
-                           struct crossing *crossing)
+static void start_pass(const struct strip *strip, const struct band_rows *rows, struct horizontal_pass *pass)
 {
-    const struct convolution_driver *driver = strip->driver;
+    const struct convolution_state *state = strip->state;
     const struct resampler *resampler = strip->resampler;
     const struct convolution_kernels *kernels = &resampler->kernels->convolution;
-    const bool paired = driver->horizontal.paired;
-    const uint8_t *last_row = rows->starts[rows->count - 1];
-    const int64_t column_bytes = paired
-                                     ? 2 * driver->band_rows
-                                     : round_up(4 * rows->count, resampler->kernels->vector_bytes);
-    crossing->strip = strip;
-    crossing->rows = rows;
-    crossing->kernels = paired ? &kernels->bytes : &kernels->floats;
-    crossing->convolve = paired ? kernels->convolve_pairs[resampler->interpolation.arithmetic->sum]
-                                : strip->convolve;
-    crossing->in = crossing->out =
-        (struct band){.rows = rows->count, .column_bytes = column_bytes, .pitch = driver->pitch};
-    crossing->out.columns = strip->stint->scratch + driver->output_columns;
-    crossing->readable =
-        reads_source(driver) ? strip->stint->readable_end - last_row : driver->input_stride;
-    crossing->pass = pass_of(strip, &driver->horizontal, 0, 0);
-    crossing->pass.src = strip->stint->scratch + driver->input_columns;
-    crossing->pass.tap_stride = driver->pitch * column_bytes / (paired ? 2 : 1);
-    crossing->pass.dst = crossing->out.columns;
-    crossing->pass.dst_stride = resampler->src.channels * column_bytes;
-    crossing->pass.elements = crossing->pass.dst_stride / (paired ? 2 : 4);
+    const bool paired = state->horizontal.paired;
+    const int64_t column_bytes = paired ? 2 * state->band_rows : round_up(4 * rows->count, resampler->kernels->vector_bytes);
+    pass->strip = strip;
+    pass->rows = rows;
+    pass->kernels = paired ? &kernels->bytes : &kernels->floats;
+    pass->convolve = paired ? kernels->convolve_pairs[resampler->interpolation.arithmetic->sum] : strip->convolve;
+    pass->in = pass->out = (struct band){.rows = rows->count, .column_bytes = column_bytes, .pitch = state->pitch, .pairing = state->pairing};
+    pass->out.columns = strip->range->scratch + state->output_columns;
+    pass->readable = reads_source(strip) ? strip->range->readable_end - rows->starts[rows->count - 1] : state->input_stride;
+    pass->sums = pass_of(strip, &state->horizontal, 0, 0);
+    pass->sums.pair_loop = state->pair_loop;
+    pass->sums.src = strip->range->scratch + state->input_columns;
+    pass->sums.tap_stride = state->pitch * column_bytes / (paired ? 2 : 1);
+    pass->sums.dst = pass->out.columns;
+    pass->sums.dst_stride = strip->channels * column_bytes;
+    pass->sums.elements = pass->sums.dst_stride / (paired ? 2 : 4);
 }
 
 /* Transposes a tile's inputs, but for those that the one `before` has left in the columns. */
-static void bring_inputs(struct crossing *crossing, struct stretch before, struct stretch tile)
+static void transpose_inputs(struct horizontal_pass *pass, struct column_span before, struct column_span tile)
 {
-    const struct strip *strip = crossing->strip;
-    const struct convolution_driver *driver = strip->driver;
-    const int64_t tap_stride = crossing->pass.tap_stride;
-    uint8_t *columns = strip->stint->scratch + driver->input_columns;
+    const struct strip *strip = pass->strip;
+    const struct convolution_state *state = strip->state;
+    const int64_t tap_stride = pass->sums.tap_stride;
+    uint8_t *columns = strip->range->scratch + state->input_columns;
     int64_t kept = max64(before.first + before.inputs - tile.first, 0) & -2; /* whole pairs */
     if (kept)
-        memmove(columns, columns + (tile.first - before.first) * tap_stride,
-                (size_t)(kept * tap_stride));
+        memmove(columns, columns + (tile.first - before.first) * tap_stride, (size_t)(kept * tap_stride));
     if (kept == tile.inputs)
         return;
-    int64_t offset =
-        (tile.first + kept - strip->columns.first) * driver->pitch * driver->element_size;
-    crossing->in.columns = columns + kept * tap_stride;
-    crossing->in.elements = input_elements(strip, tile.inputs - kept);
-    crossing->in.readable = crossing->readable - offset;
-    crossing->kernels->to_columns(&crossing->in, crossing->rows->starts, offset);
+    int64_t offset = (tile.first + kept - strip->columns.first) * state->pitch * state->element_size;
+    pass->in.columns = columns + kept * tap_stride;
+    pass->in.elements = input_elements(strip, tile.inputs - kept);
+    pass->in.readable = pass->readable - offset;
+    pass->kernels->to_columns(&pass->in, pass->rows->starts, offset);
 }
 
 /* Memory comes fastest in order, so the next band is asked for row by row, not tile by tile. */
-static struct lookahead next_band(const struct strip *strip, const struct band_rows *rows)
+static struct prefetch_cursor next_band(const struct strip *strip, const struct band_rows *rows)
 {
-    const struct view *src = &strip->resampler->src;
-    return lookahead_of(rows->starts, rows->count, rows->count * src->row_stride,
-                        strip->columns.inputs * src->pixel_stride, strip->columns.count);
+    const struct view *src = &strip->resampler->source.stored;
+    return prefetch_cursor_of(rows->starts, rows->count, rows->count * src->row_stride,
+                              strip->columns.inputs * src->pixel_stride, strip->columns.count);
 }
 
-static void across_shallow(const struct strip *strip, const struct band_rows *rows, uint8_t *dst)
+static void convolve_narrow_pixels(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t end, uint8_t *dst)
 {
-    const struct convolution_driver *driver = strip->driver;
-    const int64_t end = strip->columns.x + strip->columns.count;
-    struct crossing crossing;
-    struct lookahead ahead = next_band(strip, rows);
-    start_crossing(strip, rows, &crossing);
-    crossing.pass.ahead = reads_source(driver) ? &ahead : NULL;
-    for (struct stretch before = {.x = strip->columns.x}; before.x + before.count < end;) {
-        struct stretch tile = stretch_from(driver->horizontal.windows, before.x + before.count, end,
-                                           driver->tile_inputs, driver->tile_outputs);
-        bring_inputs(&crossing, before, tile);
-        crossing.pass.windows = driver->horizontal.windows + tile.x;
-        crossing.pass.count = tile.count;
-        crossing.pass.origin = tile.first;
-        crossing.convolve(&crossing.pass);
-        crossing.out.elements = tile.count * strip->resampler->src.channels;
-        crossing.kernels->to_rows(&crossing.out, dst, driver->output_stride);
-        dst += crossing.out.elements * driver->element_size;
+    const struct convolution_state *state = strip->state;
+    struct horizontal_pass pass;
+    struct prefetch_cursor ahead = next_band(strip, rows);
+    start_pass(strip, rows, &pass);
+    pass.sums.ahead = reads_source(strip) ? &ahead : NULL;
+    for (struct column_span before = {.x = x}; before.x + before.count < end;) {
+        struct column_span tile = span_from(state->horizontal.windows, before.x + before.count, end, state->tile_inputs, state->tile_outputs);
+        transpose_inputs(&pass, before, tile);
+        pass.sums.windows = state->horizontal.windows + tile.x;
+        pass.sums.count = tile.count;
+        pass.sums.origin = tile.first;
+        pass.convolve(&pass.sums);
+        pass.out.elements = tile.count * strip->channels;
+        pass.kernels->to_rows(&pass.out, dst, state->output_stride);
+        dst += pass.out.elements * state->element_size;
         before = tile;
     }
 }
 
-static void across_deep(const struct strip *strip, const uint8_t *row, uint8_t *dst)
+void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t count, uint8_t *dst)
 {
-    const struct convolution_driver *driver = strip->driver;
-    struct convolution pass =
-        pass_of(strip, &driver->horizontal, strip->columns.x, strip->columns.count);
-    pass.src = row;
-    pass.origin = strip->columns.first;
-    pass.tap_stride = driver->pitch * driver->element_size;
-    pass.dst = dst;
-    pass.elements = strip->resampler->src.channels;
-    pass.dst_stride = pass.elements * driver->element_size;
-    strip->convolve(&pass);
-}
-
-void quern_convolve_across(const struct strip *strip, const struct band_rows *rows, uint8_t *dst)
-{
-    if (strip->driver->transposes)
-        across_shallow(strip, rows, dst);
-    else
-        across_deep(strip, rows->starts[0], dst);
+    const struct convolution_state *state = strip->state;
+    if (state->transposes) {
+        convolve_narrow_pixels(strip, rows, x, x + count, dst);
+        return;
+    }
+    struct convolution sums = pass_of(strip, &state->horizontal, x, count);
+    sums.src = rows->starts[0];
+    sums.origin = strip->columns.first;
+    sums.tap_stride = state->pitch * state->element_size;
+    sums.dst = dst;
+    sums.elements = strip->channels;
+    sums.dst_stride = sums.elements * state->element_size;
+    strip->convolve(&sums);
 }

@@ -1,59 +1,74 @@
-/* Chooses the order of a convolution's passes, sizes its strips and tiles, and builds its tables.
- */
-#include <math.h>
+/* Sizes a convolution's strips, bands and tiles, chooses its loops, and builds its tables. */
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "base/dtype.h"
+#include "base/status.h"
 #include "resample/resampler.h"
 
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
     TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
-    DEEP_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
-    SPARE_COLUMNS = 16
+    WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
+    SPARE_COLUMNS = 16,
+    /* Between the passes there may be this many pixels, or so many times the source and result. */
+    MOST_INTERMEDIATE_PIXELS = 1 << 25,
+    MOST_INTERMEDIATE_RATIO = 64
 };
 
-/* The order changes the rounding, so only the sizes of the whole images may decide it. */
-static bool goes_across_first(const struct resampler *resampler)
+/* The source rows that `outputs` neighbouring rows of the result can have taps in. */
+static int64_t rows_under(const struct resampler *resampler, int64_t outputs)
 {
-    const struct axis *y = &resampler->y;
-    switch (resampler->interpolation.arithmetic->sum) {
-    case SUM_FIXED16: return true;
-    case SUM_FIXED22:
-        if (resampler->interpolation.params.compat == QUERN_COMPAT_PILLOW_13)
-            return !(y->m < y->n && y->n - y->m > 2 * (resampler->x.n - resampler->x.m));
-        return !(y->n > 100 * resampler->x.n && y->m < y->n); /* Pillow's own rule */
-    default: return y->m > y->n; /* going across costs more, so it gets the fewer rows */
-    }
+    const struct axis *y = &resampler->geometry.y;
+    const int64_t taps = resampler->convolution.vertical.most_taps;
+    const struct ratio ratio = axis_ratio(y);
+    double spanned = (double)(outputs - 1) * ratio.step / ratio.unit + (double)taps + 1;
+    return min64((int64_t)fmin(spanned, (double)y->n), outputs * taps);
+}
+
+/* An order of passes that a framework dictates can widen a tall strip before it shrinks it. */
+static quern_status check_intermediate(const struct resampler *resampler)
+{
+    const struct axis *y = &resampler->geometry.y;
+    const struct axis *x = &resampler->geometry.x;
+    const int64_t rows = rows_under(resampler, y->count);
+    const int64_t most = max64(MOST_INTERMEDIATE_PIXELS, MOST_INTERMEDIATE_RATIO * (rows * x->n + y->count * x->count));
+    if (!resampler->convolution.horizontal_first || rows * x->count <= most)
+        return QUERN_OK;
+    return FAIL(QUERN_TOO_LARGE,
+                "h %" PRId64 " and w %" PRId64 " to h %" PRId64 " and w %" PRId64 " makes %" PRId64
+                " pixels between the passes of compat %s; the most is %" PRId64 ", and compat none has no limit",
+                y->n, x->n, y->m, x->m, rows * x->count,
+                quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
 static void choose_passes(struct resampler *resampler)
 {
-    struct convolution_driver *driver = &resampler->convolution;
-    const struct view *src = &resampler->src;
+    struct convolution_state *state = &resampler->convolution;
     const struct interpolation *interpolation = &resampler->interpolation;
-    int64_t pixel_bytes = src->channels * src->element_size;
-    driver->element_size = interpolation->arithmetic->sum == SUM_FLOAT ? 4 : 1;
-    driver->horizontal_first = goes_across_first(resampler);
+    const struct view *rows = &resampler->source.rows;
+    state->element_size = interpolation->arithmetic->sum == SUM_FLOAT ? 4 : 1;
+    state->horizontal_first = interpolation->arithmetic->horizontal_first(&resampler->geometry);
     /* A pixel that barely exceeds a vector would waste most of the second. */
     int64_t vector = resampler->kernels->vector_bytes;
-    int64_t summed_bytes = saturating_mul(src->channels, driver->element_size);
-    int64_t deep = min64(vector, DEEP_PIXEL_BYTES);
-    driver->transposes = summed_bytes != deep && summed_bytes < deep + deep / 2;
-    driver->horizontal.paired = driver->transposes && driver->element_size == 1;
+    int64_t summed_bytes = saturating_mul(rows->channels, state->element_size);
+    int64_t wide = min64(vector, WIDE_PIXEL_BYTES);
+    state->transposes = summed_bytes != wide && summed_bytes < wide + wide / 2;
+    state->horizontal.paired = state->transposes && state->element_size == 1;
     /* Small gaps between pixels are carried along as if they were channels. Pixels that overlap
-     * share elements, so each is read on its own. */
-    driver->sparse = src->pixel_stride / 4 > pixel_bytes || src->pixel_stride < pixel_bytes;
-    driver->pitch = driver->sparse ? src->channels : src->pixel_stride / src->element_size;
-    driver->stages =
-        driver->horizontal_first && (driver->sparse || driver->element_size != src->element_size);
+     * share elements, and a tile of columns has to hold whole pixels. */
+    if (rows->pixel_stride / 4 > pixel_bytes(rows) || rows->pixel_stride < pixel_bytes(rows))
+        quern_source_pack(&resampler->source);
+    if (state->horizontal_first && state->element_size == 4)
+        quern_source_cast(&resampler->source);
+    state->pitch = rows->pixel_stride / rows->element_size;
     /* Pairs fill a vector with half the rows, and are summed at least two vectors at a time. */
-    bool halved = driver->horizontal.paired && src->channels > 1;
-    driver->band_rows = driver->transposes ? vector / (halved ? 2 : 1) : 1;
-    driver->narrowing = (struct narrowing){src->dtype, 0, 1, 0};
+    bool halved = state->horizontal.paired && rows->channels > 1;
+    state->band_rows = state->transposes ? vector / (halved ? 2 : 1) : 1;
+    state->cast = (struct cast){resampler->result.dtype, 0, 1, 0};
     if (interpolation->requantizes)
-        driver->narrowing = (struct narrowing){src->dtype, (float)interpolation->from.zero_point,
-                                               interpolation->to.scale / interpolation->from.scale,
-                                               interpolation->to.zero_point};
+        state->cast = (struct cast){resampler->result.dtype, (float)interpolation->from.zero_point,
+                                    interpolation->to.scale / interpolation->from.scale, interpolation->to.zero_point};
 }
 
 static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, int64_t least,
@@ -62,124 +77,163 @@ static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, i
     return min64(max64(bytes / rows / pixel_bytes, least), most);
 }
 
-static int64_t input_pixel_bytes(const struct resampler *resampler)
+/* Where a window is so tall that its rows outgrow the cache, they are kept short and close. */
+static int64_t lay_out_rows(int64_t rows, int64_t pixel_bytes, int64_t most, int64_t *stride)
 {
-    const struct convolution_driver *driver = &resampler->convolution;
-    return saturating_mul(max64(driver->pitch, resampler->src.channels), driver->element_size);
+    int64_t pixels = pixels_within(STRIP_BYTES, rows, pixel_bytes, ceil_div(CACHE_LINE, pixel_bytes), most);
+    int64_t bytes = saturating_mul(pixels, pixel_bytes);
+    bool tall = rows > STRIP_BYTES / CACHE_LINE && bytes < ROW_SLACK;
+    *stride = tall ? round_up(bytes, LANE_BYTES) + LANE_BYTES : scratch_stride(bytes);
+    return pixels;
+}
+
+static int64_t input_pixel_bytes(const struct convolution_state *state)
+{
+    return saturating_mul(state->pitch, state->element_size);
 }
 
 static void size_strips(struct resampler *resampler, struct arena *scratch)
 {
-    struct convolution_driver *driver = &resampler->convolution;
-    int64_t input_bytes = input_pixel_bytes(resampler);
-    int64_t output_bytes = saturating_mul(resampler->src.channels, driver->element_size);
-    int64_t band = driver->band_rows;
-    bool holds_inputs = !driver->horizontal_first || driver->stages;
-    driver->ring_rows = band + (driver->horizontal_first ? 2 * driver->vertical.most_taps : 0);
-    driver->strip_inputs = holds_inputs
-                               ? pixels_within(STRIP_BYTES, band, input_bytes,
-                                               4 * driver->horizontal.most_taps, resampler->x.n)
-                               : resampler->x.n;
-    driver->strip_outputs =
-        pixels_within(STRIP_BYTES, driver->ring_rows, output_bytes, 1, resampler->x.count);
-    driver->input_stride = scratch_stride(saturating_mul(driver->strip_inputs, input_bytes));
-    driver->inputs = scratch_offset(scratch, holds_inputs ? band : 0, driver->input_stride);
-    driver->output_stride = scratch_stride(saturating_mul(driver->strip_outputs, output_bytes));
-    driver->outputs = scratch_offset(scratch, driver->ring_rows, driver->output_stride);
-    driver->summed = scratch_offset(scratch, 1, driver->output_stride);
-    driver->narrowed = scratch_offset(scratch, 1, driver->output_stride);
+    struct convolution_state *state = &resampler->convolution;
+    const struct row_source *source = &resampler->source;
+    const struct axis *x = &resampler->geometry.x;
+    const int64_t input_bytes = input_pixel_bytes(state);
+    const int64_t output_bytes = saturating_mul(source->rows.channels, state->element_size);
+    const int64_t band = state->band_rows;
+    const bool holds_inputs = !state->horizontal_first || source->staged;
+    state->strip_inputs = holds_inputs ? pixels_within(STRIP_BYTES, band, input_bytes, 4 * state->horizontal.most_taps, x->n) : x->n;
+    if (source->staged && !state->horizontal_first) {
+        int64_t rows = rows_under(resampler, band);
+        state->staged_inputs = lay_out_rows(rows, source->rows.pixel_stride, state->strip_inputs, &state->staged_stride);
+        state->staged = scratch_offset(scratch, rows, state->staged_stride);
+        arena_take(scratch, 1, ROW_SLACK);
+    }
+    state->input_stride = scratch_stride(saturating_mul(state->strip_inputs, input_bytes));
+    state->inputs = scratch_offset(scratch, holds_inputs ? band : 0, state->input_stride);
+    state->ring_rows = band + (state->horizontal_first ? min64(2 * state->vertical.most_taps, resampler->geometry.y.n) : 0);
+    state->strip_outputs = lay_out_rows(state->ring_rows, output_bytes, x->count, &state->output_stride);
+    state->outputs = scratch_offset(scratch, state->ring_rows, state->output_stride);
+    state->summed = scratch_offset(scratch, 1, saturating_add(state->output_stride, ROW_SLACK));
 }
 
 static void size_tiles(struct resampler *resampler, struct arena *scratch)
 {
-    struct convolution_driver *driver = &resampler->convolution;
-    const int64_t taps = driver->horizontal.most_taps;
-    const int64_t channels = resampler->src.channels;
-    const int64_t column_bytes = driver->band_rows * (driver->horizontal.paired ? 2 : 4);
+    struct convolution_state *state = &resampler->convolution;
+    const struct axis *x = &resampler->geometry.x;
+    const int64_t taps = state->horizontal.most_taps;
+    const int64_t channels = resampler->source.rows.channels;
+    const int64_t column_bytes = state->band_rows * (state->horizontal.paired ? 2 : 4);
     /* The inputs that neighbouring tiles share are moved, so a tile holds a few windows. */
-    driver->tile_inputs = pixels_within(TILE_BYTES, driver->band_rows, input_pixel_bytes(resampler),
-                                        4 * taps, resampler->x.n);
-    driver->tile_outputs = pixels_within(TILE_BYTES, channels, column_bytes, 1, resampler->x.count);
-    if (driver->tile_inputs < resampler->x.n) {
-        int64_t fitting = (driver->tile_inputs - taps) * resampler->x.m / resampler->x.n;
-        driver->tile_outputs = clamp64(fitting, 1, driver->tile_outputs);
+    state->tile_inputs = pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
+    state->tile_outputs = pixels_within(TILE_BYTES, channels, column_bytes, 1, x->count);
+    if (state->tile_inputs < x->n) {
+        double fitting = fmin((double)(state->tile_inputs - taps) / axis_step(x), (double)state->tile_outputs);
+        state->tile_outputs = max64((int64_t)fitting, 1);
     }
     /* Rows are made a lane at a time. */
-    if (driver->tile_outputs > LANE_BYTES && driver->tile_outputs < resampler->x.count)
-        driver->tile_outputs &= -LANE_BYTES;
-    int64_t pixels = driver->horizontal.paired ? driver->tile_inputs / 2 + 1 : driver->tile_inputs;
-    driver->input_columns = scratch_offset(
-        scratch, pixels * max64(driver->pitch, channels) + SPARE_COLUMNS, column_bytes);
-    driver->output_columns =
-        scratch_offset(scratch, driver->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
+    if (state->tile_outputs > LANE_BYTES && state->tile_outputs < x->count)
+        state->tile_outputs &= -LANE_BYTES;
+    int64_t pixels = state->horizontal.paired ? state->tile_inputs / 2 + 1 : state->tile_inputs;
+    state->input_columns = scratch_offset(scratch, pixels * state->pitch + SPARE_COLUMNS, column_bytes);
+    state->output_columns = scratch_offset(scratch, state->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
 }
 
 /* Cycles on the vector tiers, within a factor of two or so. */
 static void estimate_cost(struct resampler *resampler)
 {
-    const struct convolution_driver *driver = &resampler->convolution;
+    const struct convolution_state *state = &resampler->convolution;
+    const struct axis *y = &resampler->geometry.y;
+    const struct axis *x = &resampler->geometry.x;
     const double per_tap = 0.08;
-    double outputs = (double)resampler->row.row_elements;
-    double inputs = outputs * (double)resampler->x.n / (double)resampler->x.m;
-    double down_taps = (double)driver->vertical.most_taps;
-    double horizontal =
-        outputs * (double)driver->horizontal.most_taps * per_tap + (inputs + outputs) / 8;
-    double new_rows = fmin((double)resampler->y.n / (double)resampler->y.m, down_taps);
-    double row = driver->horizontal_first ? horizontal * new_rows + outputs * down_taps * per_tap
-                                          : horizontal + inputs * down_taps * per_tap;
-    double wasted_rows = (double)driver->band_rows / 2 + (driver->horizontal_first ? down_taps : 0);
-    resampler->row.row_cost = (int64_t)fmin(50 + row, 0x1p60);
-    resampler->row.start_cost = (int64_t)fmin(horizontal * wasted_rows, 0x1p60);
-    resampler->table_cost = 15 * (resampler->x.count * driver->horizontal.most_taps +
-                                  resampler->y.count * driver->vertical.most_taps);
+    double outputs = (double)x->count * (double)resampler->source.rows.channels;
+    double inputs = outputs * axis_step(x);
+    double taps = (double)state->vertical.most_taps;
+    double horizontal = outputs * (double)state->horizontal.most_taps * per_tap + (inputs + outputs) / 8;
+    double row = state->horizontal_first ? horizontal * fmin(axis_step(y), taps) + outputs * taps * per_tap
+                                         : horizontal + inputs * taps * per_tap;
+    double wasted_rows = (double)state->band_rows / 2 + (state->horizontal_first ? taps : 0);
+    resampler->row_cost = (int64_t)fmin(50 + row, 0x1p60);
+    resampler->start_cost = (int64_t)fmin(horizontal * wasted_rows, 0x1p60);
+    resampler->table_cost = 15 * (x->count * state->horizontal.most_taps + y->count * state->vertical.most_taps);
 }
 
-void quern_convolution_choose(struct resampler *resampler)
+static bool lists_rows(const struct resampler *resampler)
 {
+    return resampler->convolution.horizontal_first || resampler->source.staged;
+}
+
+static void reserve(struct resampler *resampler, struct arena *tables)
+{
+    struct convolution_state *state = &resampler->convolution;
+    const struct geometry *geometry = &resampler->geometry;
+    quern_reserve_windows(&resampler->interpolation, &geometry->x, tables, &state->horizontal);
+    quern_reserve_windows(&resampler->interpolation, &geometry->y, tables, &state->vertical);
+    int64_t rows = lists_rows(resampler) ? rows_under(resampler, geometry->y.count) : 0;
+    state->source_rows = arena_take(tables, rows, sizeof(int32_t));
+}
+
+static quern_status describe(struct resampler *resampler, struct arena *scratch)
+{
+    resampler->convolution = (struct convolution_state){0};
     choose_passes(resampler);
-    quern_convolution_reserve(resampler, &(struct arena){0});
-    struct arena scratch = {0};
-    arena_take(&scratch, 1, sizeof(struct carry));
-    size_strips(resampler, &scratch);
+    reserve(resampler, &(struct arena){0}); /* for the windows' lengths */
+    TRY(check_intermediate(resampler));
+    size_strips(resampler, scratch);
     if (resampler->convolution.transposes)
-        size_tiles(resampler, &scratch);
-    resampler->row.scratch_bytes = scratch.used;
+        size_tiles(resampler, scratch);
     estimate_cost(resampler);
-}
-
-void quern_convolution_reserve(struct resampler *resampler, struct arena *tables)
-{
-    struct convolution_driver *driver = &resampler->convolution;
-    quern_reserve_windows(&resampler->interpolation, &resampler->x, tables, &driver->horizontal);
-    quern_reserve_windows(&resampler->interpolation, &resampler->y, tables, &driver->vertical);
-    int64_t rows = min64(resampler->y.n, resampler->y.count * driver->vertical.most_taps);
-    driver->source_rows = arena_take(tables, driver->horizontal_first ? rows : 0, sizeof(int32_t));
+    return QUERN_OK;
 }
 
 /* Lists the source rows that some window holds, and has the windows count in that list, so that
- * the rows between windows are never filtered. */
-static void list_source_rows(struct convolution_driver *driver, int64_t outputs)
+ * the rows between windows are never read. */
+static void list_source_rows(struct convolution_state *state, int64_t outputs)
 {
     int32_t listed = 0;
     int32_t next = 0;
-    for (struct window *window = driver->vertical.windows; outputs--; window++) {
-        for (next = next > window->first ? next : window->first;
-             next < window->first + window->count;)
-            driver->source_rows[listed++] = next++;
+    for (struct window *window = state->vertical.windows; outputs--; window++) {
+        for (next = next > window->first ? next : window->first; next < window->first + window->count;)
+            state->source_rows[listed++] = next++;
         window->first = listed - (next - window->first);
     }
-    driver->source_row_count = listed;
+    state->source_row_count = listed;
 }
 
-void quern_convolution_fill(struct resampler *resampler)
+static void choose_pair_loops(struct resampler *resampler)
 {
-    struct convolution_driver *driver = &resampler->convolution;
-    double stored = 0;
-    quern_store_element(resampler->src.dtype, &stored,
-                        resampler->interpolation.params.border_value);
-    double border = quern_load_element(resampler->src.dtype, &stored);
-    quern_fill_windows(&resampler->interpolation, &resampler->x, border, &driver->horizontal);
-    quern_fill_windows(&resampler->interpolation, &resampler->y, border, &driver->vertical);
-    if (driver->horizontal_first)
-        list_source_rows(driver, resampler->y.count);
+    struct convolution_state *state = &resampler->convolution;
+    const struct window *middle = &state->horizontal.windows[resampler->geometry.x.count / 2];
+    bool rgb = state->pitch == RGB && resampler->source.rows.channels == RGB;
+    bool small = resampler->interpolation.arithmetic->sum == SUM_FIXED22 && middle->small_pairs > 1;
+    state->pair_loop = (rgb ? PAIRS_RGB : 0) | (small ? PAIRS_SMALL : 0);
+    state->pairing = pairing_for(state->pitch);
 }
+
+static void fill(struct resampler *resampler)
+{
+    struct convolution_state *state = &resampler->convolution;
+    const struct row_source *source = &resampler->source;
+    double stored = 0;
+    quern_store_element(source->stored.dtype, &stored, source->border_value);
+    double border = quern_load_element(source->stored.dtype, &stored);
+    quern_fill_windows(&resampler->interpolation, &resampler->geometry.x, border, &state->horizontal);
+    quern_fill_windows(&resampler->interpolation, &resampler->geometry.y, border, &state->vertical);
+    if (lists_rows(resampler))
+        list_source_rows(state, resampler->geometry.y.count);
+    if (state->horizontal.paired)
+        choose_pair_loops(resampler);
+}
+
+static void name(const struct resampler *resampler, char *text, size_t size)
+{
+    static const char *const sums[SUM_COUNT] = {"floats", "16-bit weights", "22-bit weights"};
+    static const char *const pairings[PAIRINGS] = {"as they lie", "shuffled by six", "shuffled", "zipped"};
+    const struct convolution_state *state = &resampler->convolution;
+    const bool paired = state->horizontal.paired;
+    (void)snprintf(text, size, "convolution in %s, %s first, %s%s%s%s", sums[resampler->interpolation.arithmetic->sum],
+                   state->horizontal_first ? "horizontal" : "vertical",
+                   paired ? "pairs " : state->transposes ? "transposed" : "wide pixels", paired ? pairings[state->pairing] : "",
+                   state->pair_loop & PAIRS_RGB ? ", RGB" : "", state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
+}
+
+const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run, name};

@@ -5,31 +5,30 @@
 #include "resample/resampler.h"
 
 /* Outputs [x, x + count) of a row, which need inputs [first, first + inputs). */
-struct stretch {
+struct column_span {
     int64_t x, count, first, inputs;
 };
 
 struct strip {
     const struct resampler *resampler;
-    const struct convolution_driver *driver;
-    const struct stint *stint;
+    const struct convolution_state *state;
+    const struct row_range *range;
     convolve_fn *convolve;
-    const uint8_t *src;
-    int64_t plane;
-    struct stretch columns;
+    int64_t plane, channels;
+    struct column_span columns;
 };
 
-/* The rows of a strip that go across together, each from the strip's first input. */
+/* The rows of a strip that take the horizontal pass together, each from the strip's first input. */
 struct band_rows {
     const uint8_t *starts[WIDEST_VECTOR];
     int64_t count;
 };
 
-/* Filters the rows into rows at `dst`, which lie the driver's output_stride apart. */
-void quern_convolve_across(const struct strip *strip, const struct band_rows *rows, uint8_t *dst);
+/* Makes `count` of the strip's outputs from `x` on, in rows at `dst` that lie output_stride apart. */
+void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t count, uint8_t *dst);
 
 /* As many outputs from `x` on as both limits allow. */
-static inline struct stretch stretch_from(const struct window *windows, int64_t x, int64_t end,
+static inline struct column_span span_from(const struct window *windows, int64_t x, int64_t end,
                                           int64_t most_inputs, int64_t most_outputs)
 {
     int64_t first = windows[x].first;
@@ -42,23 +41,21 @@ static inline struct stretch stretch_from(const struct window *windows, int64_t 
         else
             above = tried;
     }
-    return (struct stretch){x, last + 1 - x, first,
-                            windows[last].first + windows[last].count - first};
+    return (struct column_span){x, last + 1 - x, first, windows[last].first + windows[last].count - first};
 }
 
-static inline struct convolution
-pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
+static inline struct convolution pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
 {
     return (struct convolution){.windows = table->windows + first,
                                 .count = count,
                                 .weights = table->weights,
                                 .shift = table->shift,
-                                .dtype = strip->driver->element_size == 4 ? QUERN_F32 : QUERN_U8};
+                                .dtype = strip->state->element_size == 4 ? QUERN_F32 : QUERN_U8};
 }
 
 static inline int64_t input_elements(const struct strip *strip, int64_t inputs)
 {
-    return (inputs - 1) * strip->driver->pitch + strip->resampler->src.channels;
+    return (inputs - 1) * strip->state->pitch + strip->channels;
 }
 
 #endif

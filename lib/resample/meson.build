@@ -1,9 +1,12 @@
 library_sources += files(
+  'addressing.c',
+  'converter.c',
   'convolution_horizontal.c',
   'convolution_plan.c',
   'convolution_run.c',
-  'pixel_sink.c',
   'resampler.c',
+  'sink.c',
+  'source.c',
   'two_tap_plan.c',
   'two_tap_run.c',
 )

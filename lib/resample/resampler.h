@@ -1,31 +1,59 @@
-/* Resizes planes of one geometry into a rectangle of the result. Resizing and preprocessing are
- * both this, with different rectangles and sinks. */
+/* Resizes planes of one geometry into a rectangle of the result: row source, driver, sink. Resizing
+ * and preprocessing are both this, with different rectangles and sinks. */
 #ifndef QUERN_RESAMPLE_RESAMPLER_H
 #define QUERN_RESAMPLE_RESAMPLER_H
 
+#include "filter/taps.h"
 #include "filter/windows.h"
-#include "runtime/schedule.h"
+#include "resample/sink.h"
 #include "simd/kernels.h"
 
-struct rectangle {
-    int64_t top, left, h, w;
+struct two_tap_state {
+    struct blending blending;
+    struct tap *rows, *column_taps;
+    struct tap_columns columns;
+    void *table;
+    uint8_t *tail_mask;
+    int64_t first_input, inputs; /* of a row: the pixels that the column taps count in */
+    /* Offsets into scratch, and the strides of the rows there. */
+    int64_t cache, staged, staged_stride, tile, tile_stride, tile_rows;
 };
 
-/* Some pixels of one row of the rectangle. */
-struct segment {
-    int64_t plane, y, x, pixels;
+struct convolution_state {
+    struct window_table horizontal, vertical;
+    bool horizontal_first;
+    bool transposes; /* pixels are narrower than a vector */
+    enum pairing pairing;
+    enum pair_loop pair_loop;
+    /* Where the vertical pass reads scratch: the source rows that its windows count in. */
+    int32_t *source_rows, source_row_count;
+    int64_t element_size; /* between the passes */
+    int64_t pitch;        /* elements from pixel to pixel, before the horizontal pass */
+    int64_t band_rows, ring_rows;
+    int64_t strip_inputs, strip_outputs, tile_inputs, tile_outputs, staged_inputs; /* in pixels */
+    struct cast cast;
+    /* Offsets into scratch, and the strides of the rows there. */
+    int64_t staged, staged_stride, inputs, input_stride, outputs, output_stride;
+    int64_t input_columns, output_columns, summed;
 };
 
-/* Where rows go. They are dense pixels of the source's dtype and lanes. */
-struct sink {
-    /* Takes each segment from scratch. If NULL, the kernels write straight to `dst`. */
-    void (*write)(const struct sink *sink, struct segment segment, const uint8_t *pixels);
-    uint8_t *dst; /* the rectangle's first pixel, in plane 0 */
-    int64_t plane_stride, row_stride;
+struct resampler {
+    const struct driver *driver;
+    const struct kernels *kernels;
+    struct interpolation interpolation;
+    struct geometry geometry;
+    struct row_source source;
+    struct view result; /* the dtype, planes and channels of what the sink gets */
+    union {
+        struct two_tap_state two_tap;
+        struct convolution_state convolution;
+    };
+    int64_t scratch_bytes;
+    int64_t row_cost, start_cost, table_cost; /* in cycles, as in struct task; a row of one plane */
 };
 
 /* Rows [begin, end) of the rectangle, in `planes` planes of one image from `plane` on. */
-struct stint {
+struct row_range {
     const uint8_t *image;
     const uint8_t *readable_end; /* of the tensor that the image is in */
     int64_t plane, planes;
@@ -34,61 +62,16 @@ struct stint {
     uint8_t *scratch;
 };
 
-struct two_tap_driver {
-    place_fn *place;
-    enum blend dyadic;
-    struct tap *rows, *column_taps;
-    struct tap_columns columns;
-    void *table; /* the kernel's */
-    struct blend_constants constants;
-    uint8_t *tail_mask;
-    bool bordered; /* some tap is outside the image, so rows are framed in scratch */
-    /* Offsets into scratch. */
-    int64_t cache, staged, staged_stride, tile, tile_stride, tile_rows;
-};
-
-struct convolution_driver {
-    struct window_table horizontal, vertical;
-    bool horizontal_first;
-    bool transposes; /* pixels are narrower than a vector */
-    bool sparse;     /* source pixels lie so that each must be read on its own */
-    bool stages;     /* going across first, source rows must be converted or packed */
-    int32_t *source_rows, source_row_count; /* going across first: those that `vertical` counts */
-    int64_t element_size;                   /* bytes per element between the passes */
-    int64_t pitch;                          /* elements from pixel to pixel, before going across */
-    int64_t band_rows, ring_rows;
-    int64_t strip_inputs, strip_outputs, tile_inputs, tile_outputs; /* in pixels */
-    struct narrowing narrowing;
-    /* Offsets into scratch, and the strides of the rows there. */
-    int64_t inputs, input_stride, outputs, output_stride;
-    int64_t input_columns, output_columns, summed, narrowed;
-};
-
-struct resampler {
-    const struct kernels *kernels;
-    struct interpolation interpolation;
-    struct view src;
-    struct axis y, x;
-    bool convolves;
-    union {
-        struct two_tap_driver two_tap;
-        struct convolution_driver convolution;
-    };
-    int64_t table_bytes;
-    struct task row; /* all but `rows`: what a row of one plane takes */
-    int64_t table_cost;
-};
-
-/* Settles all that the geometry decides, and the memory that is needed. The whole result would be
+/* Settles all that the geometry decides, and the scratch that is needed. The whole result would be
  * h by w. Call it, and what follows, in the default floating-point mode. */
 quern_status quern_resampler_init(struct resampler *resampler, const struct kernels *kernels,
-                                  const struct interpolation *interpolation, const struct view *src,
-                                  int64_t h, int64_t w, struct rectangle wanted);
+                                  const struct interpolation *interpolation, const struct view *src, int64_t h,
+                                  int64_t w, struct rectangle wanted);
 
-/* Fills `table_bytes` at `tables`, which start on a cache line. Nothing changes afterwards. */
-void quern_resampler_build(struct resampler *resampler, void *tables);
+/* Writes the arithmetic and the kernels that were chosen, for the log. */
+void quern_resampler_name(const struct resampler *resampler, char *text, size_t size);
 
-/* What a stint leaves at the start of scratch, so that the next need not make rows again. */
+/* What a range leaves at the start of scratch, so that the next need not make rows again. */
 struct carry {
     const uint8_t *plane; /* NULL in fresh scratch */
     struct row_cache cache;
@@ -100,34 +83,21 @@ static inline void resampler_start(void *scratch)
     ((struct carry *)scratch)->plane = NULL;
 }
 
-void quern_resampler_run(const struct resampler *resampler, const struct stint *stint);
-
-/* Makes `task` pay for tables that each thread builds in its scratch, after `header_bytes`. */
-void quern_resampler_add_tables(const struct resampler *resampler, int64_t header_bytes,
-                                struct task *task);
-
-void quern_resampler_name(const struct resampler *resampler, char *text, size_t size);
-
-/* Logs the kernel under QUERN_VERBOSE=1. */
-void quern_resampler_log(const struct resampler *resampler, const quern_context *context,
-                         const struct task *task);
+struct driver {
+    quern_status (*describe)(struct resampler *resampler, struct arena *scratch);
+    /* Lays the tables out: once to learn their size, and once in memory before `fill`. */
+    void (*reserve)(struct resampler *resampler, struct arena *tables);
+    void (*fill)(struct resampler *resampler);
+    void (*run)(const struct resampler *resampler, const struct row_range *range);
+    void (*name)(const struct resampler *resampler, char *text, size_t size);
+};
 
 /* ---- For the two drivers ---- */
 
-void quern_two_tap_choose(struct resampler *resampler, bool copies);
-void quern_two_tap_reserve(struct resampler *resampler, struct arena *tables);
-void quern_two_tap_fill(struct resampler *resampler);
-void quern_two_tap_run(const struct resampler *resampler, const struct stint *stint);
+extern const struct driver quern_two_tap_driver, quern_convolution_driver;
 
-void quern_convolution_choose(struct resampler *resampler);
-void quern_convolution_reserve(struct resampler *resampler, struct arena *tables);
-void quern_convolution_fill(struct resampler *resampler);
-void quern_convolution_run(const struct resampler *resampler, const struct stint *stint);
-
-static inline uint8_t *sink_row(const struct sink *sink, int64_t plane, int64_t y)
-{
-    return sink->dst + plane * sink->plane_stride + y * sink->row_stride;
-}
+void quern_two_tap_run(const struct resampler *resampler, const struct row_range *range);
+void quern_convolution_run(const struct resampler *resampler, const struct row_range *range);
 
 /* Leaves ROW_SLACK, and is an odd number of cache lines so that rows share no cache set. */
 static inline int64_t scratch_stride(int64_t row_bytes)

@@ -18,7 +18,10 @@ struct batch {
 
 static struct plan_job job_of(const struct call *call, size_t index, const quern_plan *plan)
 {
-    return (struct plan_job){plan, plan->src.n, call->srcs[index].data, call->dsts[index].data};
+    uint8_t *dst = call->dsts[call->batch ? 0 : index].data;
+    if (call->batch && dst)
+        dst += (int64_t)index * call->batch->image_stride;
+    return (struct plan_job){plan, plan->src.n, call->srcs[index].data, dst};
 }
 
 /* ---- Checking ---- */
@@ -34,7 +37,7 @@ static bool shares_plan(const struct batch *batch, size_t index)
 {
     const struct call *call = batch->call;
     return index && batch->tasks[batch->task_count - 1].rows < INT32_MAX &&
-           repeats_shape(&call->srcs[index]) && repeats_shape(&call->dsts[index]);
+           repeats_shape(&call->srcs[index]) && (call->batch || repeats_shape(&call->dsts[index]));
 }
 
 static quern_status start_task(struct batch *batch, size_t index)
@@ -54,8 +57,13 @@ static quern_status add_source(struct batch *batch, size_t index)
 {
     if (!shares_plan(batch, index))
         TRY(start_task(batch, index));
-    struct plan_job job = job_of(batch->call, index, batch->draft);
-    TRY(quern_plan_check_data(&job));
+    const struct call *call = batch->call;
+    struct plan_job job = job_of(call, index, batch->draft);
+    if (call->batch && job.plan->image.rows)
+        TRY(quern_check_data(&job.plan->src, job.n, job.src, call->batch, call->batch->n,
+                             call->dsts->data));
+    else
+        TRY(quern_plan_check_data(&job));
     batch->tasks[batch->task_count - 1].rows += job.n * job.plan->image.rows;
     return QUERN_OK;
 }

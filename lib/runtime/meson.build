@@ -1,5 +1,4 @@
 library_sources += files(
-  'batch.c',
   'call.c',
   'context.c',
   'partition.c',

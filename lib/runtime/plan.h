@@ -17,6 +17,8 @@ struct call {
     const quern_tensor *srcs, *dsts;
     const void *params;
     const char *noun; /* what messages call one of the `count`; NULL if there is only ever one */
+    /* If not NULL, there is one destination, with this view, and source i goes to its image i. */
+    const struct view *batch;
 };
 
 /* The first member of an operation's own struct, which its tables follow in one block. */

@@ -18,7 +18,8 @@ void TIERED(quern_install_blend_64)(struct kernels *kernels);
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
 void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
 void TIERED(quern_install_bands)(struct kernels *kernels);
-void TIERED(quern_install_rows)(struct kernels *kernels);
+void TIERED(quern_install_casts)(struct kernels *kernels);
+void TIERED(quern_install_normalize)(struct kernels *kernels);
 void TIERED(quern_install_copies)(struct kernels *kernels);
 void TIERED(quern_install_shuffles)(struct kernels *kernels);
 

@@ -9,7 +9,7 @@ static void install_scalar(struct kernels *kernels)
 {
     kernels->vector_bytes = 1;
     quern_install_convolution_scalar(kernels);
-    quern_install_rows_scalar(kernels);
+    quern_install_pixels_scalar(kernels);
     quern_install_copy_scalar(kernels);
 }
 

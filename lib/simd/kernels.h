@@ -16,7 +16,7 @@ struct kernels {
     int vector_bytes; /* 1 for the scalar tier */
     struct two_tap_kernels two_tap;
     struct convolution_kernels convolution;
-    struct row_kernels rows;
+    struct pixel_kernels pixels;
     struct copy_kernels copy;
 };
 
@@ -28,7 +28,7 @@ const struct kernels *quern_kernels_for(quern_isa isa);
 
 /* Each family's reference.c fills in its part of the scalar tier. */
 void quern_install_convolution_scalar(struct kernels *kernels);
-void quern_install_rows_scalar(struct kernels *kernels);
+void quern_install_pixels_scalar(struct kernels *kernels);
 void quern_install_copy_scalar(struct kernels *kernels);
 
 /* install.c, compiled once for each vector tier. */

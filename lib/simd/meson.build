@@ -5,6 +5,7 @@ library_sources += files(
   'copy/choose.c',
   'copy/reference.c',
   'copy/strided.c',
+  'pixels/choose.c',
   'pixels/reference.c',
   'two_tap/choose.c',
   'two_tap/reference.c',
@@ -28,6 +29,7 @@ vector_sources = picking_sources + files(
   'two_tap/blend_64.c',
   'convolution/convolve_bytes.c',
   'convolution/convolve_floats.c',
+  'pixels/cast.c',
   'pixels/normalize.c',
   'copy/copies.c',
 )

@@ -2,24 +2,13 @@
 #ifndef QUERN_TENSOR_VIEW_H
 #define QUERN_TENSOR_VIEW_H
 
-#include <quern/quern.h>
-#include <stdbool.h>
+#include "base/dtype.h"
 
 enum { MAX_SIDE = 1 << 24 };
 
-struct dtype_info {
-    const char *name;
-    int size;
-    bool is_float;
-    double low, high; /* the finite range */
-};
-
-/* `dtype` must be valid. */
-const struct dtype_info *quern_dtype_info(quern_dtype dtype);
-
 enum role { SOURCE, DESTINATION };
 
-/* A checked tensor without its data. NCHW is c planes of 1 lane; NHWC is 1 plane of c lanes. */
+/* A checked tensor without its data. NCHW is c planes of 1 channel; NHWC is 1 plane of c. */
 struct view {
     const char *name; /* what messages call it */
     quern_dtype dtype;
@@ -40,6 +29,11 @@ quern_status quern_view_of(const quern_tensor *tensor, const char *name, enum ro
 /* Checks the memory of `n` images each: present, aligned, addressable and disjoint. */
 quern_status quern_check_data(const struct view *src, int64_t src_n, const void *src_data,
                               const struct view *dst, int64_t dst_n, const void *dst_data);
+
+static inline int64_t pixel_bytes(const struct view *view)
+{
+    return view->channels * view->element_size;
+}
 
 /* Bytes from the first element of `n` >= 1 checked images to the end of the last. */
 static inline int64_t view_span(const struct view *view, int64_t n)

@@ -18,6 +18,7 @@ resize_tests = executable('test_resize',
   'test_refusals.c',
   'test_reported.c',
   'test_same_bytes.c',
+  'test_strips.c',
   dependencies: resize_oracle_dep)
 test('resize', resize_tests, suite: 'api', timeout: 300)
 

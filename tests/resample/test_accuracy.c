@@ -7,7 +7,7 @@
 
 static bool next_own_kind(struct kind *kind)
 {
-    return next_kind(kind) && kind->row->compat == QUERN_COMPAT_NONE;
+    return next_kind(kind) && kind->compat == QUERN_COMPAT_NONE;
 }
 
 static void assert_trial_accurate(const struct trial *trial)
@@ -36,7 +36,7 @@ Test(accuracy, pytorch_convolves_floats_as_quern_does)
 {
     uint64_t state = 12;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.row->compat != QUERN_COMPAT_PYTORCH || kind.dtype != QUERN_F32 || kind.row->place)
+        if (kind.compat != QUERN_COMPAT_PYTORCH || kind.dtype != QUERN_F32 || kind.row->taps)
             continue;
         for (int i = 0; i < 100; i++) {
             struct trial trial = random_trial(&state, kind, 1000);

@@ -6,12 +6,17 @@
 
 bool next_kind(struct kind *kind)
 {
-    kind->row = kind->row ? kind->row : quern_arithmetics;
+    const struct framework *framework = quern_framework(kind->compat);
+    kind->row = kind->row ? kind->row : framework->rows;
     do {
         if (kind->dtype++ == QUERN_I64)
-            *kind = (struct kind){kind->row + 1, QUERN_F32};
-        if (kind->row == quern_arithmetics + quern_arithmetic_count)
+            *kind = (struct kind){kind->compat, kind->row + 1, QUERN_F32};
+        if (kind->row < framework->rows + framework->row_count)
+            continue;
+        if ((int)++kind->compat == COMPAT_COUNT)
             return false;
+        framework = quern_framework(kind->compat);
+        kind->row = framework->rows;
     } while (!(kind->row->dtypes >> kind->dtype & 1));
     return true;
 }
@@ -137,13 +142,11 @@ static void draw_quantization(uint64_t *state, struct trial *trial, unsigned tra
 static quern_resize_params random_params(uint64_t *state, struct kind kind)
 {
     unsigned traits = kind.row->traits;
-    quern_resize_params params = {.compat = kind.row->compat};
+    quern_resize_params params = {.compat = kind.compat};
     params.filter = (quern_filter)random_member(state, kind.row->filters);
-    params.antialias = traits & ANTIALIASED &&
-                       (!(traits & PLAIN) || params.filter >= QUERN_LANCZOS3 || one_in(state, 2));
-    params.coords =
-        params.antialias ? QUERN_HALF_PIXEL : (quern_coords)random_member(state, kind.row->coords);
-    if (traits & BORDERS && !params.antialias && one_in(state, 3)) {
+params.antialias = (traits & ANTIALIASED) != 0;
+params.coords = (quern_coords)random_member(state, kind.row->coords);
+if (traits & BORDERS && one_in(state, 3)) {
         params.border = QUERN_BORDER_CONSTANT;
         params.border_value = random_stored_value(state, kind.dtype);
     }
@@ -317,7 +320,7 @@ static void describe_params(const quern_resize_params *params)
 {
     description[0] = '\0';
     APPEND("%s %s, coords %d, antialias %d, border %d of %g, factors %.17g %.17g",
-           quern_compat_name(params->compat), quern_filter_name(params->filter), params->coords,
+           quern_framework(params->compat)->name, quern_filter_traits(params->filter)->name, params->coords,
            params->antialias, params->border, params->border_value, params->scale_h,
            params->scale_w);
 }

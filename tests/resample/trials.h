@@ -25,8 +25,9 @@ struct trial {
     uint64_t seed; /* of the values, the gaps and the alignment */
 };
 
-/* One row of the table of arithmetics, with one of its dtypes. */
+/* One row of a framework's table, with one of its dtypes. */
 struct kind {
+quern_compat compat;
     const struct arithmetic *row;
     quern_dtype dtype;
 };

@@ -5,5 +5,6 @@ test('dispatch', executable('test_dispatch', 'test_dispatch.c', dependencies: te
 test('two-tap', executable('test_two_tap', 'test_two_tap.c', dependencies: test_support_dep),
      suite: 'kernels', timeout: 300)
 
-test('references', executable('test_references', 'test_references.c', dependencies: resize_trials_dep),
+test('references', executable('test_references', 'test_references.c', 'test_formulas.c',
+                              dependencies: resize_trials_dep),
      suite: 'kernels', timeout: 300)

@@ -59,18 +59,18 @@ static void expect_every_convolution_ran(const struct comparison *comparison)
     const struct calls *calls = &comparison->calls;
     const char *name = comparison->tier->name;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.row->place)
+        if (kind.row->taps)
             continue;
         cr_expect(calls->convolve[kind.row->sum][kind.dtype], "%s's sum %d of dtype %d never ran",
                   name, kind.row->sum, kind.dtype);
-        cr_expect(kind.dtype == QUERN_F32 || calls->narrow[kind.dtype],
-                  "%s never narrowed to dtype %d", name, kind.dtype);
-    }
-    cr_expect(calls->floats_to_columns && calls->floats_to_rows, "%s never transposed floats",
-              name);
-    cr_expect(calls->bytes_to_columns && calls->bytes_to_rows, "%s never transposed bytes", name);
-    cr_expect(calls->convolve_pairs[SUM_FIXED16] && calls->convolve_pairs[SUM_FIXED22],
-              "%s never summed columns of pairs", name);
+bool casts = kind.row->sum == SUM_FLOAT && kind.dtype != QUERN_F32;
+cr_expect(!casts || (calls->cast_from_floats[kind.dtype] && calls->cast_to_floats[kind.dtype]), "%s never cast dtype %d", name, kind.dtype);
+}
+cr_expect(calls->floats_to_columns[0] && calls->floats_to_rows && calls->bytes_to_rows, "%s never transposed a band", name);
+for (int pairing = 0; pairing < PAIRINGS; pairing++)
+cr_expect(calls->bytes_to_columns[pairing], "%s's pairing %d never ran", name, pairing);
+for (int loop = 0; loop < PAIR_LOOPS; loop++)
+cr_expect(calls->convolve_pairs[SUM_FIXED22][loop] && (loop & PAIRS_SMALL || calls->convolve_pairs[SUM_FIXED16][loop]), "%s's pair loop %d never ran", name, loop);
 }
 
 /* Nearest is one kernel under many rows of the table, so each of those needs few trials. */
@@ -121,7 +121,7 @@ static void play_every_size(struct comparison *comparison)
 {
     uint64_t state = 2;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.row->filters == 1U << QUERN_NEAREST && kind.row->compat != QUERN_COMPAT_NONE)
+        if (kind.row->filters == 1U << QUERN_NEAREST && kind.compat != QUERN_COMPAT_NONE)
             continue;
         int64_t element_size = item_bytes(kind.dtype);
         int64_t vector = comparison->tier->vector_bytes / element_size;
@@ -145,7 +145,7 @@ static void play_wide_rows(struct comparison *comparison)
 {
     uint64_t state = 5;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.dtype != QUERN_F32 && (kind.row->place || kind.dtype != QUERN_U8))
+        if (kind.dtype != QUERN_F32 && (kind.row->taps || kind.dtype != QUERN_U8))
             continue;
         for (int i = 0; i < (is_emulated() ? 4 : 45); i++) {
             struct trial trial = random_trial(&state, kind, 1000);
@@ -173,7 +173,7 @@ static void play_doubling(struct comparison *comparison)
 {
     uint64_t state = 4;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.row->filters != 1U << QUERN_NEAREST || kind.row->compat != QUERN_COMPAT_NONE)
+        if (kind.row->filters != 1U << QUERN_NEAREST || kind.compat != QUERN_COMPAT_NONE)
             continue;
         for (int64_t w = 1; w <= 2 * comparison->tier->vector_bytes + 1;
              w += is_emulated() ? 8 : 1) {
@@ -213,10 +213,12 @@ static void play_preprocessing(struct comparison *comparison)
         free(wanted.data);
         free(got.data);
     }
-    cr_expect(comparison->calls.normalize[QUERN_U8] && comparison->calls.normalize[QUERN_F32]);
-    cr_expect(comparison->calls.split, "never split pixels into planes");
+const struct calls *calls = &comparison->calls;
+for (int c = 1; c <= MAX_CHANNELS; c += c == 1 ? 2 : 1)
+cr_expect(calls->normalize[QUERN_F32][FORMULA_EXACT][c] && calls->normalize[QUERN_U8][FORMULA_EXACT][c] && calls->normalize[QUERN_U8][FORMULA_FUSED][c], "a formula never made %d channels", c);
+cr_expect(calls->normalize[QUERN_U8][FORMULA_PLANAR][RGB], "never made three planes at once");
     for (size_t i = 1; i < COUNT_OF(dtypes); i++)
-        cr_expect(comparison->calls.narrow[dtypes[i]], "never narrowed to dtype %d", dtypes[i]);
+        cr_expect(calls->cast_from_floats[dtypes[i]], "never cast to dtype %d", dtypes[i]);
 }
 
 Test(references, preprocessing_in_every_dtype_and_layout)

@@ -81,10 +81,23 @@ static void count_two_tap(struct two_tap_kernels *tier)
     }
 }
 
+static bool is_vector(enum sum sum)
+{
+    return counted->convolution.convolve[sum] != quern_kernels_of_tier(TIER_SCALAR)->convolution.convolve[sum];
+}
+
+static void count_sums(const struct convolution *job, int64_t *calls)
+{
+    for (int64_t i = 0; i < job->count; i++)
+        counts->products += job->windows[i].count * job->elements;
+    if (calls)
+        count(calls);
+}
+
 #define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
     static void name(const struct convolution *job)                                                \
     {                                                                                              \
-        count(&counts->convolve[sum][job->dtype]);                                                 \
+        count_sums(job, is_vector(sum) ? &counts->convolve[sum][job->dtype] : NULL);                                                 \
         counted->convolution.convolve[sum](job);                                                   \
     }
 
@@ -95,7 +108,7 @@ DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
 #define DEFINE_COUNT_PAIRS(name, sum)                                                              \
     static void name(const struct convolution *job)                                                \
     {                                                                                              \
-        count(&counts->convolve_pairs[sum]);                                                       \
+        count_sums(job, &counts->convolve_pairs[sum][job->pair_loop]);                                                       \
         counted->convolution.convolve_pairs[sum](job);                                             \
     }
 
@@ -106,7 +119,7 @@ DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
     static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
                                           int64_t offset)                                          \
     {                                                                                              \
-        count(&counts->kind##_to_columns);                                                         \
+        count(&counts->kind##_to_columns[band->pairing]);                                                         \
         counted->convolution.kind.to_columns(band, rows, offset);                                  \
     }                                                                                              \
     static void count_##kind##_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)  \
@@ -118,26 +131,24 @@ DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
 DEFINE_COUNT_BANDS(floats)
 DEFINE_COUNT_BANDS(bytes)
 
-static void count_narrow(const struct narrowing *how, void *dst, const float *src, int64_t elements)
+static void count_cast_from_floats(const struct cast *how, void *dst, const float *src, int64_t elements)
 {
-    count(&counts->narrow[how->dtype]);
-    counted->rows.narrow(how, dst, src, elements);
+    count(&counts->cast_from_floats[how->dtype]);
+    counted->pixels.cast_from_floats(how, dst, src, elements);
 }
 
-static void count_normalize(const struct normalizer *how, float *dst, const void *src,
-                            int64_t pixels)
+static void count_cast_to_floats(quern_dtype dtype, float *dst, const uint8_t *src, int64_t elements)
 {
-    count(&counts->normalize[how->dtype]);
-    counted->rows.normalize(how, dst, src, pixels);
+    count(&counts->cast_to_floats[dtype]);
+    counted->pixels.cast_to_floats(dtype, dst, src, elements);
 }
 
-/* Each call first tries the formula on a row of every level, which is not a use. */
-static void count_split(const struct splitter *how, uint8_t *dst, const uint8_t *src,
-                        int64_t pixels)
+/* A plan first tries each formula on a row of every level, which is not a use. */
+static void count_normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels)
 {
     if (pixels != 256)
-        count(&counts->split);
-    counted->rows.split(how, dst, src, pixels);
+        count(&counts->normalize[how->dtype][how->formula][how->out_channels]);
+    counted->pixels.normalize(how, dst, plane_stride, src, pixels);
 }
 
 /* An entry that the tier left in plain C is not counted, and so shows as never reached. */
@@ -158,17 +169,17 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
         count_two_tap(&half_width);
         counting.two_tap.half_width = &half_width;
     }
-    COUNT_IF_VECTOR(convolution.convolve[SUM_FLOAT], count_float);
-    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED16], count_fixed16);
-    COUNT_IF_VECTOR(convolution.convolve[SUM_FIXED22], count_fixed22);
+    counting.convolution.convolve[SUM_FLOAT] = count_float;
+    counting.convolution.convolve[SUM_FIXED16] = count_fixed16;
+    counting.convolution.convolve[SUM_FIXED22] = count_fixed22;
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED16], count_pairs16);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED22], count_pairs22);
     COUNT_IF_VECTOR(convolution.floats.to_columns, count_floats_to_columns);
     COUNT_IF_VECTOR(convolution.floats.to_rows, count_floats_to_rows);
     COUNT_IF_VECTOR(convolution.bytes.to_columns, count_bytes_to_columns);
     COUNT_IF_VECTOR(convolution.bytes.to_rows, count_bytes_to_rows);
-    COUNT_IF_VECTOR(rows.split, count_split);
-    COUNT_IF_VECTOR(rows.narrow, count_narrow);
-    COUNT_IF_VECTOR(rows.normalize, count_normalize);
+COUNT_IF_VECTOR(pixels.cast_from_floats, count_cast_from_floats);
+COUNT_IF_VECTOR(pixels.cast_to_floats, count_cast_to_floats);
+COUNT_IF_VECTOR(pixels.normalize, count_normalize);
     return context_of(&counting);
 }

@@ -22,12 +22,14 @@ quern_context *context_of(const struct kernels *kernels);
 struct calls {
     int64_t total;
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
-    int64_t convolve_pairs[SUM_COUNT];
-    int64_t floats_to_columns, floats_to_rows, bytes_to_columns, bytes_to_rows;
-    int64_t narrow[QUERN_I64 + 1], normalize[QUERN_I64 + 1], split;
+    int64_t products; /* of a sample and a weight, in convolutions; plain C's too */
+    int64_t convolve_pairs[SUM_COUNT][PAIR_LOOPS];
+    int64_t floats_to_columns[PAIRINGS], bytes_to_columns[PAIRINGS], floats_to_rows, bytes_to_rows;
+    int64_t cast_from_floats[QUERN_I64 + 1], cast_to_floats[QUERN_I64 + 1];
+    int64_t normalize[QUERN_I64 + 1][FORMULAS][MAX_CHANNELS + 1];
 };
 
-/* A context of a vector tier that counts in `calls`, from 0. Only the latest one may be used. */
+/* A context that counts in `calls`, from 0. Only the latest one may be used. */
 quern_context *counting_context_of(const struct kernels *kernels, struct calls *calls);
 
 #endif

@@ -32,6 +32,7 @@ static void floats_to_columns(const struct band *shared, const uint8_t *const *r
 {
     const struct band band = *shared;
     const int64_t bytes = band.elements * 4;
+assert(bytes > 0 && band.column_bytes >= round_up(4 * band.rows, VEC_BYTES));
     uint8_t padded[VEC_FLOATS][LANE_BYTES];
     for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
         const uint8_t *starts[VEC_FLOATS];
@@ -66,14 +67,6 @@ static void floats_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_
 
 /* ---- Bytes, in pairs ---- */
 
-/* How the bytes of two neighbouring pixels are brought together. Always a constant. */
-enum pairing {
-    AS_THEY_LIE,  /* pixels of one byte */
-    SHUFFLE_SIX,  /* a lane holds whole pairs of pixels, which make up to six columns */
-    SHUFFLE,      /* or up to eight */
-    ZIP_TWO_LOADS /* a pixel is over half a lane */
-};
-
 /* A step makes `columns` out of twice as many bytes, and reads `reach` bytes to do so. */
 struct pair_steps {
     int64_t pitch, columns, reach, column_bytes;
@@ -99,11 +92,11 @@ ALWAYS_INLINE void pair_tile(enum pairing pairing, const struct pair_steps *step
         vec_store(to + i * steps->column_bytes, v[i]);
 }
 
-/* Takes the steps from byte x that start before `end`, and returns where the next would. */
+/* Takes the steps that start before byte `end`, and returns where the next would. */
 ALWAYS_INLINE int64_t pair_rows(enum pairing pairing, const struct pair_steps *steps,
-                                const uint8_t *const *rows, int64_t x, int64_t end, uint8_t *to)
-{
-    for (to += x / 2 * steps->column_bytes; x < end;
+                                const uint8_t *const *rows, int64_t end, uint8_t *to) {
+int64_t x = 0;
+ for (; x < end;
          x += 2 * steps->columns, to += steps->columns * steps->column_bytes) {
         for (int64_t c = 0; c < (pairing == ZIP_TWO_LOADS ? steps->pitch : 1); c += PAIR_SIDE)
             pair_tile(pairing, steps, rows, x + c, to + c * steps->column_bytes);
@@ -111,58 +104,15 @@ ALWAYS_INLINE int64_t pair_rows(enum pairing pairing, const struct pair_steps *s
     return x;
 }
 
-static int64_t pair_any_rows(struct pair_steps steps, const uint8_t *const *rows, int64_t x,
+static int64_t pair_any_rows(enum pairing pairing, struct pair_steps steps, const uint8_t *const *rows,
                              int64_t end, uint8_t *to)
 {
-    if (steps.pitch == 1)
-        return pair_rows(AS_THEY_LIE, &steps, rows, x, end, to);
-    if (steps.pitch > PAIR_SIDE)
-        return pair_rows(ZIP_TWO_LOADS, &steps, rows, x, end, to);
-    return steps.columns <= 6 ? pair_rows(SHUFFLE_SIX, &steps, rows, x, end, to)
-                              : pair_rows(SHUFFLE, &steps, rows, x, end, to);
-}
-
-ALWAYS_INLINE vec swapping_neighbours(void)
-{
-    vec_u32 control;
-    UNROLLED
-    for (int i = 0; i < VEC_FLOATS; i++)
-        control[i] = 0x02030001U + 0x04040404U * ((uint32_t)i % 4);
-    return (vec)control;
-}
-
-/* Transposed two bytes at a time, two pixels are the columns RG, BR and GB. */
-ALWAYS_INLINE void store_rgb_pairs(uint8_t *to, const vec *columns)
-{
-    vec greens = vec_even_and_odd(columns[2], columns[0]);
-    vec_store(to, vec_even_and_odd(columns[0], columns[1]));
-    vec_store(to + VEC_BYTES, vec_shuffle(greens, swapping_neighbours()));
-    vec_store(to + 2 * VEC_BYTES, vec_even_and_odd(columns[1], columns[2]));
-}
-
-/* A lane shows only two whole pairs of RGB pixels, so it takes fewer loads and shuffles to
- * pair them after the transposition. Leaves the last few to pair_rows(). */
-static int64_t pair_rgb(const uint8_t *const *shared, int64_t end, uint8_t *to)
-{
-    const uint8_t *rows[PAIR_ROWS];
-    memcpy(rows, shared, sizeof rows);
-    int64_t x = 0;
-    for (; x + 2 * (int64_t)LANE_BYTES < end; x += (int64_t)RGB * LANE_BYTES) {
-        vec columns[RGB * PAIR_SIDE];
-        UNROLLED
-        for (ptrdiff_t tile = 0; tile < RGB; tile++) {
-            UNROLLED
-            for (int i = 0; i < PAIR_SIDE; i++)
-                columns[tile * PAIR_SIDE + i] =
-                    load_from_rows(rows + i, PAIR_SIDE, x + tile * LANE_BYTES);
-            transpose_lanes(columns + tile * PAIR_SIDE, PAIR_SIDE, 2, 3);
-            UNROLLED
-            for (ptrdiff_t pair = tile * PAIR_SIDE / RGB; pair < (tile + 1) * PAIR_SIDE / RGB;
-                 pair++)
-                store_rgb_pairs(to + (x / 2 + RGB * pair) * VEC_BYTES, columns + RGB * pair);
-        }
+    switch (pairing) {
+    case AS_THEY_LIE: return pair_rows(AS_THEY_LIE, &steps, rows, end, to);
+    case SHUFFLE_SIX: return pair_rows(SHUFFLE_SIX, &steps, rows, end, to);
+    case SHUFFLE: return pair_rows(SHUFFLE, &steps, rows, end, to);
+    default: return pair_rows(ZIP_TWO_LOADS, &steps, rows, end, to);
     }
-    return x;
 }
 
 static struct pair_steps pair_steps_for(const struct band *band)
@@ -200,15 +150,15 @@ static void pair_one_by_one(const struct band *band, const uint8_t *const *rows,
 static void bytes_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
 {
     const struct band band = *shared;
-    const struct pair_steps steps = pair_steps_for(&band);
+    assert(band.pairing == pairing_for(band.pitch) && band.column_bytes % VEC_BYTES == 0);
+assert(band.rows > 0 && 2 * band.rows <= band.column_bytes && band.readable >= band.elements);
+const struct pair_steps steps = pair_steps_for(&band);
     const int64_t end = min64(band.elements, band.readable - steps.reach + 1);
     for (int64_t y = 0; y < band.column_bytes / 2; y += PAIR_ROWS) {
         const uint8_t *starts[PAIR_ROWS];
         find_rows(&band, rows, y, PAIR_ROWS, offset, starts);
         uint8_t *to = band.columns + 2 * y;
-        int64_t x =
-            band.pitch == RGB && band.column_bytes == VEC_BYTES ? pair_rgb(starts, end, to) : 0;
-        x = pair_any_rows(steps, starts, x, end, to);
+int64_t x = pair_any_rows(band.pairing, steps, starts, end, to);
         if (x < band.elements)
             pair_one_by_one(&band, starts, x, to);
     }
@@ -232,8 +182,8 @@ ALWAYS_INLINE void levels_to_rows(const struct band band, int64_t column_bytes, 
 
 static void bytes_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
 {
-    if (band->column_bytes == VEC_BYTES)
-        levels_to_rows(*band, VEC_BYTES, dst, dst_stride);
+    assert(band->column_bytes == VEC_BYTES || band->column_bytes == 2 * (int64_t)VEC_BYTES);
+if (band->column_bytes == VEC_BYTES) levels_to_rows(*band, VEC_BYTES, dst, dst_stride);
     else
         levels_to_rows(*band, 2 * (int64_t)VEC_BYTES, dst, dst_stride);
 }

@@ -1,7 +1,7 @@
 /* The kernels of the filters that have many taps.
  *
- * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes. Down a
- * column those runs are rows. Across a row they are pixels; where a pixel is narrower than a
+ * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes. Vertically
+ * those runs are rows. Horizontally they are pixels; where a pixel is narrower than a
  * vector, a band of rows is transposed first, so that a run is one pixel of every row. */
 #ifndef QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
 #define QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
@@ -21,8 +21,8 @@ enum sum {
 };
 
 enum {
-    /* A longer float sum is made of runs of this many taps, added with Kahan's compensation. */
-    FLOAT_RUN = 32,
+    /* A longer float sum is made of partial sums of this many taps, added with Kahan's compensation. */
+    PARTIAL_SUM = 32,
     /* Rows in scratch have this much room after them, which kernels may read and write. */
     ROW_SLACK = 256
 };
@@ -33,28 +33,35 @@ struct window {
     uint32_t weights; /* where they start, in units of 4 bytes; an odd count is padded with a 0 */
     union {
         float bias; /* SUM_FLOAT starts from this: what the taps outside the image add up to */
-        int32_t light_pairs; /* at each end, for SUM_FIXED22: pairs of taps whose highs are 0 */
+        int32_t small_pairs; /* at each end, for SUM_FIXED22: pairs of taps whose highs are 0 */
     };
 };
 
 /* Memory that will be wanted later: `bytes` from each of rows[i] + offset. Kernels prefetch a
  * little of it at each step, since a burst would fill the core's few buffers for misses and stall.
  */
-struct lookahead {
+struct prefetch_cursor {
     const uint8_t *const *rows, *const *rows_end; /* those not yet begun */
     int64_t offset, bytes, bytes_per_step;
     const uint8_t *at, *row_end;
 };
 
-static inline struct lookahead lookahead_of(const uint8_t *const *rows, int64_t count,
+static inline struct prefetch_cursor prefetch_cursor_of(const uint8_t *const *rows, int64_t count,
                                             int64_t offset, int64_t bytes, int64_t steps)
 {
-    return (struct lookahead){.rows = rows,
+    return (struct prefetch_cursor){.rows = rows,
                               .rows_end = rows + count,
                               .offset = offset,
                               .bytes = bytes,
                               .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
 }
+
+/* How pairs of taps are summed: bits that the plan sets. */
+enum pair_loop {
+    PAIRS_RGB = 1,   /* a pixel is three vectors, and the pixels are dense */
+    PAIRS_SMALL = 2, /* windows are long enough for their small_pairs to count */
+    PAIR_LOOPS = 4
+};
 
 /* Output i is `elements` sums, written at dst + i * dst_stride. Tap j of those is the run at
  * src + (j - origin) * tap_stride. No byte outside the runs is touched. */
@@ -68,12 +75,30 @@ struct convolution {
     int64_t origin, tap_stride;
     uint8_t *dst;
     int64_t dst_stride, elements;
-    struct lookahead *ahead; /* or NULL; each output is a step */
+    enum pair_loop pair_loop;
+ struct prefetch_cursor *ahead; /* or NULL; each output is a step */
 };
 
 static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
 {
     return job->src + (window.first - job->origin) * job->tap_stride;
+}
+
+/* How the bytes of two neighbouring pixels are brought together. */
+enum pairing {
+    AS_THEY_LIE,   /* pixels of one byte */
+    SHUFFLE_SIX,   /* a lane holds whole pairs of pixels, which make up to six columns */
+    SHUFFLE,       /* or up to eight */
+    ZIP_TWO_LOADS, /* a pixel is over half a lane */
+    PAIRINGS
+};
+
+static inline enum pairing pairing_for(int64_t pitch)
+{
+    const int64_t pairs = LANE_BYTES / 2;
+    if (pitch == 1 || pitch > pairs)
+        return pitch == 1 ? AS_THEY_LIE : ZIP_TWO_LOADS;
+    return pairs / pitch * pitch <= 6 ? SHUFFLE_SIX : SHUFFLE;
 }
 
 /* Some rows, and the same elements stored column by column.
@@ -87,6 +112,7 @@ struct band {
     int64_t column_bytes; /* whole vectors; those of missing rows hold anything */
     /* For bytes on the way in: from pixel to pixel, and how many may be read from any row. */
     int64_t pitch, readable;
+ enum pairing pairing;
 };
 
 /* Both need room for 16 more columns. */

@@ -1,4 +1,4 @@
-/* Weighted sums of u8 in fixed point; scalar/convolution.c defines them. */
+/* Weighted sums of u8 in fixed point; reference.c defines them. */
 #include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/weighing.h"
@@ -33,7 +33,8 @@ ALWAYS_INLINE vec_i16 levels_of(enum sum sum, const struct fixed_sums *sums, int
 ALWAYS_INLINE vec sum_runs(enum sum sum, const struct convolution *job, int32_t taps,
                            const int32_t *weights, const uint8_t *src, int64_t bytes)
 {
-    const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
+    assert(taps > 0);
+const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
     struct fixed_sums sums[2];
     start_sums(sum, sums, 2, job->shift);
     /* The last pair comes first. If it is a single tap, that is read again for the weight of 0. */
@@ -49,7 +50,8 @@ ALWAYS_INLINE vec sum_runs(enum sum sum, const struct convolution *job, int32_t 
 ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
 {
     struct convolution job = *shared;
-    for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
+assert(job.dtype == QUERN_U8 && job.elements > 0 && job.shift > 0);
+ for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
         struct window window = job.windows[i];
         const int32_t *weights = (const int32_t *)job.weights + window.weights;
         const uint8_t *src = first_tap(&job, window);
@@ -83,7 +85,7 @@ enum { MOST_VECTORS = 3 }; /* whose sums fit the registers */
 struct column_block {
     enum sum sum;
     int vectors;
-    bool has_light_pairs;
+    bool has_small_pairs;
     int64_t pair_stride;
 };
 
@@ -100,7 +102,7 @@ ALWAYS_INLINE struct pair_cursor skip_pairs(struct column_block block, struct pa
                                 at.weights + pairs * pair_words(block.sum)};
 }
 
-/* A light pair is added as SUM_FIXED16 would. */
+/* A small pair is added as SUM_FIXED16 would. */
 ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct fixed_sums *sums,
                                  struct pair_cursor *at)
 {
@@ -110,44 +112,19 @@ ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct 
     *at = skip_pairs(block, *at, 1);
 }
 
-/* A long window's share of the lookahead would still be a burst, so it is spread over its pairs. */
-struct trickle {
-    const uint8_t *at;
-    int64_t per_pair;
-};
-
-/* Two light pairs share a prefetch, which must not skip a line. */
-ALWAYS_INLINE int64_t trickle_rate(struct column_block block, const struct convolution *job)
-{
-    if (!block.has_light_pairs || !job->ahead)
-        return 0;
-    int64_t pairs = max64(job->windows[job->count / 2].count / 2 - 1, 1);
-    return min64(job->ahead->bytes_per_step / pairs + 1, CACHE_LINE / 2);
-}
-
-ALWAYS_INLINE void trickle_on(struct column_block block, struct trickle *trickle, int pairs)
-{
-    if (block.has_light_pairs) {
-        __builtin_prefetch(trickle->at);
-        trickle->at += pairs * trickle->per_pair;
-    }
-}
-
 ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sums,
-                               struct window window, struct pair_cursor left,
-                               struct trickle *trickle)
+                               struct window window, struct pair_cursor left)
 {
-    const ptrdiff_t light = block.has_light_pairs ? window.light_pairs : 0;
-    const int32_t *heavy_end = skip_pairs(block, left, (window.count + 1U) / 2 - light).weights;
-    const struct pair_cursor heavy = skip_pairs(block, left, light);
-    struct pair_cursor at = heavy;
+    const ptrdiff_t small = block.has_small_pairs ? window.small_pairs : 0;
+    const int32_t *large_end = skip_pairs(block, left, (window.count + 1U) / 2 - small).weights;
+    assert(window.first % 2 == 0 && 4 * small < window.count);
+const struct pair_cursor large = skip_pairs(block, left, small);
+    struct pair_cursor at = large;
     add_next_pair(block, block.sum, sums, &at);
-    while (at.weights != heavy_end) {
-        add_next_pair(block, block.sum, sums, &at);
-        trickle_on(block, trickle, 1);
-    }
-    while (left.weights != heavy.weights) {
-        trickle_on(block, trickle, 2);
+    while (at.weights != large_end)
+ add_next_pair(block, block.sum, sums, &at);
+    while (left.weights != large.weights) {
+        
         add_next_pair(block, SUM_FIXED16, sums, &left);
         add_next_pair(block, SUM_FIXED16, sums, &at);
     }
@@ -165,38 +142,37 @@ ALWAYS_INLINE void convolve_columns(struct column_block block, const struct conv
                                     int64_t x)
 {
     struct convolution job = *shared;
-    const int64_t rate = trickle_rate(block, &job);
+    
     job.src += x;
     job.dst += x;
     for (const struct window *window = job.windows; window != job.windows + job.count;
          window++, job.dst += job.dst_stride) {
-        const bool trickles = block.has_light_pairs && more_ahead(job.ahead);
-        struct trickle trickle =
-            trickles ? (struct trickle){job.ahead->at, rate} : (struct trickle){job.src, 0};
-        if (!block.has_light_pairs)
-            look_ahead(job.ahead);
+prefetch_step(job.ahead);
         struct fixed_sums sums[MOST_VECTORS];
         start_sums(block.sum, sums, block.vectors, job.shift);
-        sum_columns(block, sums, *window, first_pair(block, &job, *window), &trickle);
-        if (trickles)
-            job.ahead->at = trickle.at;
+        sum_columns(block, sums, *window, first_pair(block, &job, *window));
         UNROLLED
         for (ptrdiff_t i = 0; i < block.vectors; i++)
             vec_store(job.dst + i * VEC_BYTES, (vec)levels_of(block.sum, &sums[i], job.shift));
     }
 }
 
-ALWAYS_INLINE void convolve_pairs(enum sum sum, bool light, const struct convolution *job)
+ALWAYS_INLINE void convolve_pairs(enum sum sum, bool small, const struct convolution *job)
 {
     const int64_t stride = 2 * job->tap_stride;
-    for (int64_t x = 0, left = 2 * job->elements / VEC_BYTES; left;) {
+    int64_t left = 2 * job->elements / VEC_BYTES;
+    assert(left >= 2 && 2 * job->elements % VEC_BYTES == 0);
+    if (job->pair_loop & PAIRS_RGB) {
+        assert(left == RGB && stride == RGB * VEC_BYTES);
+        convolve_columns((struct column_block){sum, RGB, small, RGB * VEC_BYTES}, job, 0);
+        return;
+    }
+    for (int64_t x = 0; left;) {
         int64_t vectors = left == 2 || left == 4 ? 2 : 3;
-        if (stride == RGB * VEC_BYTES && vectors == RGB)
-            convolve_columns((struct column_block){sum, RGB, light, RGB * VEC_BYTES}, job, 0);
-        else if (vectors == 2)
-            convolve_columns((struct column_block){sum, 2, light, stride}, job, x);
+        if (vectors == 2)
+            convolve_columns((struct column_block){sum, 2, small, stride}, job, x);
         else
-            convolve_columns((struct column_block){sum, 3, light, stride}, job, x);
+            convolve_columns((struct column_block){sum, 3, small, stride}, job, x);
         x += vectors * VEC_BYTES;
         left -= vectors;
     }
@@ -209,7 +185,7 @@ static void convolve_pairs16(const struct convolution *job)
 
 static void convolve_pairs22(const struct convolution *job)
 {
-    if (job->windows[job->count / 2].light_pairs > 1)
+    if (job->pair_loop & PAIRS_SMALL)
         convolve_pairs(SUM_FIXED22, true, job);
     else
         convolve_pairs(SUM_FIXED22, false, job);

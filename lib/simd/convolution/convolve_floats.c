@@ -1,4 +1,4 @@
-/* Weighted sums in float32; scalar/convolution.c defines them. */
+/* Weighted sums in float32; reference.c defines them. */
 #include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/formats.h"
@@ -9,7 +9,7 @@ struct float_block {
     int parts;
 };
 
-ALWAYS_INLINE void add_float_run(struct float_block block, vec_f32 *sums, const uint8_t *src,
+ALWAYS_INLINE void add_taps(struct float_block block, vec_f32 *sums, const uint8_t *src,
                                  int64_t tap_stride, const float *weights, int64_t count,
                                  int64_t bytes)
 {
@@ -36,11 +36,11 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
     UNROLLED
     for (int i = 0; i < block.parts; i++)
         sums[i] = vec_splat_f32(window.bias);
-    add_float_run(block, sums, src, job->tap_stride, weights, min64(window.count, FLOAT_RUN),
+    add_taps(block, sums, src, job->tap_stride, weights, min64(window.count, PARTIAL_SUM),
                   elements * element_size);
-    for (int64_t j = FLOAT_RUN; j < window.count; j += FLOAT_RUN) {
-        add_float_run(block, lost, src + j * job->tap_stride, job->tap_stride, weights + j,
-                      min64(window.count - j, FLOAT_RUN), elements * element_size);
+    for (int64_t j = PARTIAL_SUM; j < window.count; j += PARTIAL_SUM) {
+        add_taps(block, lost, src + j * job->tap_stride, job->tap_stride, weights + j,
+                      min64(window.count - j, PARTIAL_SUM), elements * element_size);
         UNROLLED
         for (int i = 0; i < block.parts; i++) {
             vec_f32 total = sums[i] + lost[i];
@@ -62,7 +62,7 @@ ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
     const int64_t width = whole ? (int64_t)block.parts * VEC_FLOATS : job.elements;
     for (int64_t i = 0; i < job.count; i++) {
         struct window window = job.windows[i];
-        look_ahead(job.ahead);
+        prefetch_step(job.ahead);
         for (int64_t next = 0; next < job.elements; next += width)
             float_sum(block, &job, window, min64(next, job.elements - width),
                       job.dst + i * job.dst_stride, width);
@@ -83,7 +83,8 @@ ALWAYS_INLINE void convolve_from(quern_dtype dtype, const struct convolution *jo
 
 static void convolve_float(const struct convolution *job)
 {
-    switch (job->dtype) {
+    assert(job->elements > 0 && (dtype_bytes(job->dtype) == 1 || holds_floats(job->dtype)));
+switch (job->dtype) {
     case QUERN_U8: convolve_from(QUERN_U8, job); break;
     case QUERN_I8: convolve_from(QUERN_I8, job); break;
     case QUERN_F16: convolve_from(QUERN_F16, job); break;

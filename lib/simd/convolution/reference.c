@@ -4,7 +4,7 @@
 #include "base/dtype.h"
 #include "simd/kernels.h"
 
-static float float_run(const struct convolution *job, const uint8_t *src, const float *weights,
+static float partial_sum(const struct convolution *job, const uint8_t *src, const float *weights,
                        int64_t count, float sum)
 {
     for (int64_t j = 0; j < count; j++)
@@ -16,13 +16,13 @@ static float float_run(const struct convolution *job, const uint8_t *src, const 
 static float float_sum(const struct convolution *job, struct window window, const uint8_t *src)
 {
     const float *weights = (const float *)job->weights + window.weights;
-    float sum = float_run(job, src, weights, min64(window.count, FLOAT_RUN), window.bias);
+    float sum = partial_sum(job, src, weights, min64(window.count, PARTIAL_SUM), window.bias);
     float lost = 0;
-    for (int64_t j = FLOAT_RUN; j < window.count; j += FLOAT_RUN) {
-        float run = float_run(job, src + j * job->tap_stride, weights + j,
-                              min64(window.count - j, FLOAT_RUN), lost);
-        float total = sum + run;
-        lost = run - (total - sum);
+    for (int64_t j = PARTIAL_SUM; j < window.count; j += PARTIAL_SUM) {
+        float part = partial_sum(job, src + j * job->tap_stride, weights + j,
+                              min64(window.count - j, PARTIAL_SUM), lost);
+        float total = sum + part;
+        lost = part - (total - sum);
         lost = isfinite(lost) ? lost : 0; /* an infinite sum stays infinite */
         sum = total;
     }

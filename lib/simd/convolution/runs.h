@@ -1,4 +1,4 @@
-/* What the convolutions of floats and of bytes share: reading runs, and looking ahead. */
+/* What the convolutions of floats and of bytes share: reading runs, and prefetching. */
 #ifndef QUERN_SIMD_CONVOLUTION_RUNS_H
 #define QUERN_SIMD_CONVOLUTION_RUNS_H
 
@@ -13,30 +13,21 @@ ALWAYS_INLINE vec load_run(const uint8_t *from, int64_t bytes)
 
 ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
 {
-    if (bytes >= VEC_BYTES)
-        vec_store(to, v);
+    if (__builtin_expect(bytes >= VEC_BYTES, 1)) vec_store(to, v);
     else if (bytes > 0)
         vec_store_first(to, v, bytes);
 }
 
-/* Moves on to the next row if need be. False once there is nothing left to ask for. */
-ALWAYS_INLINE bool more_ahead(struct lookahead *ahead)
+ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
 {
     if (!ahead)
-        return false;
-    if (__builtin_expect(ahead->at < ahead->row_end, 1))
-        return true;
-    if (ahead->rows == ahead->rows_end)
-        return false;
-    ahead->at = *ahead->rows++ + ahead->offset;
-    ahead->row_end = ahead->at + ahead->bytes;
-    return true;
-}
-
-ALWAYS_INLINE void look_ahead(struct lookahead *ahead)
-{
-    if (!more_ahead(ahead))
         return;
+    if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
+        if (ahead->rows == ahead->rows_end)
+            return;
+        ahead->at = *ahead->rows++ + ahead->offset;
+        ahead->row_end = ahead->at + ahead->bytes;
+    }
     const uint8_t *line = ahead->at;
     ahead->at += ahead->bytes_per_step;
     do

@@ -1,56 +1,10 @@
-/* Narrows and normalizes finished rows, as scalar/rows.c defines, and pads around them. */
+/* Normalizes finished rows, as reference.c defines, and pads around them. */
+#include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/formats.h"
 
 /* Rows of several planes take turns, so the hardware does not see where the next will go. */
 enum { STORE_AHEAD = 2048 };
-
-ALWAYS_INLINE void store_up_to(uint8_t *to, vec v, int64_t bytes)
-{
-    if (__builtin_expect(bytes >= VEC_BYTES, 1))
-        vec_store(to, v);
-    else
-        vec_store_first(to, v, bytes);
-}
-
-/* `plain` promises a step of 1, and spares the division. */
-ALWAYS_INLINE void narrow_to(quern_dtype dtype, bool plain, struct narrowing how, uint8_t *dst,
-                             const float *src, int64_t count)
-{
-    const int element_size = dtype_bytes(dtype);
-    for (int64_t x = 0; x < count; x += VEC_BYTES / element_size) {
-        vec_f32 values[MAX_PARTS];
-        vec_i32 levels[MAX_PARTS];
-        UNROLLED
-        for (ptrdiff_t i = 0; i < parts_of(dtype); i++) {
-            values[i] = (vec_f32)vec_load(src + x + i * VEC_FLOATS);
-            vec_f32 steps = values[i] - how.from;
-            levels[i] = round_for_packing(plain ? steps : steps / how.step) + how.to;
-        }
-        vec packed;
-        if (dtype == QUERN_F16)
-            packed = vec_pack_f16(values[0], values[1]);
-        else
-            packed = vec_collect(element_size == 1 ? pack_integers(dtype, levels)
-                                                   : pack_floats(dtype, values),
-                                 parts_of(dtype));
-        store_up_to(dst + x * element_size, packed, (count - x) * element_size);
-    }
-}
-
-static void narrow(const struct narrowing *how, void *dst, const float *src, int64_t count)
-{
-    if (how->dtype == QUERN_F16)
-        narrow_to(QUERN_F16, true, *how, dst, src, count);
-    else if (how->dtype == QUERN_BF16)
-        narrow_to(QUERN_BF16, true, *how, dst, src, count);
-    else if (how->dtype == QUERN_I8)
-        narrow_to(QUERN_I8, false, *how, dst, src, count);
-    else if (how->step == 1)
-        narrow_to(QUERN_U8, true, *how, dst, src, count);
-    else
-        narrow_to(QUERN_U8, false, *how, dst, src, count);
-}
 
 /* Outputs `first` onward of a period. Four u8 outputs never span more than a lane of the source. */
 struct picker {
@@ -99,27 +53,27 @@ ALWAYS_INLINE vec_f32 pick_f32(const struct normalizer *how, int64_t first, cons
 }
 
 /* Always a constant. */
-enum formula { FROM_F32, FROM_U8, FROM_U8_QUICKLY };
+enum source { FROM_F32, FROM_U8, FROM_U8_FUSED };
 
 struct scales {
     double whole;
     vec_f32 parts[2];
 };
 
-ALWAYS_INLINE vec normalized(enum formula formula, const struct normalizer *how,
+ALWAYS_INLINE vec normalized(enum source source, const struct normalizer *how,
                              struct scales scale, const struct picker *picker, int64_t first,
                              const uint8_t *src)
 {
     vec_f32 pixel =
-        formula == FROM_F32 ? pick_f32(how, first, (const float *)src) : pick_u8(picker, src);
-    if (formula != FROM_U8_QUICKLY)
+        source == FROM_F32 ? pick_f32(how, first, (const float *)src) : pick_u8(picker, src);
+    if (source != FROM_U8_FUSED)
         return (vec)((vec_scale_in_f64(pixel, scale.whole) - picker->mean) / picker->std);
     vec_f32 centred = vec_fma(pixel, scale.parts[0], pixel * scale.parts[1]) - picker->mean;
     return (vec)vec_fma(centred, picker->reciprocal[0], centred * picker->reciprocal[1]);
 }
 
-/* VEC_FLOATS pixels at a time, which make a vector for each output lane. */
-ALWAYS_INLINE void normalize_as(enum formula formula, int out_channels,
+/* VEC_FLOATS pixels at a time, which make a vector for each output channel. */
+ALWAYS_INLINE void normalize_as(enum source source, int out_channels,
                                 const struct normalizer *how, float *dst, const uint8_t *src,
                                 int64_t pixels)
 {
@@ -129,74 +83,62 @@ ALWAYS_INLINE void normalize_as(enum formula formula, int out_channels,
         pickers[i] = picker_for(how, i * VEC_FLOATS, out_channels);
     const struct scales scale = {
         how->scale, {vec_splat_f32(how->scale_parts[0]), vec_splat_f32(how->scale_parts[1])}};
-    const int64_t advance = how->in_channels * VEC_FLOATS * (formula == FROM_F32 ? 4 : 1);
+    const int64_t advance = how->in_channels * VEC_FLOATS * (source == FROM_F32 ? 4 : 1);
     for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS, src += advance) {
         UNROLLED
         for (ptrdiff_t i = 0; i < out_channels; i++, dst += VEC_FLOATS) {
             __builtin_prefetch((uint8_t *)dst + STORE_AHEAD, 1);
-            vec_store(dst, normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src));
+            vec_store(dst, normalized(source, how, scale, &pickers[i], i * VEC_FLOATS, src));
         }
     }
     UNROLLED
     for (ptrdiff_t i = 0; i < out_channels; i++, dst += VEC_FLOATS) {
         int64_t left = pixels * out_channels - i * VEC_FLOATS;
         if (left > 0)
-            store_up_to((uint8_t *)dst,
-                        normalized(formula, how, scale, &pickers[i], i * VEC_FLOATS, src),
+            store_run((uint8_t *)dst,
+                        normalized(source, how, scale, &pickers[i], i * VEC_FLOATS, src),
                         4 * left);
     }
 }
 
-ALWAYS_INLINE void normalize_by(enum formula formula, const struct normalizer *how, float *dst,
+ALWAYS_INLINE void normalize_by(enum source source, const struct normalizer *how, float *dst,
                                 const void *src, int64_t pixels)
 {
     if (how->out_channels == 1)
-        normalize_as(formula, 1, how, dst, src, pixels);
+        normalize_as(source, 1, how, dst, src, pixels);
     else if (how->out_channels == 3)
-        normalize_as(formula, 3, how, dst, src, pixels);
+        normalize_as(source, 3, how, dst, src, pixels);
     else
-        normalize_as(formula, 4, how, dst, src, pixels);
+        normalize_as(source, 4, how, dst, src, pixels);
 }
 
-static void normalize(const struct normalizer *how, float *dst, const void *src, int64_t pixels)
-{
-    if (how->dtype == QUERN_F32)
-        normalize_by(FROM_F32, how, dst, src, pixels);
-    else if (how->quick)
-        normalize_by(FROM_U8_QUICKLY, how, dst, src, pixels);
-    else
-        normalize_by(FROM_U8, how, dst, src, pixels);
-}
-
-/* A splitter's constants for one plane. */
+/* FORMULA_PLANAR's constants for one plane. */
 struct plane_formula {
     vec control;
-    vec_f32 mean, reciprocal[2];
+    vec_f32 excess, mean, reciprocal[2];
 };
 
 /* Makes one vector in each plane, or its first `bytes`. */
-ALWAYS_INLINE void split_vector(const struct splitter *how, const struct plane_formula *planes,
-                                uint8_t *dst, const uint8_t *src, int64_t bytes)
+ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int64_t in_channels, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t bytes)
 {
     const uint8_t *lanes[VEC_LANES];
     UNROLLED
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
-        lanes[i] = src + 4 * i * how->in_channels;
+        lanes[i] = src + 4 * i * in_channels;
     vec pixels = vec_load_lanes(lanes);
     UNROLLED
     for (ptrdiff_t i = 0; i < RGB; i++) {
         vec_f32 v = to_floats((vec_i32)vec_shuffle(pixels, planes[i].control));
-        vec_f32 centred = vec_fma(v, vec_splat_f32(how->excess), v) - planes[i].mean;
+        vec_f32 centred = vec_fma(v, planes[0].excess, v) - planes[i].mean;
         vec_f32 result =
             vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
-        __builtin_prefetch(dst + i * how->plane_stride + STORE_AHEAD, 1);
-        store_up_to(dst + i * how->plane_stride, (vec)result, bytes);
+        __builtin_prefetch(dst + i * plane_stride + STORE_AHEAD, 1);
+        store_run(dst + i * plane_stride, (vec)result, bytes);
     }
 }
 
-static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *src, int64_t pixels)
-{
-    const struct splitter how = *shared;
+static void normalize_planar(const struct normalizer *normalizer, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels) { const struct planar_constants how = normalizer->planar;
+const int64_t in_channels = normalizer->in_channels;
     const uint32_t zeros = (0x01010101 - how.repeat) * 0x80;
     vec_u32 pixel_in_lane;
     UNROLLED
@@ -205,23 +147,38 @@ static void split(const struct splitter *shared, uint8_t *dst, const uint8_t *sr
     struct plane_formula planes[RGB];
     UNROLLED
     for (int i = 0; i < RGB; i++) {
-        vec_u32 picks = pixel_in_lane * (uint32_t)how.in_channels + (uint32_t)how.pick[i];
+        vec_u32 picks = pixel_in_lane * (uint32_t)in_channels + (uint32_t)normalizer->pick[i];
         planes[i].control = (vec)(picks * how.repeat | zeros);
-        planes[i].mean = vec_splat_f32(how.mean[i]);
+        planes[i].excess = vec_splat_f32(how.excess);
+planes[i].mean = vec_splat_f32(how.mean[i]);
         planes[i].reciprocal[0] = vec_splat_f32(how.reciprocal_parts[0][i]);
         planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
     }
     for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS) {
-        split_vector(&how, planes, dst, src, VEC_BYTES);
-        src += VEC_FLOATS * how.in_channels;
+        normalize_into_planes(planes, in_channels, dst, plane_stride, src, VEC_BYTES);
+        src += VEC_FLOATS * in_channels;
         dst += VEC_BYTES;
     }
     if (pixels)
-        split_vector(&how, planes, dst, src, 4 * pixels);
+        normalize_into_planes(planes, in_channels, dst, plane_stride, src, 4 * pixels);
 }
 
-static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern)
+static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels)
 {
+    assert(how->in_channels <= MAX_CHANNELS && how->out_channels <= MAX_CHANNELS && how->out_channels != 2);
+    assert(how->dtype == QUERN_U8 || (how->dtype == QUERN_F32 && how->formula == FORMULA_EXACT));
+    if (how->dtype == QUERN_F32)
+        normalize_by(FROM_F32, how, (float *)dst, src, pixels);
+    else if (how->formula == FORMULA_PLANAR)
+        normalize_planar(how, dst, plane_stride, src, pixels);
+    else if (how->formula == FORMULA_FUSED)
+        normalize_by(FROM_U8_FUSED, how, (float *)dst, src, pixels);
+    else
+        normalize_by(FROM_U8, how, (float *)dst, src, pixels);
+}
+
+static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern) {
+assert(bytes >= CACHE_LINE);
     int64_t at = (int64_t)(-(uintptr_t)dst % CACHE_LINE);
     memcpy(dst, pattern, (size_t)at);
     for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
@@ -232,10 +189,9 @@ static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern)
     vec_end_streams();
 }
 
-void TIERED(quern_install_rows)(struct kernels *kernels)
+void TIERED(quern_install_normalize)(struct kernels *kernels)
 {
-    kernels->rows = (struct row_kernels){.narrow = narrow,
-                                         .normalize = normalize,
-                                         .split = split,
-                                         .stream = VEC_STREAMS ? stream : NULL};
+    kernels->pixels.normalize = normalize;
+    kernels->pixels.stream = VEC_STREAMS ? stream : NULL;
+    kernels->pixels.has_fast_formulas = true;
 }

@@ -1,63 +1,77 @@
-/* The kernels that turn a finished row into what the caller's tensor holds. */
+/* The kernels that turn a row of pixels into other values. */
 #ifndef QUERN_SIMD_PIXELS_PIXELS_H
 #define QUERN_SIMD_PIXELS_PIXELS_H
 
 #include <quern/quern.h>
 #include <stdbool.h>
 
-/* f32 to f16 or bf16, ties to even; or to u8 or i8 as rint((x - from) / step) + to, saturated. */
-struct narrowing {
+/* f32 to f16 or bf16, ties to even; or to an integer as rint((x - from) / step) + to, saturated. */
+struct cast {
     quern_dtype dtype;
     float from, step;
     int32_t to;
 };
 
-/* The pixels after which every tier's vectors line up with the channels again. */
-enum { PERIOD_PIXELS = 16, MAX_CHANNELS = 4, MAX_PERIOD = PERIOD_PIXELS * MAX_CHANNELS };
+enum {
+    RGB = 3,
+    MAX_CHANNELS = 4,
+    PERIOD_PIXELS = 16, /* after these, every tier's vectors line up with the channels again */
+    MAX_PERIOD = PERIOD_PIXELS * MAX_CHANNELS
+};
 
-/* Pixels of `in_channels` u8 or f32 to pixels of `out_channels` f32: ((float)(x * scale) - mean) /
- * std. The arrays describe each output of one period. */
+/* The exact formula is ((float)(x * scale) - mean) / std. The others spare its float64 and its
+ * division, and are chosen only once they are seen to give its very bits for every u8. */
+enum formula {
+    FORMULA_EXACT,
+    /* Multiplies by the scale and by 1 / std, each as a float and what that leaves over. */
+    FORMULA_FUSED,
+    /* Makes three planes from one load. A shuffle that repeats a byte multiplies it by 0x010101
+     * for nothing, which is nearly 2^24 / 255. With v = x * repeat, centred = fma(v, excess, v) -
+     * mean, in units of a power of two; that is then multiplied by the two parts of 1 / std. */
+    FORMULA_PLANAR,
+    FORMULAS
+};
+
+/* Pixels of 1 to MAX_CHANNELS u8 or f32, to 1, 3 or 4 channels of f32. */
 struct normalizer {
+    /* From the caller, who gives the arrays one entry for each output channel. */
     quern_dtype dtype;
     int64_t in_channels, out_channels;
     double scale;
-    bool in_order; /* pick[i] is i */
     int32_t pick[MAX_PERIOD];
     float mean[MAX_PERIOD], std[MAX_PERIOD];
-    /* The scale and 1 / std, each as a float and what that leaves over. Multiplying by those is
-     * faster than float64 and division; `quick` promises that it gives the same for every u8. */
-    bool quick;
+
+    /* From quern_prepare_normalizer(), which also extends the arrays to a period. */
+    enum formula formula;
+    bool in_order; /* pick[i] is i */
     float scale_parts[2], reciprocal_parts[2][MAX_PERIOD];
+    struct planar_constants {
+        uint32_t repeat; /* 0x010101, or 1 for a scale that is a power of two */
+        float excess, mean[RGB], reciprocal_parts[2][RGB];
+    } planar;
 };
 
-enum { RGB = 3 };
-
-/* The usual case, in fewer steps: pixels of u8 to three planes of f32. A shuffle that repeats a
- * byte multiplies it by 0x010101 for nothing, which is nearly 2^24 / 255. With v = x * `repeat`:
- *
- *     centred = fma(v, excess, v) - mean
- *
- * That is then multiplied by the two parts of 1 / std. Both it and the mean are in units of a power
- * of two. A splitter is used only once it is seen to give what a normalizer does. */
-struct splitter {
-    int64_t in_channels, plane_stride;
-    int32_t pick[RGB];
-    uint32_t repeat; /* 0x010101, or 1 for a scale that is a power of two */
-    float excess, mean[RGB], reciprocal_parts[2][RGB];
-};
-
-/* Every pixel of a batch is a whole part of this many bytes. */
+/* A pixel that is streamed is a whole part of this many bytes. */
 enum { PATTERN_PERIOD = 48 };
 
-/* Sources are rows in scratch, with ROW_SLACK bytes after them. */
-struct row_kernels {
-    void (*narrow)(const struct narrowing *how, void *dst, const float *src, int64_t count);
-    void (*normalize)(const struct normalizer *how, float *dst, const void *src, int64_t pixels);
-    /* NULL in the scalar tier. */
-    void (*split)(const struct splitter *how, uint8_t *dst, const uint8_t *src, int64_t pixels);
+/* Sources are rows in scratch, with ROW_SLACK bytes after them, unless a comment says otherwise. */
+struct pixel_kernels {
+    /* `dst` may be `src`. */
+    void (*cast_from_floats)(const struct cast *how, void *dst, const float *src, int64_t count);
+    /* Reads nothing beyond `count`, and may write the slack after them. */
+    void (*cast_to_floats)(quern_dtype dtype, float *dst, const uint8_t *src, int64_t count);
+    /* Only FORMULA_PLANAR has use for the stride. */
+    void (*normalize)(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,
+                      const uint8_t *src, int64_t pixels);
     /* Fills at least a cache line, past the caches, from a pattern that goes on for a line beyond
      * its period. Other threads see it all once this returns. NULL where a tier gains nothing. */
     void (*stream)(uint8_t *dst, int64_t bytes, const uint8_t *pattern);
+    bool has_fast_formulas;
 };
+
+/* Chooses the fastest formula that makes pixels. */
+void quern_prepare_normalizer(const struct pixel_kernels *kernels, struct normalizer *how);
+/* The same for one that makes planes; false if there is none. */
+bool quern_prepare_planar_normalizer(const struct pixel_kernels *kernels, struct normalizer *how);
 
 #endif

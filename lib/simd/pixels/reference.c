@@ -1,34 +1,39 @@
-/* The definition of the row kernels, which the vector ones must equal bit for bit. */
+/* The definition of the pixel kernels, which the vector ones must equal bit for bit. */
 #include <math.h>
 
 #include "base/dtype.h"
 #include "simd/kernels.h"
 
-static void narrow(const struct narrowing *how, void *dst, const float *src, int64_t count)
+static void cast_from_floats(const struct cast *how, void *dst, const float *src, int64_t count)
 {
-    int64_t element_size = dtype_bytes(how->dtype);
     for (int64_t i = 0; i < count; i++) {
         float value = src[i];
-        if (element_size == 1)
+        if (!holds_floats(how->dtype))
             value = rintf((value - how->from) / how->step) + (float)how->to;
-        quern_store_element(how->dtype, (uint8_t *)dst + i * element_size, value);
+        quern_store_element(how->dtype, (uint8_t *)dst + i * dtype_bytes(how->dtype), value);
     }
 }
 
-static void normalize(const struct normalizer *how, float *dst, const void *src, int64_t pixels)
+static void cast_to_floats(quern_dtype dtype, float *dst, const uint8_t *src, int64_t count)
 {
-    int64_t element_size = dtype_bytes(how->dtype);
+    for (int64_t i = 0; i < count; i++)
+        dst[i] = (float)quern_load_element(dtype, src + i * dtype_bytes(dtype));
+}
+
+static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels)
+{
+    (void)plane_stride;
+    float *out = (float *)dst;
     for (int64_t x = 0; x < pixels; x++) {
-        for (int64_t lane = 0; lane < how->out_channels; lane++) {
-            const uint8_t *from =
-                (const uint8_t *)src + (x * how->in_channels + how->pick[lane]) * element_size;
+        for (int64_t c = 0; c < how->out_channels; c++) {
+            const uint8_t *from = src + (x * how->in_channels + how->pick[c]) * dtype_bytes(how->dtype);
             float value = (float)(quern_load_element(how->dtype, from) * how->scale);
-            *dst++ = (value - how->mean[lane]) / how->std[lane];
+            *out++ = (value - how->mean[c]) / how->std[c];
         }
     }
 }
 
-void quern_install_rows_scalar(struct kernels *kernels)
+void quern_install_pixels_scalar(struct kernels *kernels)
 {
-    kernels->rows = (struct row_kernels){.narrow = narrow, .normalize = normalize};
+    kernels->pixels = (struct pixel_kernels){cast_from_floats, cast_to_floats, .normalize = normalize};
 }

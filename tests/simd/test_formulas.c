@@ -1,8 +1,8 @@
-/* The faster ways to fill a batch, which would give way to slower ones without a word. */
-#include "resample/pixel_sink.h"
+/* The faster ways to normalize, which would give way to slower ones without a word. */
+
 #include "simd/tiers.h"
 
-Test(shortcuts, serve_the_well_known_normalizations)
+Test(fast_formulas, serve_the_well_known_normalizations)
 {
     static const quern_preprocess_params usual[] = {
         {.pixel_scale = 1 / 255.0,
@@ -23,8 +23,11 @@ Test(shortcuts, serve_the_well_known_normalizations)
         cr_skip_test("this CPU has no vector tier");
     for (const struct kernels *tier = NULL; (tier = next_vector_tier(tier));) {
         for (size_t i = 0; i < COUNT_OF(usual); i++) {
-            struct shortcuts found = quern_find_shortcuts(&tier->rows, &usual[i], RGB);
-            cr_expect(found.quick && found.split_repeat, "%s, case %zu", tier->name, i);
+struct normalizer how = {QUERN_U8, RGB, RGB, usual[i].pixel_scale, .pick = {0, 1, 2}};
+memcpy(how.mean, usual[i].mean, sizeof usual[i].mean);
+memcpy(how.std, usual[i].std, sizeof usual[i].std);
+quern_prepare_normalizer(&tier->pixels, &how);
+cr_expect(how.formula == FORMULA_FUSED && quern_prepare_planar_normalizer(&tier->pixels, &how), "%s, case %zu", tier->name, i);
         }
     }
 }

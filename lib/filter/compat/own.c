@@ -1,0 +1,123 @@
+/* Quern's own arithmetic: exact positions, and results within the bounds of docs/numerics.md. */
+#include "base/dtype.h"
+#include "filter/compat/compat.h"
+
+/* The pixel at or before output i, and the fraction beyond it. Both stop `margin` pixels outside
+ * the image. */
+static inline int64_t exact_position(const struct axis *axis, struct ratio ratio, int64_t i,
+                                     int64_t margin, double *t)
+{
+    double above = (double)i * ratio.step + ratio.start;
+    double position = axis_locate(axis, above / ratio.unit);
+    *t = 0;
+    if (position <= (double)-margin)
+        return -margin;
+    if (position >= (double)(axis->n - 1 + margin))
+        return axis->n - 1 + margin;
+    int64_t whole = (int64_t)position;
+    if (position == (double)whole)
+        return whole;
+    whole -= position < 0;
+    double rest = (above - ((double)whole - axis->offset) * ratio.unit) / ratio.unit;
+    *t = rest < 0 ? 0 : rest < 1 ? rest : 1; /* a scale factor's rounding may stray outside */
+    return whole;
+}
+
+static void bilinear_taps(const struct axis *axis, struct tap *taps)
+{
+    struct ratio ratio = axis_ratio(axis);
+    for (int64_t k = 0; k < axis->count; k++) {
+        double t = 0;
+        int64_t whole = exact_position(axis, ratio, axis->first + k, axis->constant_border, &t);
+        taps[k] = tap_from(axis, whole, t);
+    }
+}
+
+void quern_own_nearest_taps(const struct axis *axis, struct tap *taps)
+{
+    struct ratio ratio = axis_ratio(axis);
+    /* Half a pixel on, a half-pixel position starts at half a step, without a rounding. */
+    if (axis->coords != QUERN_ASYMMETRIC)
+        ratio.start = axis->coords == QUERN_HALF_PIXEL ? ratio.step / 2 : ratio.unit / 2;
+    for (int64_t k = 0; k < axis->count; k++) {
+        double above = (double)(axis->first + k) * ratio.step + ratio.start;
+        taps[k] = nearest_tap(axis, axis_locate(axis, above / ratio.unit));
+    }
+}
+
+/* Requantizing magnifies a blend's error, so it may need a wider one to stay within 0.53. */
+static void widen_to_requantize(const struct interpolation *interpolation,
+                                const struct geometry *geometry, struct blending *blending)
+{
+    bool floats_do = dtype_bytes(geometry->dtype) == 1 && blending->constants.gain <= 256;
+    if (interpolation->requantizes)
+        blending->blend = floats_do ? BLEND_FLOAT : BLEND_FLOAT64;
+}
+
+void quern_own_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+{
+    double t = 0;
+    int64_t whole = exact_position(filter->axis, filter->ratio, i, 3, &t);
+    quern_window_around(filter, whole, t, window);
+}
+
+/* The first tap beyond one end of output i's window: `halves` of the filter's units from its
+ * middle. `above` is a whole number even with a scale factor, so only the division can round. */
+static int64_t exact_edge(const struct axis_filter *filter, int64_t i, int halves)
+{
+    struct ratio ratio = filter->ratio;
+    bool shrinks = ratio.step > ratio.unit;
+    double above = (double)(2 * i + 1 + (shrinks ? halves : 0)) * (ratio.step / 2);
+    double pixels = 0.5 * (1 + (shrinks ? 0 : halves));
+    return edge_at(filter->axis, axis_locate(filter->axis, above / ratio.unit + pixels));
+}
+
+/* Pillow's window in whole numbers, so that no rounding decides which side of a box a tap is on. */
+void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+{
+    const struct axis *axis = filter->axis;
+    const int diameter = filter->traits->diameter;
+    struct ratio ratio = filter->ratio;
+    double width = ratio.step > ratio.unit ? ratio.step : ratio.unit;
+    double middle = (double)i * ratio.step + ratio.start + axis->offset * ratio.unit;
+    /* Sizes that disagree with a scale factor can put an output so far beyond the last pixel that
+     * its weights would vanish or cancel. */
+    if (exact_edge(filter, i, -1) == axis->n) {
+        single_tap(window, axis->n - 1);
+        return;
+    }
+    window->first = exact_edge(filter, i, -diameter);
+    window->count = max64(exact_edge(filter, i, diameter) - window->first, 1);
+    /* The edges have settled which taps a box holds. */
+    for (int64_t j = 0; j < window->count; j++)
+        window->weights[j] = diameter == 1 ? 0 : ((double)(window->first + j) * ratio.unit - middle) / width;
+    quern_window_weigh(filter, window);
+}
+
+/* The horizontal pass costs more, so it gets the fewer rows. */
+bool quern_own_horizontal_first(const struct geometry *geometry)
+{
+    return axis_enlarges(&geometry->y);
+}
+
+enum { OWN = SCALES | REQUANTIZES | COPIES_UNSCALED };
+
+/* clang-format off */
+static const struct arithmetic rows[] = {
+    {NEAREST, ANY_DTYPE, ANY_COORDS, OWN | BORDERS,
+     .taps = quern_own_nearest_taps, .adjust = widen_to_requantize},
+    {BILINEAR, U8 | I8, ANY_COORDS, OWN | BORDERS,
+     .taps = bilinear_taps, .blend = BLEND_Q6, .dyadic = BLEND_DYADIC_UP,
+     .adjust = widen_to_requantize},
+    {BILINEAR, FLOATS | U16 | I16, ANY_COORDS, OWN | BORDERS,
+     .taps = bilinear_taps, .blend = BLEND_FLOAT, .adjust = widen_to_requantize},
+    {BILINEAR, I32, ANY_COORDS, OWN | BORDERS,
+     .taps = bilinear_taps, .blend = BLEND_FLOAT64},
+    {BICUBIC, FLOATS | U8 | I8, ANY_COORDS, OWN | BORDERS,
+     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
+    {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
+     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
+};
+/* clang-format on */
+
+const struct framework quern_own = {"none", rows, COUNT_OF(rows), .round_size = floor};

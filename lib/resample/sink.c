@@ -1,0 +1,61 @@
+#include "resample/sink.h"
+
+enum { LEAST_STREAMED_BYTES = 8 << 10 }; /* to pay for the wait at the end of a stream */
+
+static void write_mapped(const struct sink *sink, const struct channel_map *map, struct segment segment, const uint8_t *pixels)
+{
+    const struct addressing *addressing = sink->addressing;
+    segment.plane = map->plane;
+    if (addressing->dense_bytes == map->bytes) {
+        quern_convert(sink->converter, map, sink->image + offset_of(addressing, segment), addressing->plane_stride, pixels, segment.pixels);
+        return;
+    }
+    const int64_t plane_bytes = CHUNK_PIXELS * map->bytes;
+    for (int64_t x = 0; x < segment.pixels; x += CHUNK_PIXELS) {
+        _Alignas(CACHE_LINE) float buffer[CHUNK_BYTES / 4];
+        struct segment chunk = {map->plane, segment.y, segment.x + x, min64(segment.pixels - x, CHUNK_PIXELS)};
+        quern_convert(sink->converter, map, (uint8_t *)buffer, plane_bytes, pixels + x * sink->converter->in_bytes, chunk.pixels);
+        for (int64_t i = 0; i < map->planes; i++, chunk.plane++)
+            quern_scatter(addressing, sink->image + map->offset, chunk, (uint8_t *)buffer + i * plane_bytes, map->bytes);
+    }
+}
+
+void quern_sink_write(const struct sink *sink, struct segment segment, const uint8_t *pixels)
+{
+    const struct converter *converter = sink->converter;
+    segment.y += sink->top;
+    segment.x += sink->left;
+    if (!converter) {
+        quern_scatter(sink->addressing, sink->image, segment, pixels, pixel_bytes(sink->dst));
+        return;
+    }
+    for (int64_t i = 0; i < converter->map_count; i++) {
+        if (converter->maps[i].source_plane == segment.plane)
+            write_mapped(sink, &converter->maps[i], segment, pixels);
+    }
+}
+
+static void pad_segment(const struct sink *sink, struct segment segment, bool stream)
+{
+    const struct converter *converter = sink->converter;
+    const int64_t bytes = pixel_bytes(sink->dst);
+    const uint8_t *padding = converter->padding + segment.plane * CHUNK_PIXELS * bytes;
+    if (stream && converter->kernels->stream && segment.pixels * sink->addressing->dense_bytes >= LEAST_STREAMED_BYTES) {
+        converter->kernels->stream(sink->image + offset_of(sink->addressing, segment), segment.pixels * bytes, padding);
+        return;
+    }
+    for (int64_t end = segment.x + segment.pixels; segment.x < end; segment.x += segment.pixels) {
+        segment.pixels = min64(end - segment.x, CHUNK_PIXELS);
+        quern_scatter(sink->addressing, sink->image, segment, padding, bytes);
+    }
+}
+
+void quern_sink_pad(const struct sink *sink, struct rectangle area, bool stream)
+{
+    const struct addressing *addressing = sink->addressing;
+    const int64_t rows_at_once = area.w * addressing->dense_bytes == addressing->row_stride ? area.h : 1;
+    for (int64_t plane = 0; plane < sink->dst->planes && area.w; plane++) {
+        for (int64_t y = area.top; y < area.top + area.h; y += rows_at_once)
+            pad_segment(sink, (struct segment){plane, y, area.left, rows_at_once * area.w}, stream);
+    }
+}
