@@ -33,6 +33,7 @@ struct preprocess {
 /* Pads beside some rows, and the same fraction of the rows above and below the image. */
 static void pad(const struct preprocess *self, const struct row_range *rows, bool stream)
 {
+    const struct copy_kernels *kernels = &self->resampler.kernels->copy;
     const struct rectangle kept = self->kept;
     const int64_t w = self->plan.dst.w;
     const int64_t right = kept.left + kept.w;
@@ -45,7 +46,7 @@ static void pad(const struct preprocess *self, const struct row_range *rows, boo
         {begin, 0, first_below - begin, w},
         {first_below + kept.h, 0, end - first_below, w}};
     for (size_t i = 0; i < COUNT_OF(areas); i++)
-        quern_sink_pad(rows->sink, areas[i], stream);
+        quern_sink_pad(rows->sink, areas[i], stream && kernels->streams ? kernels : NULL);
 }
 
 static double image_bytes(const struct view *view)
@@ -145,15 +146,15 @@ static quern_status describe(const struct call *base, size_t index, quern_plan *
     plan->src = plan->dst = call->batch;
     plan->image = (struct task){.row_elements = 1, .row_cost = 1};
     if (!plan->dst.c)
-return QUERN_OK;
-self->params = call->params;
+        return QUERN_OK;
+    self->params = call->params;
     self->call_bytes = call->bytes;
     self->addressing = quern_addressing_of(&plan->dst);
     TRY(quern_view_of(tensor_at(base->srcs, index), "image", SOURCE, &plan->src));
     TRY(quern_check_image(&plan->src, &plan->dst, base->batch ? 1 : plan->dst.n));
     TRY(quern_choose_interpolation(&self->params.resize, &plan->src, &plan->src, &interpolation));
     TRY(quern_place_image(&self->params, &plan->src, &plan->dst, place));
-    
+
     self->kept = (struct rectangle){max64(place->top, 0), max64(place->left, 0),
                                     min64(place->h, plan->dst.h), min64(place->w, plan->dst.w)};
     const struct rectangle wanted = {self->kept.top - place->top, self->kept.left - place->left,
@@ -216,7 +217,8 @@ quern_status quern_plan_preprocess(quern_context *context, const quern_tensor *i
                                    const quern_tensor *batch, const quern_preprocess_params *params,
                                    quern_placement *placement, quern_plan **plan)
 {
-    struct preprocess_call call = {.call = {&preprocessing, context, 1, image, batch, .params = params}};
+    struct preprocess_call call = {
+        .call = {&preprocessing, context, 1, image, batch, .params = params}};
     struct preprocess draft;
     TRY(quern_plan_create(&call.call, &draft.plan, plan));
     if (placement)

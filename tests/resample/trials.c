@@ -144,9 +144,9 @@ static quern_resize_params random_params(uint64_t *state, struct kind kind)
     unsigned traits = kind.row->traits;
     quern_resize_params params = {.compat = kind.compat};
     params.filter = (quern_filter)random_member(state, kind.row->filters);
-params.antialias = (traits & ANTIALIASED) != 0;
-params.coords = (quern_coords)random_member(state, kind.row->coords);
-if (traits & BORDERS && one_in(state, 3)) {
+    params.antialias = (traits & ANTIALIASED) != 0;
+    params.coords = (quern_coords)random_member(state, kind.row->coords);
+    if (traits & BORDERS && one_in(state, 3)) {
         params.border = QUERN_BORDER_CONSTANT;
         params.border_value = random_stored_value(state, kind.dtype);
     }
@@ -219,6 +219,9 @@ static void draw_normalization(uint64_t *state, quern_preprocess_params *params)
         params->std[i] = plain ? 0 : (float)random_real(state, 0.1, 2);
         params->pad_value[i] = (float)random_between(state, 0, 255);
     }
+    /* Results this small defeat the fast formulas. */
+    if (!plain && one_in(state, 10))
+        params->std[0] *= 1e38F;
 }
 
 struct preprocess_trial random_preprocess_trial(uint64_t *state, quern_dtype dtype,
@@ -320,8 +323,8 @@ static void describe_params(const quern_resize_params *params)
 {
     description[0] = '\0';
     APPEND("%s %s, coords %d, antialias %d, border %d of %g, factors %.17g %.17g",
-           quern_framework(params->compat)->name, quern_filter_traits(params->filter)->name, params->coords,
-           params->antialias, params->border, params->border_value, params->scale_h,
+           quern_framework(params->compat)->name, quern_filter_traits(params->filter)->name,
+           params->coords, params->antialias, params->border, params->border_value, params->scale_h,
            params->scale_w);
 }
 

@@ -73,7 +73,8 @@ static int64_t exact_edge(const struct axis_filter *filter, int64_t i, int halve
 }
 
 /* Pillow's window in whole numbers, so that no rounding decides which side of a box a tap is on. */
-void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i,
+                                  struct exact_window *window)
 {
     const struct axis *axis = filter->axis;
     const int diameter = filter->traits->diameter;
@@ -90,7 +91,8 @@ void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i, s
     window->count = max64(exact_edge(filter, i, diameter) - window->first, 1);
     /* The edges have settled which taps a box holds. */
     for (int64_t j = 0; j < window->count; j++)
-        window->weights[j] = diameter == 1 ? 0 : ((double)(window->first + j) * ratio.unit - middle) / width;
+        window->weights[j] =
+            diameter == 1 ? 0 : ((double)(window->first + j) * ratio.unit - middle) / width;
     quern_window_weigh(filter, window);
 }
 
@@ -112,7 +114,7 @@ static const struct arithmetic rows[] = {
     {BILINEAR, FLOATS | U16 | I16, ANY_COORDS, OWN | BORDERS,
      .taps = bilinear_taps, .blend = BLEND_FLOAT, .adjust = widen_to_requantize},
     {BILINEAR, I32, ANY_COORDS, OWN | BORDERS,
-     .taps = bilinear_taps, .blend = BLEND_FLOAT64},
+     .taps = bilinear_taps, .blend = BLEND_FLOAT64, .adjust = widen_to_requantize},
     {BICUBIC, FLOATS | U8 | I8, ANY_COORDS, OWN | BORDERS,
      .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,

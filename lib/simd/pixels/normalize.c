@@ -1,4 +1,4 @@
-/* Normalizes finished rows, as reference.c defines, and pads around them. */
+/* Normalizes finished rows, as reference.c defines. */
 #include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/formats.h"
@@ -60,9 +60,8 @@ struct scales {
     vec_f32 parts[2];
 };
 
-ALWAYS_INLINE vec normalized(enum source source, const struct normalizer *how,
-                             struct scales scale, const struct picker *picker, int64_t first,
-                             const uint8_t *src)
+ALWAYS_INLINE vec normalized(enum source source, const struct normalizer *how, struct scales scale,
+                             const struct picker *picker, int64_t first, const uint8_t *src)
 {
     vec_f32 pixel =
         source == FROM_F32 ? pick_f32(how, first, (const float *)src) : pick_u8(picker, src);
@@ -73,9 +72,8 @@ ALWAYS_INLINE vec normalized(enum source source, const struct normalizer *how,
 }
 
 /* VEC_FLOATS pixels at a time, which make a vector for each output channel. */
-ALWAYS_INLINE void normalize_as(enum source source, int out_channels,
-                                const struct normalizer *how, float *dst, const uint8_t *src,
-                                int64_t pixels)
+ALWAYS_INLINE void normalize_as(enum source source, int out_channels, const struct normalizer *how,
+                                float *dst, const uint8_t *src, int64_t pixels)
 {
     struct picker pickers[MAX_CHANNELS];
     UNROLLED
@@ -96,8 +94,7 @@ ALWAYS_INLINE void normalize_as(enum source source, int out_channels,
         int64_t left = pixels * out_channels - i * VEC_FLOATS;
         if (left > 0)
             store_run((uint8_t *)dst,
-                        normalized(source, how, scale, &pickers[i], i * VEC_FLOATS, src),
-                        4 * left);
+                      normalized(source, how, scale, &pickers[i], i * VEC_FLOATS, src), 4 * left);
     }
 }
 
@@ -119,7 +116,9 @@ struct plane_formula {
 };
 
 /* Makes one vector in each plane, or its first `bytes`. */
-ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int64_t in_channels, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t bytes)
+ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int64_t in_channels,
+                                         uint8_t *dst, int64_t plane_stride, const uint8_t *src,
+                                         int64_t bytes)
 {
     const uint8_t *lanes[VEC_LANES];
     UNROLLED
@@ -137,8 +136,11 @@ ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int
     }
 }
 
-static void normalize_planar(const struct normalizer *normalizer, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels) { const struct planar_constants how = normalizer->planar;
-const int64_t in_channels = normalizer->in_channels;
+static void normalize_planar(const struct normalizer *normalizer, uint8_t *dst,
+                             int64_t plane_stride, const uint8_t *src, int64_t pixels)
+{
+    const struct planar_constants how = normalizer->planar;
+    const int64_t in_channels = normalizer->in_channels;
     const uint32_t zeros = (0x01010101 - how.repeat) * 0x80;
     vec_u32 pixel_in_lane;
     UNROLLED
@@ -150,7 +152,7 @@ const int64_t in_channels = normalizer->in_channels;
         vec_u32 picks = pixel_in_lane * (uint32_t)in_channels + (uint32_t)normalizer->pick[i];
         planes[i].control = (vec)(picks * how.repeat | zeros);
         planes[i].excess = vec_splat_f32(how.excess);
-planes[i].mean = vec_splat_f32(how.mean[i]);
+        planes[i].mean = vec_splat_f32(how.mean[i]);
         planes[i].reciprocal[0] = vec_splat_f32(how.reciprocal_parts[0][i]);
         planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
     }
@@ -163,9 +165,11 @@ planes[i].mean = vec_splat_f32(how.mean[i]);
         normalize_into_planes(planes, in_channels, dst, plane_stride, src, 4 * pixels);
 }
 
-static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels)
+static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,
+                      const uint8_t *src, int64_t pixels)
 {
-    assert(how->in_channels <= MAX_CHANNELS && how->out_channels <= MAX_CHANNELS && how->out_channels != 2);
+    assert(how->in_channels <= MAX_CHANNELS && how->out_channels <= MAX_CHANNELS &&
+           how->out_channels != 2);
     assert(how->dtype == QUERN_U8 || (how->dtype == QUERN_F32 && how->formula == FORMULA_EXACT));
     if (how->dtype == QUERN_F32)
         normalize_by(FROM_F32, how, (float *)dst, src, pixels);
@@ -177,21 +181,8 @@ static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_
         normalize_by(FROM_U8, how, (float *)dst, src, pixels);
 }
 
-static void stream(uint8_t *dst, int64_t bytes, const uint8_t *pattern) {
-assert(bytes >= CACHE_LINE);
-    int64_t at = (int64_t)(-(uintptr_t)dst % CACHE_LINE);
-    memcpy(dst, pattern, (size_t)at);
-    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE) {
-        for (int64_t k = 0; k < CACHE_LINE; k += VEC_BYTES)
-            vec_stream(dst + at + k, vec_load(pattern + (uint64_t)at % PATTERN_PERIOD + k));
-    }
-    memcpy(dst + at, pattern + at % PATTERN_PERIOD, (size_t)(bytes - at));
-    vec_end_streams();
-}
-
 void TIERED(quern_install_normalize)(struct kernels *kernels)
 {
     kernels->pixels.normalize = normalize;
-    kernels->pixels.stream = VEC_STREAMS ? stream : NULL;
     kernels->pixels.has_fast_formulas = true;
 }

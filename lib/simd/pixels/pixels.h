@@ -51,9 +51,6 @@ struct normalizer {
     } planar;
 };
 
-/* A pixel that is streamed is a whole part of this many bytes. */
-enum { PATTERN_PERIOD = 48 };
-
 /* Sources are rows in scratch, with ROW_SLACK bytes after them, unless a comment says otherwise. */
 struct pixel_kernels {
     /* `dst` may be `src`. */
@@ -63,9 +60,6 @@ struct pixel_kernels {
     /* Only FORMULA_PLANAR has use for the stride. */
     void (*normalize)(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,
                       const uint8_t *src, int64_t pixels);
-    /* Fills at least a cache line, past the caches, from a pattern that goes on for a line beyond
-     * its period. Other threads see it all once this returns. NULL where a tier gains nothing. */
-    void (*stream)(uint8_t *dst, int64_t bytes, const uint8_t *pattern);
     bool has_fast_formulas;
 };
 
