@@ -70,7 +70,7 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_unfold_params *params,
                                quern_plan **plan)
 {
-    struct call call = {&unfolding, context, 1, src, dst, params, NULL};
+    struct call call = {&unfolding, context, 1, src, dst, params, .noun = NULL};
     struct unfold_plan draft;
     return quern_plan_create(&call, &draft.plan, plan);
 }
@@ -78,7 +78,7 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
 quern_status quern_unfold(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
                           const quern_unfold_params *params)
 {
-    struct call call = {&unfolding, context, 1, src, dst, params, NULL};
+    struct call call = {&unfolding, context, 1, src, dst, params, .noun = NULL};
     struct unfold_plan draft;
     return quern_call_run(&call, &draft.plan);
 }

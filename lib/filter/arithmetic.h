@@ -24,7 +24,7 @@ enum trait {
 };
 
 struct rectangle {
- int64_t top, left, h, w;
+    int64_t top, left, h, w;
 };
 
 /* Both axes of a resize, and what some frameworks also go by. */
@@ -32,7 +32,7 @@ struct geometry {
     struct axis y, x;
     int64_t c;
     quern_dtype dtype;
- bool copies; /* each output is one pixel */
+    bool copies; /* each output is one pixel */
 };
 
 struct axis_filter;
@@ -55,7 +55,7 @@ struct arithmetic {
     taps_fn *taps;
     enum blend blend, dyadic; /* as in struct blending */
     void (*adjust)(const struct interpolation *interpolation, const struct geometry *geometry,
-                   struct blending *blending); /* optional */
+                   struct blending *blending); /* optional; for copies too */
 
     /* or a convolution. */
     window_fn *window;
@@ -91,10 +91,12 @@ quern_status quern_check_resize_params(const quern_resize_params *params, const 
 
 /* For checked parameters. Only the views' dtypes and quantization count. */
 quern_status quern_choose_interpolation(const quern_resize_params *params, const struct view *src,
-                                        const struct view *dst, struct interpolation *interpolation);
+                                        const struct view *dst,
+                                        struct interpolation *interpolation);
 
 /* The whole result would be h by w. */
-quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src, int64_t h,
-                            int64_t w, struct rectangle wanted, struct geometry *geometry);
+quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src,
+                            int64_t h, int64_t w, struct rectangle wanted,
+                            struct geometry *geometry);
 
 #endif

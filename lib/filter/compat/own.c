@@ -116,9 +116,11 @@ static const struct arithmetic rows[] = {
     {BILINEAR, I32, ANY_COORDS, OWN | BORDERS,
      .taps = bilinear_taps, .blend = BLEND_FLOAT64, .adjust = widen_to_requantize},
     {BICUBIC, FLOATS | U8 | I8, ANY_COORDS, OWN | BORDERS,
-     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
+     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first,
+     .adjust = widen_to_requantize},
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
-     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
+     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first,
+     .adjust = widen_to_requantize},
 };
 /* clang-format on */
 
