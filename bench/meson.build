@@ -3,6 +3,7 @@ bench_cases = files(
   'copy.c',
   'growth.c',
   'preprocess.c',
+  'preprocess_options.c',
   'ratios.c',
   'resize.c',
   'unfold.c',

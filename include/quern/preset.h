@@ -22,9 +22,6 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-typedef struct quern_box quern_box;
-typedef struct quern_region quern_region;
-
 /* ---- Size rules: what an image of h x w is resized to. No side comes out as less than 1. ---- */
 
 typedef struct quern_size {

@@ -38,6 +38,8 @@ const char *quern_version(void);
 const char *quern_status_name(quern_status status);
 /* Why this thread's last failed call failed: the field, its value, and what is allowed. */
 const char *quern_last_error(void);
+/* Which of that call's images or pairs was at fault, from 0; -1 if none was. */
+int64_t quern_last_error_index(void);
 
 /* ---- Tensors ---- */
 
@@ -193,6 +195,12 @@ typedef enum quern_compat {
     QUERN_COMPAT_PILLOW_13 = 9
 } quern_compat;
 
+/* Edges in fractional pixels of the source, as Pillow's box=. All 0 = the whole image. Quern's own
+ * arithmetic and Pillow's read beyond the edges. The others take whole pixels, and crop first. */
+typedef struct quern_box {
+    double left, top, right, bottom;
+} quern_box;
+
 typedef struct quern_resize_params {
     quern_filter filter;
     quern_coords coords;
@@ -201,7 +209,9 @@ typedef struct quern_resize_params {
     double border_value;     /* as stored in the source's dtype */
     double scale_h, scale_w; /* output / input, as PyTorch's scale_factor; 0 = from the sizes */
     int32_t antialias;       /* widen when shrinking; lanczos3, box and Pillow always do */
-    uint64_t reserved[8];
+    quern_box box;           /* the part of the source that is resized */
+    int32_t premultiply;     /* the last of 2 or 4 channels is alpha, and weighs the others */
+    uint32_t reserved[7];
 } quern_resize_params;
 
 /* The output size is dst's. Where the two tensors' quantization differs, values are requantized. */
@@ -270,6 +280,12 @@ typedef enum quern_fit {
     QUERN_FIT_CENTER_CROP_FLOOR = 3 /* the same; an odd margin is halved downwards, not to even */
 } quern_fit;
 
+/* One channel's entries of the three arrays below. */
+typedef struct quern_channel {
+    float mean, std, pad_value;
+    uint32_t reserved[5];
+} quern_channel;
+
 /* real = (pixel * pixel_scale - mean[c]) / std[c]. Each array holds a value for every channel,
  * in the batch's order. */
 typedef struct quern_preprocess_params {
@@ -279,9 +295,17 @@ typedef struct quern_preprocess_params {
     int64_t short_side; /* 0 = the smallest that covers the output */
     double pixel_scale; /* 0 = 1 */
     float mean[4];
-    float std[4];       /* all 0 = all 1 */
-    float pad_value[4]; /* a pixel, normalized like any other */
-    uint64_t reserved[8];
+    float std[4];             /* all 0 = all 1 */
+    float pad_value[4];       /* a pixel, normalized like any other */
+    int32_t pad_is_real;      /* or else pad_value is written as it is */
+    int32_t resize_in_floats; /* integers are resized as f32, and never rounded */
+    int32_t composite; /* an image of 2 or 4 channels goes over `background` before it is resized */
+    float background[3]; /* a pixel, as the image stores it */
+    /* Cuts the output into rows of patches; 0 x 0 = none. See quern_preprocess_batch. */
+    int32_t patch_h, patch_w;
+    int32_t merge, frames;         /* 0 = 1 */
+    const quern_channel *channels; /* in place of the arrays, for any number of channels; or NULL */
+    uint64_t reserved[2];
 } quern_preprocess_params;
 
 /* The whole resized image's rectangle in output pixels, for mapping boxes and masks back.
@@ -291,16 +315,38 @@ typedef struct quern_placement {
     uint64_t reserved[4];
 } quern_placement;
 
-/* images: `count` tensors with n = 1. batch: n = count, any layout, float or quantized.
+/* images: `count` tensors with n = 1. batch: n = count * frames, any layout, float or quantized.
  * placements: `count` results, or NULL. */
 quern_status quern_preprocess(quern_context *context, size_t count, const quern_tensor *images,
                               const quern_tensor *batch, const quern_preprocess_params *params,
                               quern_placement *placements);
 
-/* For a stream of images of one size. `image` and `batch` have the same n, and run through
- * quern_plan_run or quern_plan_run_part. `placement` may be NULL. */
+/* Which part of an image goes where. */
+typedef struct quern_region {
+    quern_box box; /* all 0 = params.resize.box */
+    int64_t top, left, h,
+        w; /* of the resized box in the output, which it may overhang; all 0 = by fit */
+    uint64_t reserved[4];
+} quern_region;
+
+/* Each image has a destination of its own, and an image may repeat. `regions` and `placements` have
+ * `count` entries, or are NULL. An image of n frames is a video. Its destination's n is that,
+ * rounded up to a multiple of params.frames, and the last frame is repeated to fill it.
+ *
+ * With patches, a destination describes the dense tensor before it is cut, and its memory gets the
+ * same elements with a row for each patch. Patches come in blocks of merge x merge, both in reading
+ * order. A row runs (c, frame, y, x) for NCHW, and (frame, y, x, c) for NHWC. */
+quern_status quern_preprocess_batch(quern_context *context, size_t count,
+                                    const quern_tensor *images, const quern_tensor *dsts,
+                                    const quern_region *regions,
+                                    const quern_preprocess_params *params,
+                                    quern_placement *placements);
+
+/* For a stream of images of one size: one entry of quern_preprocess_batch, whose n is then given to
+ * quern_plan_run or quern_plan_run_part. `region` and `placement` may be NULL. */
 quern_status quern_plan_preprocess(quern_context *context, const quern_tensor *image,
-                                   const quern_tensor *batch, const quern_preprocess_params *params,
+                                   const quern_tensor *dst, const quern_region *region,
+                                   const quern_preprocess_params *params,
                                    quern_placement *placement, quern_plan **plan);
 
 #ifdef __GNUC__

@@ -1,65 +1,57 @@
 #include "api/fit.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <quern/preset.h>
 
 #include "base/status.h"
-#include "base/util.h"
+#include "filter/geometry.h"
 
-typedef quern_status fit_fn(const quern_preprocess_params *params, const struct view *image,
-                            const struct view *batch, quern_placement *placement);
+/* Only what lies in the output is ever computed, so a resized image may be far larger than any
+ * tensor: one of a single row, cropped, is MAX_SIDE times its short side. */
+#define MAX_RESIZED_SIDE ((int64_t)MAX_SIDE * MAX_SIDE)
 
-static quern_status stretch(const quern_preprocess_params *params, const struct view *image,
-                            const struct view *batch, quern_placement *placement)
+typedef quern_placement fit_fn(const quern_preprocess_params *params, quern_size image,
+                               quern_size output);
+
+static quern_placement stretch(const quern_preprocess_params *params, quern_size image,
+                               quern_size output)
 {
     (void)params, (void)image;
-    *placement = (quern_placement){.h = batch->h, .w = batch->w};
-    return QUERN_OK;
+    return (quern_placement){.h = output.h, .w = output.w};
 }
 
 /* Ultralytics' rule. */
-static quern_status letterbox(const quern_preprocess_params *params, const struct view *image,
-                              const struct view *batch, quern_placement *placement)
+static quern_placement letterbox(const quern_preprocess_params *params, quern_size image,
+                                 quern_size output)
 {
     (void)params;
-    double ratio = fmin((double)batch->h / (double)image->h, (double)batch->w / (double)image->w);
-    int64_t h = max64((int64_t)rint((double)image->h * ratio), 1);
-    int64_t w = max64((int64_t)rint((double)image->w * ratio), 1);
-    *placement =
-        (quern_placement){.top = (batch->h - h) / 2, .left = (batch->w - w) / 2, .h = h, .w = w};
-    return QUERN_OK;
+    double ratio = fmin((double)output.h / (double)image.h, (double)output.w / (double)image.w);
+    int64_t h = max64((int64_t)rint((double)image.h * ratio), 1);
+    int64_t w = max64((int64_t)rint((double)image.w * ratio), 1);
+    return (quern_placement){.top = (output.h - h) / 2, .left = (output.w - w) / 2, .h = h, .w = w};
 }
 
+/* A negative margin is padding, of which torchvision puts the smaller half first. */
 static int64_t half_margin(quern_fit fit, int64_t margin)
 {
-    bool odd_tie = margin % 4 == 3;
-    return margin / 2 + (fit == QUERN_FIT_CENTER_CROP && odd_tie);
+    if (fit == QUERN_FIT_CENTER_CROP_FLOOR)
+        return (margin - (margin < 0)) / 2;
+    return margin / 2 + (margin % 4 == 3);
 }
 
-static quern_status center_crop(const quern_preprocess_params *params, const struct view *image,
-                                const struct view *batch, quern_placement *placement)
+static quern_placement center_crop(const quern_preprocess_params *params, quern_size image,
+                                   quern_size output)
 {
-    int64_t shorter = min64(image->h, image->w);
+    int64_t shorter = min64(image.h, image.w);
     int64_t side = params->short_side ? params->short_side
-                                      : max64(ceil_div(batch->h * shorter, image->h),
-                                              ceil_div(batch->w * shorter, image->w));
-    int64_t h = side * image->h / shorter;
-    int64_t w = side * image->w / shorter;
-    if (h < batch->h || w < batch->w)
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "params.short_side is %" PRId64 ", which gives h %" PRId64 " and w %" PRId64
-                    "; they must be at least the batch's, %" PRId64 " and %" PRId64,
-                    side, h, w, batch->h, batch->w);
-    if (h > MAX_SIDE || w > MAX_SIDE)
-        return FAIL(QUERN_TOO_LARGE,
-                    "a short side of %" PRId64 " gives h %" PRId64 " and w %" PRId64
-                    "; they must be at most %d",
-                    side, h, w, MAX_SIDE);
-    *placement = (quern_placement){.top = -half_margin(params->fit, h - batch->h),
-                                   .left = -half_margin(params->fit, w - batch->w),
-                                   .h = h,
-                                   .w = w};
-    return QUERN_OK;
+                                      : max64(ceil_div(output.h * shorter, image.h),
+                                              ceil_div(output.w * shorter, image.w));
+    int64_t h = side * image.h / shorter;
+    int64_t w = side * image.w / shorter;
+    return (quern_placement){.top = -half_margin(params->fit, h - output.h),
+                             .left = -half_margin(params->fit, w - output.w),
+                             .h = h,
+                             .w = w};
 }
 
 static const struct fit_traits {
@@ -77,8 +69,42 @@ bool quern_fit_crops(quern_fit fit)
     return fits[fit].crops;
 }
 
-quern_status quern_place_image(const quern_preprocess_params *params, const struct view *image,
-                               const struct view *batch, quern_placement *placement)
+static quern_status check_range(const char *field, int64_t value, int64_t least)
 {
-    return fits[params->fit].place(params, image, batch, placement);
+    if (value < least || value > MAX_RESIZED_SIDE)
+        return FAIL(value < least ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
+                    "region.%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64
+                    ", unless top, left, h and w are all 0",
+                    field, value, least, MAX_RESIZED_SIDE);
+    return QUERN_OK;
+}
+
+static quern_status place_as_given(const quern_region *region, quern_placement *placement)
+{
+    TRY(check_range("h", region->h, 1));
+    TRY(check_range("w", region->w, 1));
+    TRY(check_range("top", region->top, -MAX_RESIZED_SIDE));
+    TRY(check_range("left", region->left, -MAX_RESIZED_SIDE));
+    *placement =
+        (quern_placement){.top = region->top, .left = region->left, .h = region->h, .w = region->w};
+    return QUERN_OK;
+}
+
+quern_status quern_place_image(const quern_preprocess_params *params, const quern_region *region,
+                               const struct view *image, const struct view *dst, quern_box *box,
+                               quern_placement *placement)
+{
+    const bool own_box = region && !is_whole_image(region->box);
+    *box = own_box ? region->box : params->resize.box;
+    TRY(quern_check_box(*box, own_box ? "region.box" : "params.resize.box", image));
+    if (region)
+        TRY(quern_check_reserved("region", region->reserved, COUNT_OF(region->reserved)));
+    if (region && (region->top || region->left || region->h || region->w))
+        return place_as_given(region, placement);
+    quern_size size = {image->h, image->w};
+    if (!is_whole_image(*box))
+        size = (quern_size){max64(llrint(box->bottom - box->top), 1),
+                            max64(llrint(box->right - box->left), 1)};
+    *placement = fits[params->fit].place(params, size, (quern_size){dst->h, dst->w});
+    return QUERN_OK;
 }

@@ -4,11 +4,12 @@
 
 #include "tensor/view.h"
 
-quern_status quern_check_preprocess_params(const quern_preprocess_params *params);
-/* Checks the values of so many channels, and fills in their defaults. */
-quern_status quern_settle_normalization(quern_preprocess_params *params, int64_t channels);
-/* A negative `count` allows any. */
-quern_status quern_check_batch(const struct view *batch, int64_t count);
-quern_status quern_check_image(const struct view *image, const struct view *batch, int64_t n);
+/* Checks what can be checked without a tensor, and fills in the defaults. */
+quern_status quern_settle_preprocess_params(quern_preprocess_params *params);
+
+/* The rest take settled parameters. */
+quern_status quern_check_output(const quern_preprocess_params *params, const struct view *dst);
+quern_status quern_check_image(const quern_preprocess_params *params, const struct view *image,
+                               const struct view *dst);
 
 #endif

@@ -35,12 +35,12 @@ static void run_rows(const void *argument, const struct task_range *range)
         int64_t within = row - image * job->plan->image.rows;
         int64_t left = min64(range->end - row, job->plan->image.rows - within);
         rows.image = job->src + image * src->image_stride;
-        sink.image = job->dst + image * dst->image_stride;
+        sink.frame = job->dst + image * dst->image_stride;
         rows.plane = within / dst->h;
         rows.begin = within - rows.plane * dst->h;
         rows.end = min64(rows.begin + left, dst->h);
         rows.planes = rows.begin ? 1 : max64(left / dst->h, 1);
-        resize->resampler.driver->run(&resize->resampler, &rows);
+        resampler_run(&resize->resampler, rows);
         row += rows.planes * (rows.end - rows.begin);
     }
 }
@@ -93,22 +93,23 @@ static quern_status describe(const struct call *call, size_t index, quern_plan *
 {
     struct resampler *resampler = &((struct resize *)plan)->resampler;
     const struct view *dst = &plan->dst;
-    struct interpolation interpolation;
+    const quern_resize_params *params = call->params;
     TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
     TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));
     TRY(check_pair(&plan->src, dst));
-    TRY(quern_choose_interpolation(call->params, &plan->src, dst, &interpolation));
+    TRY(quern_check_box(params->box, "params.box", &plan->src));
+    const struct resampling request = {
+        params, &plan->src, dst, dst->h, dst->w, {0, 0, dst->h, dst->w}, .channels = dst->c};
+    TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &request));
     plan->run = run_rows;
     plan->image = (struct task){.row_elements = 1, .row_cost = 1};
-    if (!dst->c)
+    if (!resampler->driver)
         return QUERN_OK;
-    TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &interpolation,
-                             &plan->src, dst->h, dst->w, (struct rectangle){0, 0, dst->h, dst->w}));
     struct arena tables = {0};
     resampler->driver->reserve(resampler, &tables);
     ((struct resize *)plan)->addressing = quern_addressing_of(dst);
-    plan->image = (struct task){.rows = dst->planes * dst->h,
-                                .row_elements = dst->w * dst->channels,
+    plan->image = (struct task){.rows = resampler->result.planes * dst->h,
+                                .row_elements = dst->w * resampler->result.channels,
                                 .row_cost = resampler->row_cost,
                                 .start_cost = resampler->start_cost,
                                 .scratch_bytes = resampler->scratch_bytes};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 static _Thread_local char last_error[512];
+static _Thread_local int64_t last_error_index = -1;
 
 const char *quern_version(void)
 {
@@ -29,8 +30,14 @@ const char *quern_last_error(void)
     return last_error;
 }
 
+int64_t quern_last_error_index(void)
+{
+    return last_error_index;
+}
+
 void quern_set_error(const char *format, ...)
 {
+    last_error_index = -1;
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(last_error, sizeof last_error, format, arguments);
@@ -42,6 +49,7 @@ void quern_locate_error(const char *what, size_t index)
     char cause[sizeof last_error];
     memcpy(cause, last_error, sizeof cause);
     quern_set_error("%s %zu: %s", what, index, cause);
+    last_error_index = (int64_t)index;
 }
 
 quern_status quern_out_of_memory(const char *what, int64_t bytes)
@@ -65,4 +73,12 @@ quern_status quern_check_reserved(const char *owner, const uint64_t *reserved, s
                         owner, i, reserved[i]);
     }
     return QUERN_OK;
+}
+
+quern_status quern_check_reserved_halves(const char *owner, const uint32_t *reserved, size_t count)
+{
+    uint64_t words[8] = {0};
+    for (size_t i = 0; i < count; i++)
+        words[i] = reserved[i];
+    return quern_check_reserved(owner, words, count);
 }

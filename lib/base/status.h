@@ -34,5 +34,7 @@ quern_status quern_check_enum(const char *owner, const char *field, int value, i
 
 /* Refuses a `reserved` array of the struct called `owner` unless it is all zero. */
 quern_status quern_check_reserved(const char *owner, const uint64_t *reserved, size_t count);
+/* The same for up to 8 half words. */
+quern_status quern_check_reserved_halves(const char *owner, const uint32_t *reserved, size_t count);
 
 #endif

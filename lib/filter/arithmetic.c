@@ -1,6 +1,5 @@
 #include "filter/arithmetic.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,18 +34,17 @@ quern_status quern_check_resize_params(const quern_resize_params *params, const 
     TRY(quern_check_enum(name, "border", (int)params->border, QUERN_BORDER_CONSTANT));
     TRY(check_scale(name, "scale_h", params->scale_h));
     TRY(check_scale(name, "scale_w", params->scale_w));
-    return quern_check_reserved(name, params->reserved, COUNT_OF(params->reserved));
+    return quern_check_reserved_halves(name, params->reserved, COUNT_OF(params->reserved));
 }
 
-static quern_status check_border_value(double value, quern_dtype dtype)
+quern_status quern_check_stored_value(const char *name, double value, quern_dtype dtype)
 {
     const struct dtype_info *info = quern_dtype_info(dtype);
     bool in_range = value >= info->low && value <= info->high;
     if (info->is_float ? in_range || !isfinite(value) : in_range && value == floor(value))
         return QUERN_OK;
-    return FAIL(QUERN_INVALID_ARGUMENT, "border_value is %g; %s holds %s from %.10g to %.10g",
-                value, info->name, info->is_float ? "numbers" : "whole numbers", info->low,
-                info->high);
+    return FAIL(QUERN_INVALID_ARGUMENT, "%s is %g; %s holds %s from %.10g to %.10g", name, value,
+                info->name, info->is_float ? "numbers" : "whole numbers", info->low, info->high);
 }
 
 /* ---- Saying what an arithmetic does have ---- */
@@ -72,7 +70,8 @@ static bool serves(const struct arithmetic *row, quern_filter filter, bool antia
     return has(row->filters, filter) && !(row->traits & ANTIALIASED) == !antialias;
 }
 
-static struct text list_dtypes(const struct framework *framework, quern_filter filter, bool antialias)
+static struct text list_dtypes(const struct framework *framework, quern_filter filter,
+                               bool antialias)
 {
     unsigned dtypes = 0;
     for (size_t i = 0; i < framework->row_count; i++)
@@ -107,8 +106,7 @@ static quern_status refuse_combination(const quern_resize_params *params, quern_
 static quern_status check_coords(const struct interpolation *interpolation)
 {
     const quern_resize_params *params = &interpolation->params;
-    unsigned allowed =
-        interpolation->arithmetic->coords;
+    unsigned allowed = interpolation->arithmetic->coords;
     if (has(allowed, params->coords))
         return QUERN_OK;
     struct text names = {""};
@@ -153,12 +151,22 @@ static quern_status check_options(const struct interpolation *interpolation)
         return FAIL(QUERN_UNSUPPORTED,
                     "scale_h is %g and scale_w is %g; %s of compat %s takes no scale factor for "
                     "this dtype, so both must be 0",
-                    params->scale_h, params->scale_w, filter_name(params),
-                    compat_name(params));
+                    params->scale_h, params->scale_w, filter_name(params), compat_name(params));
     if (params->border == QUERN_BORDER_CONSTANT && !(traits & BORDERS))
         return FAIL(QUERN_UNSUPPORTED, "border is constant; %s%s of compat %s has only replicate",
                     params->antialias ? "antialiased " : "", filter_name(params),
                     compat_name(params));
+    return QUERN_OK;
+}
+
+static quern_status check_alpha(const struct interpolation *interpolation, const struct view *src)
+{
+    bool plain = src->dtype == QUERN_U8 || src->dtype == QUERN_U16 || holds_floats(src->dtype);
+    if (interpolation->params.premultiply && (!plain || src->scale > 0))
+        return FAIL(QUERN_UNSUPPORTED,
+                    "premultiply is set for %s with a scale of %g; it takes u8, u16, f32, f16 or "
+                    "bf16 with a scale of 0",
+                    quern_dtype_info(src->dtype)->name, (double)src->scale);
     return QUERN_OK;
 }
 
@@ -167,17 +175,21 @@ static quern_resize_params without_idle_options(quern_resize_params params)
     enum antialiasing when = quern_filter_traits(params.filter)->antialiasing;
     bool asked = params.antialias || quern_framework(params.compat)->always_antialiases;
     params.antialias = when == ANTIALIASES_ALWAYS || (when == ANTIALIASES_IF_ASKED && asked);
-    if (params.filter == QUERN_NEAREST)
+    if (params.filter == QUERN_NEAREST) {
         params.border = QUERN_BORDER_REPLICATE;
+        params.premultiply = 0;
+    }
     if (params.coords == QUERN_ALIGN_CORNERS)
         params.scale_h = params.scale_w = 0;
     return params;
 }
 
-static const struct arithmetic *find_arithmetic(const quern_resize_params *params, quern_dtype dtype)
+static const struct arithmetic *find_arithmetic(const quern_resize_params *params,
+                                                quern_dtype dtype)
 {
     const struct framework *framework = quern_framework(params->compat);
-    for (const struct arithmetic *row = framework->rows; row < framework->rows + framework->row_count; row++) {
+    for (const struct arithmetic *row = framework->rows;
+         row < framework->rows + framework->row_count; row++) {
         if (serves(row, params->filter, params->antialias) && has(row->dtypes, dtype))
             return row;
     }
@@ -193,7 +205,7 @@ static struct quantization quantization_of(const struct view *view)
 quern_status quern_choose_interpolation(const quern_resize_params *params, const struct view *src,
                                         const struct view *dst, struct interpolation *interpolation)
 {
-    TRY(check_border_value(params->border_value, src->dtype));
+    TRY(quern_check_stored_value("border_value", params->border_value, src->dtype));
     interpolation->params = without_idle_options(*params);
     interpolation->arithmetic = find_arithmetic(&interpolation->params, src->dtype);
     if (!interpolation->arithmetic)
@@ -206,38 +218,6 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
                                  interpolation->from.zero_point != interpolation->to.zero_point;
     TRY(check_coords(interpolation));
     TRY(check_options(interpolation));
+    TRY(check_alpha(interpolation, src));
     return check_quantization(interpolation, src, dst);
-}
-
-static struct axis axis_of(const struct interpolation *interpolation, int64_t n, int64_t m, double factor)
-{
-    const quern_resize_params *params = &interpolation->params;
-    struct axis axis = {.n = n,
-                        .m = m,
-                        .span = (double)n,
-                        .coords = params->coords,
-                        .constant_border = params->border == QUERN_BORDER_CONSTANT};
-    bool skipped = interpolation->arithmetic->traits & SKIPS_AXIS && axis_keeps_size(&axis);
-    axis.factor = skipped ? 0 : factor;
-    return axis;
-}
-
-quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src, int64_t h,
-                            int64_t w, struct rectangle wanted, struct geometry *geometry)
-{
-    const unsigned traits = interpolation->arithmetic->traits;
-    struct axis y = axis_of(interpolation, src->h, h, interpolation->params.scale_h);
-    struct axis x = axis_of(interpolation, src->w, w, interpolation->params.scale_w);
-    y.first = wanted.top, y.count = wanted.h, y.other_m = w, y.vertical = true;
-    x.first = wanted.left, x.count = wanted.w, x.other_m = h;
-    bool unchanged = axis_keeps_size(&y) && axis_keeps_size(&x);
-    if (unchanged && traits & COPIES && interpolation->requantizes)
-        return FAIL(QUERN_UNSUPPORTED,
-                    "h and w are unchanged (%" PRId64 " and %" PRId64 "), where compat %s copies "
-                    "and cannot requantize; the scale and zero_point must be unchanged too",
-                    h, w, compat_name(&interpolation->params));
-    bool unscaled = y.factor == 0 && x.factor == 0;
-    *geometry = (struct geometry){y, x, src->c, src->dtype,
-                                  unchanged && (traits & COPIES || (traits & COPIES_UNSCALED && unscaled))};
-    return QUERN_OK;
 }

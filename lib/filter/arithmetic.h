@@ -23,10 +23,6 @@ enum trait {
     SKIPS_AXIS = 1 << 8 /* ignores the factor of an axis that keeps its size */
 };
 
-struct rectangle {
-    int64_t top, left, h, w;
-};
-
 /* Both axes of a resize, and what some frameworks also go by. */
 struct geometry {
     struct axis y, x;
@@ -66,12 +62,20 @@ struct arithmetic {
     bool (*horizontal_first)(const struct geometry *geometry);
 };
 
+/* What a framework makes of a box. */
+enum boxes {
+    BOXES_CROP,     /* whole pixels, beyond which nothing is read */
+    BOXES_EXACT,    /* an offset and a span */
+    BOXES_IN_FLOATS /* the same, rounded to f32 */
+};
+
 struct framework {
     const char *name;
     /* A call takes the first that has its filter, dtype and antialiasing. */
     const struct arithmetic *rows;
     size_t row_count;
     bool always_antialiases;
+    enum boxes boxes;
     double (*round_size)(double size); /* after a scale factor; NULL if it takes only sizes */
 };
 
@@ -94,9 +98,7 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
                                         const struct view *dst,
                                         struct interpolation *interpolation);
 
-/* The whole result would be h by w. */
-quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src,
-                            int64_t h, int64_t w, struct rectangle wanted,
-                            struct geometry *geometry);
+/* Refuses a `value` that the dtype cannot hold. */
+quern_status quern_check_stored_value(const char *name, double value, quern_dtype dtype);
 
 #endif

@@ -10,6 +10,7 @@ library_sources += files(
   'compat/tensorflow.c',
   'compat/tflite.c',
   'filters.c',
+  'geometry.c',
   'taps.c',
   'windows.c',
 )

@@ -4,22 +4,33 @@
 #include "simd/convolution/convolution.h"
 #include "simd/copy/strided.h"
 
-void quern_converter_reserve(struct converter *converter, const struct view *dst, bool pads, struct arena *tables)
+void quern_converter_reserve(struct converter *converter, const struct view *dst, bool pads,
+                             struct arena *tables)
 {
     converter->maps = arena_take(tables, dst->c, sizeof *converter->maps);
     converter->padding = pads ? arena_take(tables, dst->c, CHUNK_PIXELS * dst->element_size) : NULL;
 }
 
-static int64_t source_channel(const quern_preprocess_params *params, const struct view *resized, int64_t channel)
+static int64_t source_channel(const quern_preprocess_params *params, const struct view *resized,
+                              int64_t channel)
 {
     if (resized->c == 1)
         return 0;
-    return params->swap_red_blue && channel < RGB ? RGB - 1 - channel : channel;
+    return params->swap_red_blue && resized->c >= RGB && channel < RGB ? RGB - 1 - channel
+                                                                       : channel;
+}
+
+static quern_channel settled_channel(const quern_preprocess_params *params, int64_t c)
+{
+    quern_channel channel = channel_of(params, c);
+    channel.std = channel.std == 0 ? 1 : channel.std;
+    return channel;
 }
 
 /* To `count` channels of the destination from `first` on, all but its formula. */
 static void describe_map(struct channel_map *map, const quern_preprocess_params *params,
-                         const struct view *resized, const struct view *dst, int64_t first, int64_t count)
+                         const struct view *resized, const struct view *dst, int64_t first,
+                         int64_t count)
 {
     const bool planar = resized->channels == 1;
     struct normalizer *normalizer = &map->normalizer;
@@ -28,14 +39,18 @@ static void describe_map(struct channel_map *map, const quern_preprocess_params 
     map->planes = dst->planes > 1 ? count : 1;
     map->offset = (first - map->plane) * dst->element_size;
     map->bytes = count / map->planes * dst->element_size;
-    normalizer->dtype = resized->dtype;
-    normalizer->in_channels = resized->channels;
+    const bool extracts = resized->channels > MAX_CHANNELS;
+    map->source_offset =
+        extracts ? source_channel(params, resized, first) * resized->element_size : 0;
+    normalizer->dtype = resized->dtype == QUERN_U8 ? QUERN_U8 : QUERN_F32;
+    normalizer->in_channels = extracts ? 1 : resized->channels;
     normalizer->out_channels = count;
     normalizer->scale = params->pixel_scale;
     for (int64_t i = 0; i < count; i++) {
-        normalizer->pick[i] = planar ? 0 : (int32_t)source_channel(params, resized, first + i);
-        normalizer->mean[i] = params->mean[first + i];
-        normalizer->std[i] = params->std[first + i];
+        normalizer->pick[i] =
+            planar || extracts ? 0 : (int32_t)source_channel(params, resized, first + i);
+        normalizer->mean[i] = settled_channel(params, first + i).mean;
+        normalizer->std[i] = settled_channel(params, first + i).std;
     }
 }
 
@@ -45,7 +60,7 @@ static void fill_maps(struct converter *converter, const quern_preprocess_params
 {
     struct channel_map *maps = converter->maps;
     converter->map_count = 1;
-    if (resized->planes == 1) {
+    if (resized->planes == 1 && dst->c != 2 && dst->c <= MAX_CHANNELS) {
         describe_map(maps, params, resized, dst, 0, dst->c);
         if (dst->planes == 1) {
             quern_prepare_normalizer(converter->kernels, &maps->normalizer);
@@ -61,44 +76,84 @@ static void fill_maps(struct converter *converter, const quern_preprocess_params
     }
 }
 
-static void fill_padding(struct converter *converter, const quern_preprocess_params *params, const struct view *dst)
+static void fill_padding(struct converter *converter, const quern_preprocess_params *params,
+                         const struct view *dst)
 {
     for (int64_t c = 0; c < dst->c; c++) {
-        float real[ROW_SLACK / 4] = {(float)(params->pad_value[c] * params->pixel_scale)};
-        real[0] = (real[0] - params->mean[c]) / params->std[c];
+        const quern_channel channel = settled_channel(params, c);
+        float real[ROW_SLACK / 4] = {channel.pad_value};
+        if (!params->pad_is_real)
+            real[0] =
+                ((float)(channel.pad_value * params->pixel_scale) - channel.mean) / channel.std;
         if (dst->dtype != QUERN_F32)
             converter->kernels->cast_from_floats(&converter->cast, real, real, 1);
-        uint8_t *to = converter->padding + (dst->planes > 1 ? c * CHUNK_PIXELS : c) * dst->element_size;
-        quern_copy_pixels(to, pixel_bytes(dst), (const uint8_t *)real, 0, CHUNK_PIXELS, dst->element_size);
+        uint8_t *to =
+            converter->padding + (dst->planes > 1 ? c * CHUNK_PIXELS : c) * dst->element_size;
+        quern_copy_pixels(to, pixel_bytes(dst), (const uint8_t *)real, 0, CHUNK_PIXELS,
+                          dst->element_size);
     }
 }
 
 void quern_converter_fill(struct converter *converter, const struct pixel_kernels *kernels,
-                          const quern_preprocess_params *params, const struct view *resized, const struct view *dst)
+                          const quern_preprocess_params *params, const struct view *resized,
+                          const struct view *dst)
 {
     converter->kernels = kernels;
+    converter->in_dtype = resized->dtype;
+    converter->in_channels = resized->channels;
     converter->in_bytes = pixel_bytes(resized);
-    converter->cast = (struct cast){dst->dtype, 0, dst->scale > 0 ? dst->scale : 1, dst->zero_point};
+    converter->cast =
+        (struct cast){dst->dtype, 0, dst->scale > 0 ? dst->scale : 1, dst->zero_point};
     fill_maps(converter, params, resized, dst);
     if (converter->padding)
         fill_padding(converter, params, dst);
 }
 
+/* Up to a chunk of pixels, which the kernel may be able to take only after a step or two. */
+static void normalize(const struct converter *converter, const struct channel_map *map, uint8_t *to,
+                      int64_t plane_stride, const uint8_t *from, int64_t pixels)
+{
+    _Alignas(CACHE_LINE) float extracted[CHUNK_PIXELS + ROW_SLACK / 4];
+    _Alignas(CACHE_LINE) float floats[(CHUNK_BYTES + ROW_SLACK) / 4];
+    const struct normalizer *normalizer = &map->normalizer;
+    const int64_t size = dtype_bytes(converter->in_dtype);
+    if (normalizer->in_channels != converter->in_channels) {
+        quern_copy_pixels((uint8_t *)extracted, size, from + map->source_offset,
+                          converter->in_bytes, pixels, size);
+        from = (const uint8_t *)extracted;
+    }
+    if (normalizer->dtype != converter->in_dtype) {
+        converter->kernels->cast_to_floats(converter->in_dtype, floats, from,
+                                           pixels * normalizer->in_channels);
+        from = (const uint8_t *)floats;
+    }
+    converter->kernels->normalize(normalizer, to, plane_stride, from, pixels);
+}
+
+static void normalize_and_cast(const struct converter *converter, const struct channel_map *map,
+                               uint8_t *to, int64_t plane_stride, const uint8_t *from,
+                               int64_t pixels)
+{
+    _Alignas(CACHE_LINE) float reals[(CHUNK_BYTES + ROW_SLACK) / 4];
+    normalize(converter, map, (uint8_t *)reals, CHUNK_PIXELS * sizeof(float), from, pixels);
+    for (int64_t plane = 0; plane < map->planes; plane++)
+        converter->kernels->cast_from_floats(
+            &converter->cast, to + plane * plane_stride, reals + plane * CHUNK_PIXELS,
+            map->planes > 1 ? pixels : pixels * map->normalizer.out_channels);
+}
+
 void quern_convert(const struct converter *converter, const struct channel_map *map, uint8_t *to,
                    int64_t plane_stride, const uint8_t *from, int64_t pixels)
 {
-    const struct pixel_kernels *kernels = converter->kernels;
-    if (converter->cast.dtype == QUERN_F32) {
-        kernels->normalize(&map->normalizer, to, plane_stride, from, pixels);
+    const struct normalizer *normalizer = &map->normalizer;
+    const bool casts = converter->cast.dtype != QUERN_F32;
+    if (!casts && normalizer->dtype == converter->in_dtype &&
+        normalizer->in_channels == converter->in_channels) {
+        converter->kernels->normalize(normalizer, to, plane_stride, from, pixels);
         return;
     }
-    const int64_t channels = map->normalizer.out_channels / map->planes;
-    for (int64_t x = 0; x < pixels; x += CHUNK_PIXELS) {
-        _Alignas(CACHE_LINE) float reals[(CHUNK_BYTES + ROW_SLACK) / 4];
-        const int64_t count = min64(pixels - x, CHUNK_PIXELS);
-        kernels->normalize(&map->normalizer, (uint8_t *)reals, CHUNK_PIXELS * sizeof(float), from + x * converter->in_bytes, count);
-        for (int64_t plane = 0; plane < map->planes; plane++)
-            kernels->cast_from_floats(&converter->cast, to + plane * plane_stride + x * map->bytes,
-                                      reals + plane * CHUNK_PIXELS, count * channels);
-    }
+    for (int64_t x = 0; x < pixels; x += CHUNK_PIXELS)
+        (casts ? normalize_and_cast : normalize)(converter, map, to + x * map->bytes, plane_stride,
+                                                 from + x * converter->in_bytes,
+                                                 min64(pixels - x, CHUNK_PIXELS));
 }

@@ -32,12 +32,14 @@ static quern_status check_intermediate(const struct resampler *resampler)
     const struct axis *y = &resampler->geometry.y;
     const struct axis *x = &resampler->geometry.x;
     const int64_t rows = rows_under(resampler, y->count);
-    const int64_t most = max64(MOST_INTERMEDIATE_PIXELS, MOST_INTERMEDIATE_RATIO * (rows * x->n + y->count * x->count));
+    const int64_t most = max64(MOST_INTERMEDIATE_PIXELS,
+                               MOST_INTERMEDIATE_RATIO * (rows * x->n + y->count * x->count));
     if (!resampler->convolution.horizontal_first || rows * x->count <= most)
         return QUERN_OK;
     return FAIL(QUERN_TOO_LARGE,
                 "h %" PRId64 " and w %" PRId64 " to h %" PRId64 " and w %" PRId64 " makes %" PRId64
-                " pixels between the passes of compat %s; the most is %" PRId64 ", and compat none has no limit",
+                " pixels between the passes of compat %s; the most is %" PRId64
+                ", and compat none has no limit",
                 y->n, x->n, y->m, x->m, rows * x->count,
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
@@ -65,10 +67,7 @@ static void choose_passes(struct resampler *resampler)
     /* Pairs fill a vector with half the rows, and are summed at least two vectors at a time. */
     bool halved = state->horizontal.paired && rows->channels > 1;
     state->band_rows = state->transposes ? vector / (halved ? 2 : 1) : 1;
-    state->cast = (struct cast){resampler->result.dtype, 0, 1, 0};
-    if (interpolation->requantizes)
-        state->cast = (struct cast){resampler->result.dtype, (float)interpolation->from.zero_point,
-                                    interpolation->to.scale / interpolation->from.scale, interpolation->to.zero_point};
+    resampler->sum_dtype = state->element_size == 4 ? QUERN_F32 : QUERN_U8;
 }
 
 static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, int64_t least,
@@ -80,7 +79,8 @@ static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, i
 /* Where a window is so tall that its rows outgrow the cache, they are kept short and close. */
 static int64_t lay_out_rows(int64_t rows, int64_t pixel_bytes, int64_t most, int64_t *stride)
 {
-    int64_t pixels = pixels_within(STRIP_BYTES, rows, pixel_bytes, ceil_div(CACHE_LINE, pixel_bytes), most);
+    int64_t pixels =
+        pixels_within(STRIP_BYTES, rows, pixel_bytes, ceil_div(CACHE_LINE, pixel_bytes), most);
     int64_t bytes = saturating_mul(pixels, pixel_bytes);
     bool tall = rows > STRIP_BYTES / CACHE_LINE && bytes < ROW_SLACK;
     *stride = tall ? round_up(bytes, LANE_BYTES) + LANE_BYTES : scratch_stride(bytes);
@@ -101,17 +101,23 @@ static void size_strips(struct resampler *resampler, struct arena *scratch)
     const int64_t output_bytes = saturating_mul(source->rows.channels, state->element_size);
     const int64_t band = state->band_rows;
     const bool holds_inputs = !state->horizontal_first || source->staged;
-    state->strip_inputs = holds_inputs ? pixels_within(STRIP_BYTES, band, input_bytes, 4 * state->horizontal.most_taps, x->n) : x->n;
+    state->strip_inputs = holds_inputs ? pixels_within(STRIP_BYTES, band, input_bytes,
+                                                       4 * state->horizontal.most_taps, x->n)
+                                       : x->n;
     if (source->staged && !state->horizontal_first) {
         int64_t rows = rows_under(resampler, band);
-        state->staged_inputs = lay_out_rows(rows, source->rows.pixel_stride, state->strip_inputs, &state->staged_stride);
+        state->staged_inputs = lay_out_rows(rows, source->rows.pixel_stride, state->strip_inputs,
+                                            &state->staged_stride);
         state->staged = scratch_offset(scratch, rows, state->staged_stride);
         arena_take(scratch, 1, ROW_SLACK);
     }
     state->input_stride = scratch_stride(saturating_mul(state->strip_inputs, input_bytes));
     state->inputs = scratch_offset(scratch, holds_inputs ? band : 0, state->input_stride);
-    state->ring_rows = band + (state->horizontal_first ? min64(2 * state->vertical.most_taps, resampler->geometry.y.n) : 0);
-    state->strip_outputs = lay_out_rows(state->ring_rows, output_bytes, x->count, &state->output_stride);
+    state->ring_rows = band + (state->horizontal_first
+                                   ? min64(2 * state->vertical.most_taps, resampler->geometry.y.n)
+                                   : 0);
+    state->strip_outputs =
+        lay_out_rows(state->ring_rows, output_bytes, x->count, &state->output_stride);
     state->outputs = scratch_offset(scratch, state->ring_rows, state->output_stride);
     state->summed = scratch_offset(scratch, 1, saturating_add(state->output_stride, ROW_SLACK));
 }
@@ -124,18 +130,22 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
     const int64_t channels = resampler->source.rows.channels;
     const int64_t column_bytes = state->band_rows * (state->horizontal.paired ? 2 : 4);
     /* The inputs that neighbouring tiles share are moved, so a tile holds a few windows. */
-    state->tile_inputs = pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
+    state->tile_inputs =
+        pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
     state->tile_outputs = pixels_within(TILE_BYTES, channels, column_bytes, 1, x->count);
     if (state->tile_inputs < x->n) {
-        double fitting = fmin((double)(state->tile_inputs - taps) / axis_step(x), (double)state->tile_outputs);
+        double fitting =
+            fmin((double)(state->tile_inputs - taps) / axis_step(x), (double)state->tile_outputs);
         state->tile_outputs = max64((int64_t)fitting, 1);
     }
     /* Rows are made a lane at a time. */
     if (state->tile_outputs > LANE_BYTES && state->tile_outputs < x->count)
         state->tile_outputs &= -LANE_BYTES;
     int64_t pixels = state->horizontal.paired ? state->tile_inputs / 2 + 1 : state->tile_inputs;
-    state->input_columns = scratch_offset(scratch, pixels * state->pitch + SPARE_COLUMNS, column_bytes);
-    state->output_columns = scratch_offset(scratch, state->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
+    state->input_columns =
+        scratch_offset(scratch, pixels * state->pitch + SPARE_COLUMNS, column_bytes);
+    state->output_columns =
+        scratch_offset(scratch, state->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
 }
 
 /* Cycles on the vector tiers, within a factor of two or so. */
@@ -148,13 +158,16 @@ static void estimate_cost(struct resampler *resampler)
     double outputs = (double)x->count * (double)resampler->source.rows.channels;
     double inputs = outputs * axis_step(x);
     double taps = (double)state->vertical.most_taps;
-    double horizontal = outputs * (double)state->horizontal.most_taps * per_tap + (inputs + outputs) / 8;
-    double row = state->horizontal_first ? horizontal * fmin(axis_step(y), taps) + outputs * taps * per_tap
-                                         : horizontal + inputs * taps * per_tap;
+    double horizontal =
+        outputs * (double)state->horizontal.most_taps * per_tap + (inputs + outputs) / 8;
+    double row = state->horizontal_first
+                     ? horizontal * fmin(axis_step(y), taps) + outputs * taps * per_tap
+                     : horizontal + inputs * taps * per_tap;
     double wasted_rows = (double)state->band_rows / 2 + (state->horizontal_first ? taps : 0);
     resampler->row_cost = (int64_t)fmin(50 + row, 0x1p60);
     resampler->start_cost = (int64_t)fmin(horizontal * wasted_rows, 0x1p60);
-    resampler->table_cost = 15 * (x->count * state->horizontal.most_taps + y->count * state->vertical.most_taps);
+    resampler->table_cost =
+        15 * (x->count * state->horizontal.most_taps + y->count * state->vertical.most_taps);
 }
 
 static bool lists_rows(const struct resampler *resampler)
@@ -192,7 +205,8 @@ static void list_source_rows(struct convolution_state *state, int64_t outputs)
     int32_t listed = 0;
     int32_t next = 0;
     for (struct window *window = state->vertical.windows; outputs--; window++) {
-        for (next = next > window->first ? next : window->first; next < window->first + window->count;)
+        for (next = next > window->first ? next : window->first;
+             next < window->first + window->count;)
             state->source_rows[listed++] = next++;
         window->first = listed - (next - window->first);
     }
@@ -216,7 +230,8 @@ static void fill(struct resampler *resampler)
     double stored = 0;
     quern_store_element(source->stored.dtype, &stored, source->border_value);
     double border = quern_load_element(source->stored.dtype, &stored);
-    quern_fill_windows(&resampler->interpolation, &resampler->geometry.x, border, &state->horizontal);
+    quern_fill_windows(&resampler->interpolation, &resampler->geometry.x, border,
+                       &state->horizontal);
     quern_fill_windows(&resampler->interpolation, &resampler->geometry.y, border, &state->vertical);
     if (lists_rows(resampler))
         list_source_rows(state, resampler->geometry.y.count);
@@ -227,13 +242,20 @@ static void fill(struct resampler *resampler)
 static void name(const struct resampler *resampler, char *text, size_t size)
 {
     static const char *const sums[SUM_COUNT] = {"floats", "16-bit weights", "22-bit weights"};
-    static const char *const pairings[PAIRINGS] = {"as they lie", "shuffled by six", "shuffled", "zipped"};
+    static const char *const pairings[PAIRINGS] = {"as they lie", "shuffled by six", "shuffled",
+                                                   "zipped"};
     const struct convolution_state *state = &resampler->convolution;
     const bool paired = state->horizontal.paired;
-    (void)snprintf(text, size, "convolution in %s, %s first, %s%s%s%s", sums[resampler->interpolation.arithmetic->sum],
+    (void)snprintf(text, size, "convolution in %s, %s first, %s%s%s%s",
+                   sums[resampler->interpolation.arithmetic->sum],
                    state->horizontal_first ? "horizontal" : "vertical",
-                   paired ? "pairs " : state->transposes ? "transposed" : "wide pixels", paired ? pairings[state->pairing] : "",
-                   state->pair_loop & PAIRS_RGB ? ", RGB" : "", state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
+                   paired              ? "pairs "
+                   : state->transposes ? "transposed"
+                                       : "wide pixels",
+                   paired ? pairings[state->pairing] : "",
+                   state->pair_loop & PAIRS_RGB ? ", RGB" : "",
+                   state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
 }
 
-const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run, name};
+const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run,
+                                                name};

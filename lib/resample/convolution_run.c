@@ -4,27 +4,20 @@
 
 #include "resample/convolution_strip.h"
 
-static bool casts(const struct strip *strip)
-{
-    return strip->state->element_size != strip->resampler->result.element_size;
-}
-
 /* Where the last pass should leave some of row y: in the sink, if nothing more is to be done. */
 static uint8_t *room_for_sums(const struct strip *strip, int64_t y, int64_t x)
 {
     const struct sink *sink = strip->range->sink;
-    return sink_is_direct(sink) && !casts(strip) ? sink_pixels(sink, strip->plane, y, x)
-                                                 : strip->range->scratch + strip->state->summed;
+    return writes_directly(strip->resampler, sink) ? sink_pixels(sink, strip->plane, y, x)
+                                                   : strip->range->scratch + strip->state->summed;
 }
 
 static void deliver(const struct strip *strip, int64_t y, int64_t x, int64_t count, uint8_t *sums)
 {
     const struct sink *sink = strip->range->sink;
-    uint8_t *final = sink_is_direct(sink) ? sink_pixels(sink, strip->plane, y, x) : NULL;
-    if (casts(strip))
-        strip->resampler->kernels->pixels.cast_from_floats(&strip->state->cast, final ? final : sums, (const float *)sums, count * strip->channels);
-    if (!final || (sums != final && !casts(strip)))
-        quern_sink_write(sink, (struct segment){strip->plane, y, x, count}, sums);
+    if (!writes_directly(strip->resampler, sink) || sums != sink_pixels(sink, strip->plane, y, x))
+        quern_resampler_deliver(strip->resampler, sink, (struct segment){strip->plane, y, x, count},
+                                sums);
 }
 
 /* ---- Vertical first ---- */
@@ -40,10 +33,12 @@ static void sum_staged_rows(const struct strip *strip, struct convolution sums)
     sums.origin = sums.windows->first;
     sums.tap_stride = state->staged_stride;
     for (int64_t x = 0; x < strip->columns.inputs; x += state->staged_inputs) {
-        struct segment segment = {strip->plane, 0, strip->columns.first + x, min64(strip->columns.inputs - x, state->staged_inputs)};
+        struct segment segment = {strip->plane, 0, strip->columns.first + x,
+                                  min64(strip->columns.inputs - x, state->staged_inputs)};
         for (int64_t i = sums.origin; i < last.first + last.count; i++) {
             segment.y = state->source_rows[i];
-            quern_source_stage(&strip->resampler->source, strip->range->image, segment, staged + (i - sums.origin) * state->staged_stride);
+            quern_source_stage(&strip->resampler->source, strip->range->image, segment,
+                               staged + (i - sums.origin) * state->staged_stride);
         }
         sums.dst = inputs + x * state->pitch * state->element_size;
         sums.elements = input_elements(strip, segment.pixels);
@@ -63,7 +58,8 @@ static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count)
         sum_staged_rows(strip, sums);
         return;
     }
-    sums.src = stored_pixels(source, strip->range->image, (struct segment){strip->plane, 0, strip->columns.first, 0});
+    sums.src = stored_pixels(source, strip->range->image,
+                             (struct segment){strip->plane, 0, strip->columns.first, 0});
     sums.tap_stride = source->stored.row_stride;
     sums.elements = input_elements(strip, strip->columns.inputs);
     strip->convolve(&sums);
@@ -83,7 +79,8 @@ static void run_vertical_first(const struct strip *strip)
         /* Those sums serve all the outputs that they can, however much the rows are enlarged. */
         for (int64_t x = strip->columns.x; x < end; x += state->strip_outputs) {
             const int64_t count = min64(end - x, state->strip_outputs);
-            uint8_t *dst = state->transposes ? range->scratch + state->outputs : room_for_sums(strip, y, x);
+            uint8_t *dst =
+                state->transposes ? range->scratch + state->outputs : room_for_sums(strip, y, x);
             quern_convolve_horizontally(strip, &rows, x, count, dst);
             for (int64_t i = 0; i < rows.count; i++)
                 deliver(strip, y + i, x, count, dst + i * state->output_stride);
@@ -109,14 +106,17 @@ static void extend_ring(const struct strip *strip, struct carry *carry, int64_t 
     struct band_rows rows;
     rows.count = min64(state->band_rows, state->source_row_count - carry->ring_end);
     for (int64_t i = 0; i < rows.count; i++) {
-        struct segment segment = {strip->plane, state->source_rows[carry->ring_end + i], strip->columns.first, strip->columns.inputs};
-        uint8_t *staged = source->staged ? range->scratch + state->inputs + i * state->input_stride : NULL;
+        struct segment segment = {strip->plane, state->source_rows[carry->ring_end + i],
+                                  strip->columns.first, strip->columns.inputs};
+        uint8_t *staged =
+            source->staged ? range->scratch + state->inputs + i * state->input_stride : NULL;
         if (staged)
             quern_source_stage(source, range->image, segment, staged);
         rows.starts[i] = staged ? staged : stored_pixels(source, range->image, segment);
     }
     quern_convolve_horizontally(strip, &rows, strip->columns.x, strip->columns.count,
-                                ring + (carry->ring_end - carry->ring_begin) * state->output_stride);
+                                ring +
+                                    (carry->ring_end - carry->ring_begin) * state->output_stride);
     carry->ring_end += rows.count;
 }
 
@@ -124,7 +124,8 @@ static void run_horizontal_first(const struct strip *strip)
 {
     const struct convolution_state *state = strip->state;
     const struct row_range *range = strip->range;
-    const uint8_t *plane = range->image + strip->plane * strip->resampler->source.stored.plane_stride;
+    const uint8_t *plane =
+        range->image + strip->plane * strip->resampler->source.stored.plane_stride;
     struct carry *carry = (struct carry *)range->scratch;
     struct window first = state->vertical.windows[range->begin];
     if (carry->plane != plane || first.first < carry->ring_begin || first.first > carry->ring_end)
@@ -152,7 +153,8 @@ void quern_convolution_run(const struct resampler *resampler, const struct row_r
         .resampler = resampler,
         .state = state,
         .range = range,
-        .convolve = resampler->kernels->convolution.convolve[resampler->interpolation.arithmetic->sum],
+        .convolve =
+            resampler->kernels->convolution.convolve[resampler->interpolation.arithmetic->sum],
         .channels = resampler->source.rows.channels,
     };
     for (strip.plane = range->plane; strip.plane < range->plane + range->planes; strip.plane++) {

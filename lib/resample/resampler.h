@@ -31,18 +31,23 @@ struct convolution_state {
     int64_t pitch;        /* elements from pixel to pixel, before the horizontal pass */
     int64_t band_rows, ring_rows;
     int64_t strip_inputs, strip_outputs, tile_inputs, tile_outputs, staged_inputs; /* in pixels */
-    struct cast cast;
+
     /* Offsets into scratch, and the strides of the rows there. */
     int64_t staged, staged_stride, inputs, input_stride, outputs, output_stride;
     int64_t input_columns, output_columns, summed;
 };
 
 struct resampler {
-    const struct driver *driver;
+    const struct driver *driver; /* NULL if there is nothing to make */
     const struct kernels *kernels;
     struct interpolation interpolation;
     struct geometry geometry;
     struct row_source source;
+    int64_t origin; /* bytes from an image's first pixel to the first that the source counts from */
+    /* What the driver's sums are, and the steps that make the result of them. */
+    quern_dtype sum_dtype;
+    unpremultiply_fn *unpremultiply; /* or NULL */
+    struct cast cast;
     struct view result; /* the dtype, planes and channels of what the sink gets */
     union {
         struct two_tap_state two_tap;
@@ -62,11 +67,20 @@ struct row_range {
     uint8_t *scratch;
 };
 
-/* Settles all that the geometry decides, and the scratch that is needed. The whole result would be
- * h by w. Call it, and what follows, in the default floating-point mode. */
+struct resampling {
+    const quern_resize_params *params; /* checked, box and all */
+    const struct view *src, *dst;      /* of `dst`, only the quantization counts */
+    int64_t h, w;                      /* of the whole result */
+    struct rectangle wanted;
+    int64_t channels; /* that are wanted: a source's further ones may be dropped */
+    bool in_floats;
+    const float *background; /* to composite over; or NULL */
+};
+
+/* Settles all that the geometry decides, and the scratch that is needed. Call it, and what follows,
+ * in the default floating-point mode. */
 quern_status quern_resampler_init(struct resampler *resampler, const struct kernels *kernels,
-                                  const struct interpolation *interpolation, const struct view *src, int64_t h,
-                                  int64_t w, struct rectangle wanted);
+                                  const struct resampling *request);
 
 /* Writes the arithmetic and the kernels that were chosen, for the log. */
 void quern_resampler_name(const struct resampler *resampler, char *text, size_t size);
@@ -92,7 +106,23 @@ struct driver {
     void (*name)(const struct resampler *resampler, char *text, size_t size);
 };
 
+static inline void resampler_run(const struct resampler *resampler, struct row_range range)
+{
+    range.image += resampler->origin;
+    resampler->driver->run(resampler, &range);
+}
+
 /* ---- For the two drivers ---- */
+
+static inline bool writes_directly(const struct resampler *resampler, const struct sink *sink)
+{
+    return sink_is_direct(sink, &resampler->result) && !resampler->unpremultiply &&
+           resampler->sum_dtype == resampler->result.dtype;
+}
+
+/* Finishes sums where they lie in scratch, and gives them to the sink. */
+void quern_resampler_deliver(const struct resampler *resampler, const struct sink *sink,
+                             struct segment segment, uint8_t *sums);
 
 extern const struct driver quern_two_tap_driver, quern_convolution_driver;
 

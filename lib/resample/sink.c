@@ -2,15 +2,26 @@
 
 #include <string.h>
 
+#include "simd/copy/strided.h"
+
 enum { LEAST_STREAMED_BYTES = 8 << 10 }; /* to pay for the wait at the end of a stream */
+
+/* `offset` is that of the `bytes` within each pixel. */
+static void scatter(const struct sink *sink, struct segment segment, int64_t offset,
+                    const uint8_t *from, int64_t bytes)
+{
+    for (int64_t i = 0; i <= sink->repeats; i++)
+        quern_scatter(sink->addressing, sink->frame + i * sink->addressing->frame_stride + offset,
+                      segment, from, bytes);
+}
 
 static void write_mapped(const struct sink *sink, const struct channel_map *map,
                          struct segment segment, const uint8_t *pixels)
 {
     const struct addressing *addressing = sink->addressing;
     segment.plane = map->plane;
-    if (addressing->dense_bytes == map->bytes) {
-        quern_convert(sink->converter, map, sink->image + offset_of(addressing, segment),
+    if (addressing->dense_bytes == map->bytes && !sink->repeats) {
+        quern_convert(sink->converter, map, sink->frame + offset_of(addressing, segment),
                       addressing->plane_stride, pixels, segment.pixels);
         return;
     }
@@ -22,22 +33,36 @@ static void write_mapped(const struct sink *sink, const struct channel_map *map,
         quern_convert(sink->converter, map, (uint8_t *)buffer, plane_bytes,
                       pixels + x * sink->converter->in_bytes, chunk.pixels);
         for (int64_t i = 0; i < map->planes; i++, chunk.plane++)
-            quern_scatter(addressing, sink->image + map->offset, chunk,
-                          (uint8_t *)buffer + i * plane_bytes, map->bytes);
+            scatter(sink, chunk, map->offset, (uint8_t *)buffer + i * plane_bytes, map->bytes);
     }
 }
 
-void quern_sink_write(const struct sink *sink, struct segment segment, const uint8_t *pixels)
+/* Planes that were resized together, for the sake of their alpha, are parted again. */
+static void write_planes(const struct sink *sink, struct segment segment, const uint8_t *pixels)
+{
+    const int64_t size = sink->dst->element_size;
+    for (segment.plane = 0; segment.plane < sink->dst->planes; segment.plane++)
+        quern_copy_pixels(sink->frame + offset_of(sink->addressing, segment), size,
+                          pixels + segment.plane * size, sink->dst->planes * size, segment.pixels,
+                          size);
+}
+
+void quern_sink_write(const struct sink *sink, const struct view *resized, struct segment segment,
+                      const uint8_t *pixels)
 {
     const struct converter *converter = sink->converter;
     segment.y += sink->top;
     segment.x += sink->left;
-    if (!converter) {
-        quern_scatter(sink->addressing, sink->image, segment, pixels, pixel_bytes(sink->dst));
-        return;
-    }
-    for (int64_t i = 0; i < converter->map_count; i++) {
-        if (converter->maps[i].source_plane == segment.plane)
+    if (!converter && resized->planes != sink->dst->planes) {
+        write_planes(sink, segment, pixels);
+    } else if (!converter) {
+        scatter(sink, segment, 0, pixels, pixel_bytes(resized));
+    } else if (resized->planes > 1) {
+        /* A swap is its own inverse, so this finds the map that reads the plane. */
+        write_mapped(sink, &converter->maps[converter->maps[segment.plane].source_plane], segment,
+                     pixels);
+    } else {
+        for (int64_t i = 0; i < converter->map_count; i++)
             write_mapped(sink, &converter->maps[i], segment, pixels);
     }
 }
@@ -64,14 +89,15 @@ static void pad_segment(const struct sink *sink, struct segment segment,
     const struct converter *converter = sink->converter;
     const int64_t bytes = pixel_bytes(sink->dst);
     const uint8_t *padding = converter->padding + segment.plane * CHUNK_PIXELS * bytes;
-    if (streaming && segment.pixels * sink->addressing->dense_bytes >= LEAST_STREAMED_BYTES) {
-        stream_padding(streaming, sink->image + offset_of(sink->addressing, segment),
+    if (streaming && !sink->repeats &&
+        segment.pixels * sink->addressing->dense_bytes >= LEAST_STREAMED_BYTES) {
+        stream_padding(streaming, sink->frame + offset_of(sink->addressing, segment),
                        segment.pixels * bytes, padding, bytes);
         return;
     }
     for (int64_t end = segment.x + segment.pixels; segment.x < end; segment.x += segment.pixels) {
         segment.pixels = min64(end - segment.x, CHUNK_PIXELS);
-        quern_scatter(sink->addressing, sink->image, segment, padding, bytes);
+        scatter(sink, segment, 0, padding, bytes);
     }
 }
 

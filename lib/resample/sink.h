@@ -1,36 +1,38 @@
-/* Takes a driver's finished pixels to one image of the destination. */
+/* Takes finished pixels to one frame of the destination. */
 #ifndef QUERN_RESAMPLE_SINK_H
 #define QUERN_RESAMPLE_SINK_H
 
-#include "filter/arithmetic.h"
+#include "filter/geometry.h"
 #include "resample/addressing.h"
 #include "resample/converter.h"
 #include "simd/copy/copy.h"
 
 struct sink {
     const struct view *dst;
-    const struct converter *converter; /* NULL stores pixels as they come */
+    const struct converter *converter; /* NULL stores values as they come */
     const struct addressing *addressing;
-    uint8_t *image;
+    uint8_t *frame;
+    int64_t repeats;   /* the frames after it that get the same */
     int64_t top, left; /* of the driver's rectangle */
 };
 
-/* Whether kernels may write rows where they belong, at sink_pixels(). */
-static inline bool sink_is_direct(const struct sink *sink)
+/* Whether kernels may write rows of `resized` where they belong, at sink_pixels(). */
+static inline bool sink_is_direct(const struct sink *sink, const struct view *resized)
 {
-    return !sink->converter && sink->addressing->dense_bytes;
+    return !sink->converter && sink->addressing->dense_bytes == pixel_bytes(resized);
 }
 
 static inline uint8_t *sink_pixels(const struct sink *sink, int64_t plane, int64_t y, int64_t x)
 {
-    return sink->image +
+    return sink->frame +
            offset_of(sink->addressing, (struct segment){plane, sink->top + y, sink->left + x, 0});
 }
 
-/* `pixels` lie end to end in scratch, with their slack. */
-void quern_sink_write(const struct sink *sink, struct segment segment, const uint8_t *pixels);
+/* `pixels` are those of `resized`, and lie end to end in scratch, with their slack. */
+void quern_sink_write(const struct sink *sink, const struct view *resized, struct segment segment,
+                      const uint8_t *pixels);
 
-/* Pads a rectangle of the image, in every plane. Given kernels that can, it goes past the caches.
+/* Pads a rectangle of the frame, in every plane. Given kernels that can, it goes past the caches.
  */
 void quern_sink_pad(const struct sink *sink, struct rectangle area,
                     const struct copy_kernels *streaming);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/dtype.h"
+#include "simd/convolution/convolution.h"
 #include "simd/copy/strided.h"
 
 enum { CHUNK_BYTES = 4096 };
@@ -10,13 +10,14 @@ enum { CHUNK_BYTES = 4096 };
 void quern_source_init(struct row_source *source, const struct pixel_kernels *kernels,
                        const struct view *stored, double border_value)
 {
-    *source = (struct row_source){kernels, *stored, *stored, false, border_value};
+    *source = (struct row_source){kernels, *stored, *stored, .border_value = border_value};
 }
 
 void quern_source_pack(struct row_source *source)
 {
+    if (!source->composite)
+        source->rows.pixel_stride = pixel_bytes(&source->rows);
     source->staged = true;
-    source->rows.pixel_stride = pixel_bytes(&source->rows);
 }
 
 void quern_source_cast(struct row_source *source)
@@ -30,6 +31,33 @@ void quern_source_cast(struct row_source *source)
     rows->element_size = 4;
 }
 
+/* Alpha stays in each pixel, as a gap if it is not among the `channels`. */
+static void add_alpha_step(struct row_source *source, int64_t channels, int64_t with_alpha)
+{
+    struct view *rows = &source->rows;
+    const struct dtype_info *info = quern_dtype_info(source->stored.dtype);
+    source->staged = true;
+    source->alpha =
+        (struct alpha){rows->dtype, with_alpha, info->is_float ? 1 : (float)info->high, {0}};
+    source->composite = composite_for(source->kernels, &source->alpha);
+    rows->planes = 1;
+    rows->c = rows->channels = channels;
+    rows->pixel_stride = with_alpha * rows->element_size;
+}
+
+void quern_source_composite(struct row_source *source, int64_t channels, const float *background)
+{
+    add_alpha_step(source, channels, channels + 1);
+    memcpy(source->alpha.background, background, sizeof source->alpha.background);
+}
+
+void quern_source_premultiply(struct row_source *source)
+{
+    add_alpha_step(source, source->stored.c, source->stored.c);
+}
+
+/* ---- Staging ---- */
+
 static void fill_border(const struct row_source *source, uint8_t *to, int64_t pixels)
 {
     int64_t bytes = pixels * source->rows.pixel_stride;
@@ -39,36 +67,70 @@ static void fill_border(const struct row_source *source, uint8_t *to, int64_t pi
         memcpy(to + done, to, (size_t)min64(done, bytes - done));
 }
 
-/* Small pixels are packed first, many at a time, and the others cast where they lie. */
-static void cast_and_pack(const struct row_source *source, const uint8_t *from, int64_t pixels, float *to)
+/* Gives pixels of `channels` that lie end to end: where they are, or in `buffer`. With alpha they
+ * may come from planes, and gray may have to be repeated. */
+static const uint8_t *dense_pixels(const struct row_source *source, const uint8_t *from,
+                                   int64_t pixels, int64_t channels, uint8_t *buffer)
 {
     const struct view *stored = &source->stored;
-    const int64_t bytes = pixel_bytes(stored);
-    const int64_t chunk = max64(CHUNK_BYTES / bytes, 1);
+    const int64_t size = stored->element_size;
+    if (channels == stored->channels && (pixels == 1 || stored->pixel_stride == channels * size))
+        return from;
+    if (channels == stored->channels)
+        quern_copy_pixels(buffer, channels * size, from, stored->pixel_stride, pixels,
+                          channels * size);
+    for (int64_t c = 0; channels != stored->channels && c < channels; c++) {
+        int64_t channel = c + 1 == channels ? stored->c - 1 : min64(c, stored->c - 2);
+        quern_copy_pixels(buffer + c * size, channels * size,
+                          from + channel * (stored->planes > 1 ? stored->plane_stride : size),
+                          stored->pixel_stride, pixels, size);
+    }
+    return buffer;
+}
+
+/* Packs, composites and casts. Alpha's step comes after the cast if it is to be done in floats. */
+static void stage_in_steps(const struct row_source *source, const uint8_t *from, int64_t pixels,
+                           uint8_t *to)
+{
+    const struct view *stored = &source->stored;
+    const int64_t channels = source->rows.pixel_stride / source->rows.element_size;
+    const int64_t chunk = max64(CHUNK_BYTES / (channels * stored->element_size), 1);
+    const bool casts = source->rows.dtype != stored->dtype;
     for (int64_t x = 0; x < pixels; x += chunk) {
-        _Alignas(CACHE_LINE) uint8_t packed[CHUNK_BYTES];
+        _Alignas(CACHE_LINE) uint8_t buffer[CHUNK_BYTES + ROW_SLACK];
         const int64_t count = min64(pixels - x, chunk);
-        const uint8_t *start = from + x * stored->pixel_stride;
-        if (count > 1)
-            quern_copy_pixels(packed, bytes, start, stored->pixel_stride, count, bytes);
-        source->kernels->cast_to_floats(stored->dtype, to + x * stored->channels, count > 1 ? packed : start, count * stored->channels);
+        const uint8_t *dense =
+            dense_pixels(source, from + x * stored->pixel_stride, count, channels, buffer);
+        uint8_t *out = to + x * source->rows.pixel_stride;
+        if (source->composite && source->alpha.dtype == stored->dtype) {
+            source->composite(&source->alpha, casts ? buffer : out, dense, count);
+            dense = buffer;
+        }
+        if (casts)
+            source->kernels->cast_to_floats(stored->dtype, (float *)out, dense, count * channels);
+        if (source->composite && source->alpha.dtype != stored->dtype)
+            source->composite(&source->alpha, out, out, count);
     }
 }
 
-static void stage_inside(const struct row_source *source, const uint8_t *from, int64_t pixels, uint8_t *to)
+static void stage_inside(const struct row_source *source, const uint8_t *from, int64_t pixels,
+                         uint8_t *to)
 {
     const struct view *stored = &source->stored;
     const struct view *rows = &source->rows;
     const int64_t pitch = stored->pixel_stride / stored->element_size;
-    if (rows->dtype == stored->dtype)
-        quern_copy_pixels(to, rows->pixel_stride, from, stored->pixel_stride, pixels, pixel_bytes(stored));
-    else if (rows->pixel_stride / 4 == pitch)
-        source->kernels->cast_to_floats(stored->dtype, (float *)to, from, (pixels - 1) * pitch + stored->channels);
+    if (!source->composite && rows->dtype == stored->dtype)
+        quern_copy_pixels(to, rows->pixel_stride, from, stored->pixel_stride, pixels,
+                          pixel_bytes(stored));
+    else if (!source->composite && rows->pixel_stride / 4 == pitch)
+        source->kernels->cast_to_floats(stored->dtype, (float *)to, from,
+                                        (pixels - 1) * pitch + stored->channels);
     else
-        cast_and_pack(source, from, pixels, (float *)to);
+        stage_in_steps(source, from, pixels, to);
 }
 
-void quern_source_stage(const struct row_source *source, const uint8_t *image, struct segment segment, uint8_t *to)
+void quern_source_stage(const struct row_source *source, const uint8_t *image,
+                        struct segment segment, uint8_t *to)
 {
     const int64_t stride = source->rows.pixel_stride;
     const bool outside = segment.y < 0 || segment.y >= source->rows.h;

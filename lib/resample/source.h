@@ -11,6 +11,8 @@ struct row_source {
     struct view rows;   /* what the driver sees; of its strides, staged rows have only a pixel's */
     bool staged;
     double border_value;
+    composite_fn *composite; /* NULL if alpha is a channel like the others */
+    struct alpha alpha;
 };
 
 /* A direct one. */
@@ -21,6 +23,11 @@ void quern_source_init(struct row_source *source, const struct pixel_kernels *ke
 void quern_source_pack(struct row_source *source);
 void quern_source_cast(struct row_source *source);
 
+/* These two are for 2 or 4 channels, and give one plane. Alpha's step is done in the dtype that the
+ * rows have by then. Gray may be composited to 1 channel or to 3. */
+void quern_source_composite(struct row_source *source, int64_t channels, const float *background);
+void quern_source_premultiply(struct row_source *source);
+
 /* Some pixels of one row. */
 struct segment {
     int64_t plane, y, x, pixels;
@@ -29,12 +36,13 @@ struct segment {
 static inline const uint8_t *stored_pixels(const struct row_source *source, const uint8_t *image,
                                            struct segment segment)
 {
-    return image + segment.plane * source->stored.plane_stride + segment.y * source->stored.row_stride +
-           segment.x * source->stored.pixel_stride;
+    return image + segment.plane * source->stored.plane_stride +
+           segment.y * source->stored.row_stride + segment.x * source->stored.pixel_stride;
 }
 
 /* Writes them to a row in scratch, which has its slack. Only a packed source may be asked for
  * pixels outside the image, and gives the border's. */
-void quern_source_stage(const struct row_source *source, const uint8_t *image, struct segment segment, uint8_t *to);
+void quern_source_stage(const struct row_source *source, const uint8_t *image,
+                        struct segment segment, uint8_t *to);
 
 #endif

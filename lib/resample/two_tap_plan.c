@@ -15,7 +15,8 @@ static void describe_source_row(struct resampler *resampler, int64_t first, int6
     state->first_input = first;
     state->inputs = pixels;
     state->columns.pixel_stride = rows->pixel_stride;
-    state->columns.row_span = saturating_add(saturating_mul(pixels - 1, rows->pixel_stride), pixel_bytes(rows));
+    state->columns.row_span =
+        saturating_add(saturating_mul(pixels - 1, rows->pixel_stride), pixel_bytes(rows));
 }
 
 static void lay_out_scratch(struct resampler *resampler, struct arena *scratch)
@@ -26,7 +27,8 @@ static void lay_out_scratch(struct resampler *resampler, struct arena *scratch)
     int64_t row_bytes = saturating_mul(x->count, pixel_bytes(rows));
     int64_t staged_bytes = resampler->source.staged ? rows->pixel_stride : pixel_bytes(rows);
     int64_t staged_pixels = resampler->source.staged || x->constant_border ? x->n + 2 : 0;
-    state->cache = scratch_offset(scratch, state->blending.blend != BLEND_NEAREST, two_tap_cache_bytes(row_bytes));
+    state->cache = scratch_offset(scratch, state->blending.blend != BLEND_NEAREST,
+                                  two_tap_cache_bytes(row_bytes));
     state->staged_stride = scratch_stride(saturating_mul(staged_pixels, staged_bytes));
     state->staged = scratch_offset(scratch, 2, state->staged_stride);
     state->tile_stride = scratch_stride(row_bytes);
@@ -40,7 +42,8 @@ static void estimate_cost(struct resampler *resampler)
     const struct tap_columns *columns = &resampler->two_tap.columns;
     double written = (double)columns->count * (double)pixel_bytes_of(columns);
     double spread = fmin(fmax(columns->x_step / 2, 1), 8);
-    double width = fmax((double)column_weight_bytes(columns->blend) / (double)columns->element_size, 1);
+    double width =
+        fmax((double)column_weight_bytes(columns->blend) / (double)columns->element_size, 1);
     double horizontal = written * width * fmin(columns->y_step, 2) * spread / 12;
     resampler->row_cost = (int64_t)fmin(4 + written * width / 16 + horizontal, 0x1p60);
     resampler->start_cost = resampler->row_cost;
@@ -53,6 +56,10 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
     struct two_tap_state *state = &resampler->two_tap;
     const struct geometry *geometry = &resampler->geometry;
     const struct view *rows = &resampler->source.rows;
+    if (resampler->sum_dtype != rows->dtype) {
+        quern_source_pack(&resampler->source);
+        quern_source_cast(&resampler->source);
+    }
     quern_choose_blending(&resampler->interpolation, geometry, &state->blending);
     state->columns = (struct tap_columns){
         .blend = state->blending.blend,
@@ -63,7 +70,8 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
         .y_step = axis_step(&geometry->y),
     };
     describe_source_row(resampler, 0, rows->w);
-    quern_two_tap_select(&state->columns, &resampler->kernels->two_tap, &state->blending.constants, rows->planes);
+    quern_two_tap_select(&state->columns, &resampler->kernels->two_tap, &state->blending.constants,
+                         rows->planes);
     lay_out_scratch(resampler, scratch);
     estimate_cost(resampler);
     return QUERN_OK;
@@ -119,7 +127,8 @@ static void fill(struct resampler *resampler)
     const struct geometry *geometry = &resampler->geometry;
     quern_fill_taps(geometry, &state->blending, state->rows, state->column_taps);
     state->rows[geometry->y.count] = state->rows[geometry->y.count - 1];
-    if (reaches_outside(&geometry->y, state->rows) || reaches_outside(&geometry->x, state->column_taps))
+    if (reaches_outside(&geometry->y, state->rows) ||
+        reaches_outside(&geometry->x, state->column_taps))
         quern_source_pack(&resampler->source);
     if (resampler->source.staged)
         count_from_first_input(resampler);
@@ -134,7 +143,8 @@ static void name(const struct resampler *resampler, char *text, size_t size)
 {
     const struct tap_columns *columns = &resampler->two_tap.columns;
     bool halved = columns->tier && columns->tier != &resampler->kernels->two_tap;
-    (void)snprintf(text, size, "two taps, %s%s", quern_two_tap_loop_name(columns->loop), halved ? ", at half width" : "");
+    (void)snprintf(text, size, "two taps, %s%s", quern_two_tap_loop_name(columns->loop),
+                   halved ? ", at half width" : "");
 }
 
 const struct driver quern_two_tap_driver = {describe, reserve, fill, quern_two_tap_run, name};

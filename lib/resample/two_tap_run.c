@@ -4,18 +4,21 @@
 
 #include "resample/resampler.h"
 
-static void stage_row(const struct resampler *resampler, const uint8_t *image, int64_t plane, int64_t y, uint8_t *to)
+static void stage_row(const struct resampler *resampler, const uint8_t *image, int64_t plane,
+                      int64_t y, uint8_t *to)
 {
     const struct two_tap_state *state = &resampler->two_tap;
     const struct segment segment = {plane, y, state->first_input, state->inputs};
     if (resampler->source.staged)
         quern_source_stage(&resampler->source, image, segment, to);
     else /* It lacks only some readable bytes after it. */
-        memcpy(to, stored_pixels(&resampler->source, image, segment), (size_t)state->columns.row_span);
+        memcpy(to, stored_pixels(&resampler->source, image, segment),
+               (size_t)state->columns.row_span);
 }
 
 /* The two source rows of some outputs are copied to the slots of their parity. */
-static void sweep_staged(const struct resampler *resampler, const struct row_range *range, int64_t plane, struct sweep sweep)
+static void sweep_staged(const struct resampler *resampler, const struct row_range *range,
+                         int64_t plane, struct sweep sweep)
 {
     const struct two_tap_state *state = &resampler->two_tap;
     const struct tap *end = sweep.rows + sweep.row_count;
@@ -27,11 +30,13 @@ static void sweep_staged(const struct resampler *resampler, const struct row_ran
     while (sweep.rows != end) {
         for (int64_t y = sweep.rows->lo; y <= sweep.rows->hi; y++) {
             if (held[y & 1] != y)
-                stage_row(resampler, range->image, plane, y, slots + (y & 1) * state->staged_stride);
+                stage_row(resampler, range->image, plane, y,
+                          slots + (y & 1) * state->staged_stride);
             held[y & 1] = y;
         }
         sweep.row_count = 1;
-        while (sweep.rows + sweep.row_count != end && same_taps(sweep.rows, sweep.rows + sweep.row_count))
+        while (sweep.rows + sweep.row_count != end &&
+               same_taps(sweep.rows, sweep.rows + sweep.row_count))
             sweep.row_count++;
         state->columns.sweep(&sweep);
         sweep.rows += sweep.row_count;
@@ -48,7 +53,8 @@ static int64_t direct_planes(const struct resampler *resampler, const struct row
         return 0;
     if (columns->row_span >= columns->least_read)
         return range->planes;
-    int64_t room = range->readable_end - range->image - (src->h - 1) * src->row_stride - columns->least_read;
+    int64_t room =
+        range->readable_end - range->image - (src->h - 1) * src->row_stride - columns->least_read;
     int64_t planes = range->planes;
     while (planes && (range->plane + planes - 1) * src->plane_stride > room)
         planes--;
@@ -75,17 +81,20 @@ static struct sweep sweep_of(const struct resampler *resampler, const struct row
         .row_mask = -1,
         .src_row_stride = stored->row_stride,
         .src_plane_stride = stored->plane_stride,
-        .dst = sink_is_direct(range->sink) ? sink_pixels(range->sink, plane, range->begin, 0) : NULL,
+        .dst = writes_directly(resampler, range->sink)
+                   ? sink_pixels(range->sink, plane, range->begin, 0)
+                   : NULL,
         .dst_row_stride = range->sink->addressing->row_stride,
         .dst_plane_stride = range->sink->addressing->plane_stride,
         .cache = &carry->cache,
     };
 }
 
-static void sweep_plane(const struct resampler *resampler, const struct row_range *range, int64_t plane, bool reads_directly)
+static void sweep_plane(const struct resampler *resampler, const struct row_range *range,
+                        int64_t plane, bool reads_directly)
 {
     const struct two_tap_state *state = &resampler->two_tap;
-    const bool tiled = !sink_is_direct(range->sink);
+    const bool tiled = !writes_directly(resampler, range->sink);
     struct sweep sweep = sweep_of(resampler, range, plane, 1);
     /* Channels are counted from this plane's. */
     struct blend_constants constants = state->blending.constants;
@@ -103,8 +112,9 @@ static void sweep_plane(const struct resampler *resampler, const struct row_rang
         else
             sweep_staged(resampler, range, plane, sweep);
         for (int64_t i = 0; tiled && i < sweep.row_count; i++)
-            quern_sink_write(range->sink, (struct segment){plane, y + i, 0, resampler->geometry.x.count},
-                             sweep.dst + i * state->tile_stride);
+            quern_resampler_deliver(resampler, range->sink,
+                                    (struct segment){plane, y + i, 0, resampler->geometry.x.count},
+                                    sweep.dst + i * state->tile_stride);
     }
 }
 
@@ -113,7 +123,7 @@ void quern_two_tap_run(const struct resampler *resampler, const struct row_range
     const struct tap_columns *columns = &resampler->two_tap.columns;
     int64_t direct = direct_planes(resampler, range);
     int64_t done = 0;
-    if (direct && sink_is_direct(range->sink) && !has_tail_rule(columns->blend)) {
+    if (direct && writes_directly(resampler, range->sink) && !has_tail_rule(columns->blend)) {
         struct sweep sweep = sweep_of(resampler, range, range->plane, direct);
         columns->sweep(&sweep);
         done = direct;

@@ -20,24 +20,31 @@ static struct plan_job job_of(const struct call *call, size_t index, const quern
 {
     uint8_t *dst = call->dsts[call->batch ? 0 : index].data;
     if (call->batch && dst)
-        dst += (int64_t)index * call->batch->image_stride;
+        dst += (int64_t)index * plan->frames * call->batch->image_stride;
     return (struct plan_job){plan, plan->src.n, call->srcs[index].data, dst};
 }
 
 /* ---- Checking ---- */
 
+/* Whether an entry of an array is the same as the one before, from `offset` on. */
+static bool repeats_bytes(const void *entry, size_t offset, size_t size)
+{
+    return memcmp((const char *)entry + offset, (const char *)entry - size + offset,
+                  size - offset) == 0;
+}
+
 static bool repeats_shape(const quern_tensor *tensor)
 {
-    const size_t shape = offsetof(quern_tensor, dtype);
-    return memcmp((const char *)tensor + shape, (const char *)(tensor - 1) + shape,
-                  sizeof *tensor - shape) == 0;
+    return repeats_bytes(tensor, offsetof(quern_tensor, dtype), sizeof *tensor);
 }
 
 static bool shares_plan(const struct batch *batch, size_t index)
 {
     const struct call *call = batch->call;
     return index && batch->tasks[batch->task_count - 1].rows < INT32_MAX &&
-           repeats_shape(&call->srcs[index]) && (call->batch || repeats_shape(&call->dsts[index]));
+           repeats_shape(&call->srcs[index]) &&
+           (call->batch || repeats_shape(&call->dsts[index])) &&
+           (!call->regions || repeats_bytes(&call->regions[index], 0, sizeof(quern_region)));
 }
 
 static quern_status start_task(struct batch *batch, size_t index)

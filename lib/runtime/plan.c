@@ -17,6 +17,7 @@ quern_status quern_plan_describe(const struct call *call, size_t index, quern_pl
 {
     plan->operation = call->operation;
     plan->context = call->context;
+    plan->frames = 1;
     plan->table_bytes = plan->table_cost = 0;
     return call->operation->describe(call, index, plan);
 }
@@ -63,7 +64,8 @@ quern_status quern_plan_check_data(const struct plan_job *job)
     const quern_plan *plan = job->plan;
     if (!job->n || !plan->image.rows)
         return QUERN_OK;
-    return quern_check_data(&plan->src, job->n, job->src, &plan->dst, job->n, job->dst);
+    return quern_check_data(&plan->src, job->n, job->src, &plan->dst,
+                            saturating_mul(ceil_div(job->n, plan->frames), plan->frames), job->dst);
 }
 
 /* Checks one run's arguments, and gives its work. */

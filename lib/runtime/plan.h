@@ -17,8 +17,10 @@ struct call {
     const quern_tensor *srcs, *dsts;
     const void *params;
     const char *noun; /* what messages call one of the `count`; NULL if there is only ever one */
-    /* If not NULL, there is one destination, with this view, and source i goes to its image i. */
+    /* If not NULL, there is one destination, with this view, and the sources fill it in equal
+     * parts. */
     const struct view *batch;
+    const quern_region *regions; /* one for each source; or NULL */
 };
 
 /* The first member of an operation's own struct, which its tables follow in one block. */
@@ -26,6 +28,7 @@ struct quern_plan {
     const struct operation *operation;
     quern_context *context;
     struct view src, dst;
+    int64_t frames;    /* a destination holds a multiple of this many images */
     struct task image; /* the work of one image; no rows if there are no channels */
     int64_t table_bytes, table_cost;
     range_fn *run; /* its job is a struct plan_job */
@@ -45,7 +48,8 @@ struct operation {
                         /* Checks what all of the call's sources share. Optional. */
     quern_status (*check_options)(struct call *call);
     /* Fills its struct in for one of the call's sources, but for `operation` and `context`, which
-     * are set, and `table_bytes` and `table_cost`, which are 0. It may be moved until it is built.
+     * are set, `frames`, which is 1, and `table_bytes` and `table_cost`, which are 0. It may be
+     * moved until it is built.
      */
     quern_status (*describe)(const struct call *call, size_t index, quern_plan *plan);
     /* For a plan that has rows: fills `table_bytes` from a cache line on, and chooses the kernels.

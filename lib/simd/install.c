@@ -17,8 +17,9 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_convolve_floats)(kernels);
     TIERED(quern_install_convolve_bytes)(kernels);
     TIERED(quern_install_bands)(kernels);
+    TIERED(quern_install_alpha)(kernels);
     TIERED(quern_install_casts)(kernels);
-TIERED(quern_install_normalize)(kernels);
+    TIERED(quern_install_normalize)(kernels);
     TIERED(quern_install_copies)(kernels);
 #endif
 }

@@ -29,6 +29,7 @@ vector_sources = picking_sources + files(
   'two_tap/blend_64.c',
   'convolution/convolve_bytes.c',
   'convolution/convolve_floats.c',
+  'pixels/alpha.c',
   'pixels/cast.c',
   'pixels/normalize.c',
   'copy/copies.c',

@@ -2,7 +2,7 @@
 examples = meson.project_source_root() / 'docs/examples'
 
 # The expected outputs come from models of the arithmetic in numpy, never from Quern.
-foreach name : ['first_resize', 'server', 'own_pool', 'tflite_operator']
+foreach name : ['first_resize', 'server', 'own_pool', 'tflite_operator', 'recipes']
   example = executable(name, examples / name + '.c',
     dependencies: [quern_dep, dependency('threads')])
   test(name, find_program('prints.sh'), args: [files(name + '.txt'), example], suite: 'examples')

@@ -18,13 +18,14 @@
 
 enum { MAX_PAIRS = 3, MAX_CONTEXTS = 5, MAX_ALLOCATION = 2 << 20 };
 
-enum operation { RESIZE, BATCH, UNFOLD, PREPROCESS, CONVERSIONS, OPERATION_COUNT };
+enum operation { RESIZE, BATCH, UNFOLD, PREPROCESS, CONVERSIONS, REGIONS, OPERATION_COUNT };
 enum way { AT_ONCE, PLANNED, IN_PARTS, WAY_COUNT };
 
 struct call {
     enum operation operation;
     size_t src_count, dst_count;
     quern_tensor srcs[MAX_PAIRS], dsts[MAX_PAIRS];
+    quern_region regions[MAX_PAIRS];
     quern_resize_params resize;
     quern_unfold_params unfold;
     quern_preprocess_params preprocess;
@@ -106,6 +107,22 @@ static void take_preprocess(struct input *input, struct call *call)
         call->srcs[i] = take_tensor(input);
 }
 
+static void take_regions(struct input *input, struct call *call)
+{
+    call->preprocess = take_preprocess_params(input);
+    call->src_count = call->dst_count = (size_t)take_choice(input, MAX_PAIRS + 1);
+    const int64_t block = 4; /* whatever the plausible patches and merge */
+    for (size_t i = 0; i < call->src_count; i++) {
+        quern_tensor like = call->srcs[i] = take_tensor(input);
+        like.dtype = take_choice(input, 2) ? QUERN_F32 : QUERN_U8;
+        like.c = take_choice(input, 2) ? like.c : 3;
+        like.n += call->preprocess.frames == 2 && like.n < 8 ? like.n & 1 : 0;
+        int64_t h = block * (1 + take_choice(input, 8));
+        call->dsts[i] = take_tensor_like(input, &like, h, block * (1 + take_choice(input, 80)));
+        call->regions[i] = take_region(input);
+    }
+}
+
 /* ---- Making it ---- */
 
 static quern_status call_at_once(quern_context *context, const struct call *call, uint64_t *hash)
@@ -117,8 +134,12 @@ static quern_status call_at_once(quern_context *context, const struct call *call
     if (call->operation == UNFOLD)
         return quern_unfold(context, call->srcs, call->dsts, &call->unfold);
     quern_placement *places = calloc(call->src_count, sizeof *places);
-    quern_status status = quern_preprocess(context, call->src_count, call->srcs, call->dsts,
-                                           &call->preprocess, places);
+    quern_status status =
+        call->operation == REGIONS
+            ? quern_preprocess_batch(context, call->src_count, call->srcs, call->dsts,
+                                     call->regions, &call->preprocess, places)
+            : quern_preprocess(context, call->src_count, call->srcs, call->dsts, &call->preprocess,
+                               places);
     for (size_t i = 0; i < call->src_count; i++)
         *hash = 31 * *hash +
                 (uint64_t)(places[i].top + 3 * places[i].left + 5 * places[i].h + 7 * places[i].w);
@@ -221,6 +242,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     case CONVERSIONS: convert(&input); return 0;
     case UNFOLD: take_unfold(&input, &call); break;
     case PREPROCESS: take_preprocess(&input, &call); break;
+    case REGIONS: take_regions(&input, &call); break;
     default: take_resizes(&input, &call); break;
     }
     compare_ways(&input, &call);

@@ -146,6 +146,28 @@ quern_tensor take_tensor(struct input *input)
 
 /* ---- Parameters ---- */
 
+static quern_box take_box(struct input *input)
+{
+    if (!take_seldom(input))
+        return (quern_box){0};
+    double edges[4];
+    for (int i = 0; i < 4; i++)
+        edges[i] = take_real(input, (i < 2 ? 0 : edges[i - 2]) + take_choice(input, 24) / 4.0);
+    return (quern_box){edges[0], edges[1], edges[2], edges[3]};
+}
+
+quern_region take_region(struct input *input)
+{
+    quern_region region = {.box = take_box(input)};
+    if (take_choice(input, 2))
+        return region;
+    region.top = take_whole(input, take_choice(input, 32) - 16);
+    region.left = take_whole(input, take_choice(input, 32) - 16);
+    region.h = take_whole(input, take_size(input));
+    region.w = take_whole(input, take_size(input));
+    return region;
+}
+
 quern_resize_params take_resize_params(struct input *input)
 {
     quern_resize_params params = {0};
@@ -157,7 +179,9 @@ quern_resize_params take_resize_params(struct input *input)
     params.scale_h = take_factor(input);
     params.scale_w = take_factor(input);
     params.antialias = (int32_t)take_whole(input, take_seldom(input));
-    params.reserved[7] = (uint64_t)take_whole(input, 0);
+    params.box = take_box(input);
+    params.premultiply = take_seldom(input);
+    params.reserved[6] = (uint32_t)take_whole(input, 0);
     return params;
 }
 
@@ -179,9 +203,6 @@ quern_preprocess_params take_preprocess_params(struct input *input)
     params.fit = (quern_fit)take_enum(input, 0, QUERN_FIT_CENTER_CROP_FLOOR);
     params.swap_red_blue = (int32_t)take_whole(input, take_seldom(input));
     params.short_side = take_whole(input, take_seldom(input) ? take_choice(input, 256) : 0);
-    /* Some arithmetics walk the whole resized side, of which a crop may keep a few pixels. */
-    if (params.short_side > 256 && params.short_side <= 1 << 24 && params.resize.compat)
-        params.short_side = 256;
     params.pixel_scale = take_factor(input);
     bool divides = take_choice(input, 2);
     for (int i = 0; i < 4; i++) {
@@ -189,6 +210,15 @@ quern_preprocess_params take_preprocess_params(struct input *input)
         params.std[i] = (float)take_real(input, divides ? (1 + take_choice(input, 50)) / 10.0 : 0);
         params.pad_value[i] = (float)take_real(input, take_choice(input, 256));
     }
-    params.reserved[7] = (uint64_t)take_whole(input, 0);
+    params.pad_is_real = take_seldom(input);
+    params.resize_in_floats = take_seldom(input);
+    params.composite = take_seldom(input);
+    for (int i = 0; i < 3; i++)
+        params.background[i] = (float)take_real(input, take_choice(input, 256));
+    int32_t *const counts[] = {&params.patch_h, &params.patch_w, &params.merge, &params.frames};
+    const bool patches = take_seldom(input);
+    for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++)
+        *counts[i] = (int32_t)take_whole(input, patches ? 1 + take_choice(input, 2) : 0);
+    params.reserved[1] = (uint64_t)take_whole(input, 0);
     return params;
 }

@@ -21,6 +21,7 @@ quern_tensor take_tensor_like(struct input *input, const quern_tensor *like, int
 /* Often in a simple ratio to `other`. */
 int64_t take_side(struct input *input, int64_t other);
 
+quern_region take_region(struct input *input);
 quern_resize_params take_resize_params(struct input *input);
 quern_unfold_params take_unfold_params(struct input *input);
 quern_preprocess_params take_preprocess_params(struct input *input);

@@ -7,7 +7,15 @@
 
 enum { MAX_IMAGES = 400, PARTS = 3 };
 
-enum operation { RESIZE, RESIZE_BATCH, PREPROCESS, UNFOLD, PLAN_RESIZE, PLAN_UNFOLD, PLAN_PREPROCESS };
+enum operation {
+    RESIZE,
+    RESIZE_BATCH,
+    PREPROCESS,
+    UNFOLD,
+    PLAN_RESIZE,
+    PLAN_UNFOLD,
+    PLAN_PREPROCESS
+};
 
 struct job {
     enum operation operation;
@@ -27,7 +35,9 @@ static const struct job jobs[] = {
     {.operation = PLAN_RESIZE, .filter = QUERN_BILINEAR, .layout = QUERN_NCHW},
     {.operation = PLAN_RESIZE, .filter = QUERN_BOX, .layout = QUERN_NHWC},
     {.operation = PLAN_RESIZE, .filter = QUERN_BICUBIC, .layout = QUERN_NHWC, .in_parts = true},
-    {.operation = PLAN_PREPROCESS, .filter = QUERN_BICUBIC, .layout = QUERN_NHWC},{.operation = PLAN_PREPROCESS, .layout = QUERN_NCHW, .in_parts = true},{.operation = PLAN_UNFOLD, .layout = QUERN_NCHW},
+    {.operation = PLAN_PREPROCESS, .filter = QUERN_BICUBIC, .layout = QUERN_NHWC},
+    {.operation = PLAN_PREPROCESS, .layout = QUERN_NCHW, .in_parts = true},
+    {.operation = PLAN_UNFOLD, .layout = QUERN_NCHW},
     {.operation = PLAN_UNFOLD, .layout = QUERN_NHWC, .in_parts = true},
 };
 
@@ -58,8 +68,9 @@ static quern_status make_plan(quern_context *context, const struct job *job, que
 {
     quern_resize_params params = {.filter = job->filter};
     if (job->operation == PLAN_PREPROCESS)
-return quern_plan_preprocess(context, &job->src.tensor, &job->dst.tensor, &(quern_preprocess_params){.resize = params}, NULL, plan);
-return job->operation == PLAN_RESIZE
+        return quern_plan_preprocess(context, &job->src.tensor, &job->dst.tensor, NULL,
+                                     &(quern_preprocess_params){.resize = params}, NULL, plan);
+    return job->operation == PLAN_RESIZE
                ? quern_plan_resize(context, &job->src.tensor, &job->dst.tensor, &params, plan)
                : quern_plan_unfold(context, &job->src.tensor, &job->dst.tensor, &windows, plan);
 }

@@ -257,3 +257,19 @@ quern_tensor one_image(const struct held *held, int64_t index)
     image.data = (uint8_t *)image.data + index * held->strides[N];
     return image;
 }
+
+/* zlib's, which the cross build and the emulated machine do not have. */
+uint32_t crc32_of(const quern_tensor *array)
+{
+    static uint32_t table[256];
+    for (uint32_t byte = 0; !table[255]; byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xEDB88320 : 0);
+    }
+    const uint8_t *bytes = array->data;
+    uint32_t crc = UINT32_MAX;
+    for (int64_t left = element_count(array) * item_bytes(array->dtype); left > 0; left--)
+        crc = crc >> 8 ^ table[(crc ^ *bytes++) & 0xFF];
+    return ~crc;
+}

@@ -27,6 +27,8 @@ int64_t first_difference(const quern_tensor *a, const quern_tensor *b);
 void assert_same(const quern_tensor *got, const quern_tensor *wanted, const char *way,
                  const char *what);
 
+uint32_t crc32_of(const quern_tensor *array);
+
 enum spacing {
     DENSE,
     PADDED,   /* a view into a tensor that is a little larger on every axis */

@@ -14,6 +14,7 @@ resize_oracle_dep = declare_dependency(
 
 resize_tests = executable('test_resize',
   'test_accuracy.c',
+  'test_boxes.c',
   'test_conversions.c',
   'test_refusals.c',
   'test_reported.c',

@@ -14,16 +14,23 @@ struct position {
     double above, step, below;
 };
 
-static struct position position_of(quern_coords coords, int64_t n, int64_t m, double factor,
-                                   int64_t i)
+/* The part of an axis that is resized. */
+struct extent {
+    double begin, length;
+};
+
+static struct position position_of(quern_coords coords, struct extent extent, int64_t m,
+                                   double factor, int64_t i)
 {
-    if (coords == QUERN_ALIGN_CORNERS)
-        return (struct position){(double)(i * (n - 1)), 0, (double)max64(m - 1, 1)};
-    double in = factor > 0 ? 1 : (double)n;
+    double in = factor > 0 ? 1 : extent.length;
     double out = factor > 0 ? factor : (double)m;
+    struct position p = {(double)(2 * i + 1) * in - out, 2 * in, 2 * out};
+    if (coords == QUERN_ALIGN_CORNERS)
+        p = (struct position){(double)i * fmax(extent.length - 1, 0), 0, (double)max64(m - 1, 1)};
     if (coords == QUERN_ASYMMETRIC)
-        return (struct position){(double)i * in, in, out};
-    return (struct position){(double)(2 * i + 1) * in - out, 2 * in, 2 * out};
+        p = (struct position){(double)i * in, in, out};
+    p.above += extent.begin * p.below;
+    return p;
 }
 
 static double kernel(quern_filter filter, double u, double a)
@@ -95,13 +102,14 @@ static double sum_taps(const struct trial *trial, const quern_tensor *src, int64
 }
 
 static struct taps *axis_taps(const quern_resize_params *params, int64_t n, int64_t m,
-                              double factor)
+                              double factor, double begin, double end)
 {
+    struct extent extent = {begin, end > 0 ? end - begin : (double)n};
     struct taps *taps = calloc((size_t)m, sizeof *taps);
     if (params->compat == QUERN_COMPAT_PYTORCH && antialiases(params) && n == m)
         factor = 0;
     for (int64_t i = 0; i < m; i++)
-        taps[i] = taps_at(params, position_of(params->coords, n, m, factor, i), n);
+        taps[i] = taps_at(params, position_of(params->coords, extent, m, factor, i), n);
     return taps;
 }
 
@@ -118,8 +126,10 @@ quern_tensor exact_resize(const struct trial *trial, const quern_tensor *src)
     quern_tensor dst = trial->dst.shape;
     dst.dtype = QUERN_F64;
     dst = new_array(&dst);
-    struct taps *rows = axis_taps(params, src->h, dst.h, params->scale_h);
-    struct taps *columns = axis_taps(params, src->w, dst.w, params->scale_w);
+    struct taps *rows =
+        axis_taps(params, src->h, dst.h, params->scale_h, params->box.top, params->box.bottom);
+    struct taps *columns =
+        axis_taps(params, src->w, dst.w, params->scale_w, params->box.left, params->box.right);
     double border = nearest_in(src->dtype, params->border_value);
     for (int64_t i = 0; i < element_count(&dst); i++) {
         int64_t pixel = i / dst.c;

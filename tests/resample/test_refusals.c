@@ -107,13 +107,28 @@ Test(refusals, bad_parameters)
     REFUSES(QUERN_U8, INVALID, "params.coords is -1", c.params.coords = -1);
     REFUSES(QUERN_U8, INVALID, "params.compat is 10", c.params.compat = 10);
     REFUSES(QUERN_U8, INVALID, "params.border is 2", c.params.border = 2);
-    REFUSES(QUERN_U8, INVALID, "params.reserved[7] is 3", c.params.reserved[7] = 3);
+    REFUSES(QUERN_U8, INVALID, "params.reserved[6] is 3", c.params.reserved[6] = 3);
     REFUSES(QUERN_U8, INVALID, "params.scale_h is -2", c.params.scale_h = -2);
     REFUSES(QUERN_U8, INVALID, "params.scale_w is nan", c.params.scale_w = NAN);
     REFUSES(QUERN_U8, INVALID, "border_value is 256; u8 holds", c.params.border_value = 256);
     REFUSES(QUERN_I8, INVALID, "border_value is 0.5", c.params.border_value = 0.5);
     REFUSES(QUERN_I32, INVALID, "border_value is nan", c.params.border_value = NAN);
     REFUSES(QUERN_F16, INVALID, "border_value is 70000", c.params.border_value = 70000);
+}
+
+Test(refusals, bad_boxes_and_alpha)
+{
+    static const quern_box boxes[] = {{-1, 0, 2, 2},      {0, 0, 5.5, 4}, {0, 0, 5, 4.01},
+                                      {2, 1, 2, 3},       {1, 3, 2, 2},   {0, NAN, 1, 1},
+                                      {0, 0, INFINITY, 1}};
+    for (size_t i = 0; i < COUNT_OF(boxes); i++)
+        REFUSES(QUERN_U8, INVALID, "it must have an area, within w 5 and h 4",
+                c.params.box = boxes[i]);
+    REFUSES(QUERN_U8, UNSUPPORTED, "compat opencv takes only whole pixels",
+            c.params.compat = QUERN_COMPAT_OPENCV, c.params.box = (quern_box){0, 0.5, 2, 2});
+    REFUSES(QUERN_I8, UNSUPPORTED, "premultiply is set for i8", c.params.premultiply = 1);
+    REFUSES(QUERN_U8, UNSUPPORTED, "with a scale of 2", c.params.premultiply = 1,
+            c.src.scale = c.dst.scale = 2);
 }
 
 Test(refusals, do_not_depend_on_the_floating_point_mode)
@@ -178,8 +193,8 @@ static const struct combination {
 #define ALL "1234567890"
     {QUERN_COMPAT_NONE, NEAREST, ALL, "0123"},
     {QUERN_COMPAT_NONE, BILINEAR, "12345678", "0123"},
-    {QUERN_COMPAT_NONE, "2", "12367", "0123"},
-    {QUERN_COMPAT_NONE, "34", "12367", "01"},
+    {QUERN_COMPAT_NONE, "2", "123678", "0123"},
+    {QUERN_COMPAT_NONE, "34", "123678", "01"},
     {QUERN_COMPAT_PYTORCH, NEAREST, ALL, "013"},
     {QUERN_COMPAT_PYTORCH, "02", "12", "012"},
     {QUERN_COMPAT_PYTORCH, "3", "12", "01"},
@@ -240,7 +255,9 @@ Test(refusals, one_bad_pair_is_named_and_stops_the_batch)
     dsts[1].data = neighbour;
     srcs[1].w = 0;
     EXPECT_REFUSED(quern_resize_batch(NULL, 2, srcs, dsts, NULL), INVALID, "pair 1: src.w is 0");
+    cr_expect_eq(quern_last_error_index(), 1);
     EXPECT_REFUSED(quern_resize_batch(NULL, 2, NULL, dsts, NULL), INVALID, "srcs is NULL");
+    cr_expect_eq(quern_last_error_index(), -1);
     EXPECT_REFUSED(quern_resize_batch(NULL, 2, srcs, NULL, NULL), INVALID, "dsts is NULL");
     EXPECT_REFUSED(quern_resize_batch(NULL, SIZE_MAX, srcs, dsts, NULL), QUERN_TOO_LARGE,
                    "count is");

@@ -106,6 +106,13 @@ Test(reported, pixels_that_overlap)
     }
 }
 
+Test(reported, sixteen_bits_take_every_filter)
+{
+    const uint16_t depths[] = {700, 702, 704, 706, 708, 710};
+    EXPECT_LINE(QUERN_U16, (quern_resize_params){.filter = QUERN_BICUBIC}, depths, 6, 701, 705,
+                709);
+}
+
 Test(reported, rounding)
 {
     quern_resize_params nearest_corners = {.filter = QUERN_NEAREST, .coords = QUERN_ALIGN_CORNERS};

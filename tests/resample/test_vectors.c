@@ -68,37 +68,6 @@ static struct trial parse_row(char *line, uint32_t *crc)
     return trial;
 }
 
-static quern_tensor recorded_input(const struct trial *trial)
-{
-    quern_tensor array = new_array(&trial->src.shape);
-    int64_t element_size = item_bytes(array.dtype);
-    int64_t shift = 64 - 8 * element_size + (array.dtype == QUERN_I32 ? 8 : 0);
-    uint64_t state = trial->seed;
-    uint8_t *to = array.data;
-    for (int64_t left = element_count(&array); left > 0; left--) {
-        int64_t value = (int64_t)random_bits(&state) >> shift;
-        for (int64_t i = 0; i < element_size; i++)
-            *to++ = (uint8_t)(value >> 8 * i);
-    }
-    return array;
-}
-
-/* zlib's, which the cross build and the emulated machine do not have. */
-static uint32_t crc32_of(const quern_tensor *array)
-{
-    static uint32_t table[256];
-    for (uint32_t byte = 0; !table[255]; byte++) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; bit++)
-            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xEDB88320 : 0);
-    }
-    const uint8_t *bytes = array->data;
-    uint32_t crc = UINT32_MAX;
-    for (int64_t left = element_count(array) * item_bytes(array->dtype); left > 0; left--)
-        crc = crc >> 8 ^ table[(crc ^ *bytes++) & 0xFF];
-    return ~crc;
-}
-
 /* Gives the number of runs. Results after the first are compared with it, which is quicker. */
 static int check_row(char *line, int number, quern_context **contexts, int count)
 {

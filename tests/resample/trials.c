@@ -111,6 +111,19 @@ static void draw_sizes(uint64_t *state, struct trial *trial)
              trial->params.coords, &src->h, &dst->h);
 }
 
+quern_box random_box(uint64_t *state, const quern_tensor *image, bool whole_pixels)
+{
+    double edges[4];
+    for (int i = 0; i < 2; i++) {
+        const double side = (double)(i ? image->h : image->w);
+        edges[i] = one_in(state, 5) ? 0 : random_real(state, 0, 0.6 * side);
+        edges[i + 2] = one_in(state, 5) ? side : random_real(state, edges[i] + 0.01, side);
+    }
+    if (whole_pixels)
+        return (quern_box){floor(edges[0]), floor(edges[1]), ceil(edges[2]), ceil(edges[3])};
+    return (quern_box){edges[0], edges[1], edges[2], edges[3]};
+}
+
 /* ---- Parameters ---- */
 
 static double random_stored_value(uint64_t *state, quern_dtype dtype)
@@ -276,6 +289,21 @@ quern_tensor source_of(const struct trial *trial)
     return random_array(&trial->src.shape, trial->content, trial->seed);
 }
 
+quern_tensor recorded_input(const struct trial *trial)
+{
+    quern_tensor array = new_array(&trial->src.shape);
+    int64_t element_size = item_bytes(array.dtype);
+    int64_t shift = 64 - 8 * element_size + (array.dtype == QUERN_I32 ? 8 : 0);
+    uint64_t state = trial->seed;
+    uint8_t *to = array.data;
+    for (int64_t left = element_count(&array); left > 0; left--) {
+        int64_t value = (int64_t)random_bits(&state) >> shift;
+        for (int64_t i = 0; i < element_size; i++)
+            *to++ = (uint8_t)(value >> 8 * i);
+    }
+    return array;
+}
+
 quern_tensor run_trial(quern_context *context, const struct trial *trial, const quern_tensor *src)
 {
     struct held from = hold_operand(&trial->src, src, trial->seed);
@@ -326,6 +354,8 @@ static void describe_params(const quern_resize_params *params)
            quern_framework(params->compat)->name, quern_filter_traits(params->filter)->name,
            params->coords, params->antialias, params->border, params->border_value, params->scale_h,
            params->scale_w);
+    APPEND(", box %.17g %.17g %.17g %.17g", params->box.left, params->box.top, params->box.right,
+           params->box.bottom);
 }
 
 static void describe_operand(const char *role, const struct operand *operand)

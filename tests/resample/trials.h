@@ -27,7 +27,7 @@ struct trial {
 
 /* One row of a framework's table, with one of its dtypes. */
 struct kind {
-quern_compat compat;
+    quern_compat compat;
     const struct arithmetic *row;
     quern_dtype dtype;
 };
@@ -44,6 +44,9 @@ struct trial plain_trial(quern_dtype dtype, quern_resize_params params, int64_t 
 
 struct held hold_operand(const struct operand *operand, const quern_tensor *values, uint64_t seed);
 quern_tensor source_of(const struct trial *trial);
+/* The source of a recorded result; see README.md. */
+quern_tensor recorded_input(const struct trial *trial);
+quern_box random_box(uint64_t *state, const quern_tensor *image, bool whole_pixels);
 quern_tensor run_trial(quern_context *context, const struct trial *trial, const quern_tensor *src);
 
 enum { MAX_IMAGES = 3 };

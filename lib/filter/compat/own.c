@@ -121,7 +121,14 @@ static const struct arithmetic rows[] = {
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
      .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first,
      .adjust = widen_to_requantize},
+    /* Float sums have no bits to spare for requantizing 16. */
+    {BICUBIC, U16, ANY_COORDS, SCALES | COPIES_UNSCALED | BORDERS,
+     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
+    {BILINEAR | BICUBIC | LANCZOS3 | BOX, U16, ONLY_HALF_PIXEL,
+     SCALES | COPIES_UNSCALED | ANTIALIASED,
+     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
 };
 /* clang-format on */
 
-const struct framework quern_own = {"none", rows, COUNT_OF(rows), .round_size = floor};
+const struct framework quern_own = {"none", rows, COUNT_OF(rows), .boxes = BOXES_EXACT,
+                                    .round_size = floor};

@@ -68,5 +68,7 @@ static const struct arithmetic rows_13[] = {
      .window = quern_pillow_window, .sum = SUM_FIXED22, .horizontal_first = horizontal_first_in_13},
 };
 
-const struct framework quern_pillow_12 = {"pillow", rows_12, COUNT_OF(rows_12), .always_antialiases = true};
-const struct framework quern_pillow_13 = {"pillow_13", rows_13, COUNT_OF(rows_13), .always_antialiases = true};
+const struct framework quern_pillow_12 = {"pillow", rows_12, COUNT_OF(rows_12),
+                                          .always_antialiases = true, .boxes = BOXES_IN_FLOATS};
+const struct framework quern_pillow_13 = {"pillow_13", rows_13, COUNT_OF(rows_13),
+                                          .always_antialiases = true, .boxes = BOXES_IN_FLOATS};

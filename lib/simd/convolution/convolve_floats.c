@@ -10,8 +10,7 @@ struct float_block {
 };
 
 ALWAYS_INLINE void add_taps(struct float_block block, vec_f32 *sums, const uint8_t *src,
-                                 int64_t tap_stride, const float *weights, int64_t count,
-                                 int64_t bytes)
+                            int64_t tap_stride, const float *weights, int64_t count, int64_t bytes)
 {
     const int per_load = (int)max64(parts_of(block.dtype), 1);
     for (int64_t j = 0; j < count; j++, src += tap_stride) {
@@ -37,10 +36,10 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
     for (int i = 0; i < block.parts; i++)
         sums[i] = vec_splat_f32(window.bias);
     add_taps(block, sums, src, job->tap_stride, weights, min64(window.count, PARTIAL_SUM),
-                  elements * element_size);
+             elements * element_size);
     for (int64_t j = PARTIAL_SUM; j < window.count; j += PARTIAL_SUM) {
         add_taps(block, lost, src + j * job->tap_stride, job->tap_stride, weights + j,
-                      min64(window.count - j, PARTIAL_SUM), elements * element_size);
+                 min64(window.count - j, PARTIAL_SUM), elements * element_size);
         UNROLLED
         for (int i = 0; i < block.parts; i++) {
             vec_f32 total = sums[i] + lost[i];
@@ -83,10 +82,12 @@ ALWAYS_INLINE void convolve_from(quern_dtype dtype, const struct convolution *jo
 
 static void convolve_float(const struct convolution *job)
 {
-    assert(job->elements > 0 && (dtype_bytes(job->dtype) == 1 || holds_floats(job->dtype)));
-switch (job->dtype) {
+    assert(job->elements > 0 &&
+           (dtype_bytes(job->dtype) == 1 || job->dtype == QUERN_U16 || holds_floats(job->dtype)));
+    switch (job->dtype) {
     case QUERN_U8: convolve_from(QUERN_U8, job); break;
     case QUERN_I8: convolve_from(QUERN_I8, job); break;
+    case QUERN_U16: convolve_from(QUERN_U16, job); break;
     case QUERN_F16: convolve_from(QUERN_F16, job); break;
     case QUERN_BF16: convolve_from(QUERN_BF16, job); break;
     default: convolve_from(QUERN_F32, job); break;

@@ -5,7 +5,7 @@
 
 /* `plain` promises a step of 1, and spares the division. */
 ALWAYS_INLINE void cast_as(quern_dtype dtype, bool plain, struct cast how, uint8_t *dst,
-                             const float *src, int64_t count)
+                           const float *src, int64_t count)
 {
     const int element_size = dtype_bytes(dtype);
     for (int64_t x = 0; x < count; x += VEC_BYTES / element_size) {
@@ -21,8 +21,8 @@ ALWAYS_INLINE void cast_as(quern_dtype dtype, bool plain, struct cast how, uint8
         if (dtype == QUERN_F16)
             packed = vec_pack_f16(values[0], values[1]);
         else
-            packed = vec_collect(element_size == 1 ? pack_integers(dtype, levels)
-                                                   : pack_floats(dtype, values),
+            packed = vec_collect(holds_floats(dtype) ? pack_floats(dtype, values)
+                                                     : pack_integers(dtype, levels),
                                  parts_of(dtype));
         store_run(dst + x * element_size, packed, (count - x) * element_size);
     }
@@ -35,6 +35,8 @@ static void cast_from_floats(const struct cast *how, void *dst, const float *src
         cast_as(QUERN_F16, true, *how, dst, src, count);
     else if (how->dtype == QUERN_BF16)
         cast_as(QUERN_BF16, true, *how, dst, src, count);
+    else if (how->dtype == QUERN_U16)
+        cast_as(QUERN_U16, false, *how, dst, src, count);
     else if (how->dtype == QUERN_I8)
         cast_as(QUERN_I8, false, *how, dst, src, count);
     else if (how->step == 1)
@@ -60,6 +62,7 @@ static void cast_to_floats(quern_dtype dtype, float *dst, const uint8_t *src, in
     switch (dtype) {
     case QUERN_U8: cast_from(QUERN_U8, dst, src, count); break;
     case QUERN_I8: cast_from(QUERN_I8, dst, src, count); break;
+    case QUERN_U16: cast_from(QUERN_U16, dst, src, count); break;
     case QUERN_F16: cast_from(QUERN_F16, dst, src, count); break;
     default: cast_from(QUERN_BF16, dst, src, count); break;
     }

@@ -51,6 +51,22 @@ struct normalizer {
     } planar;
 };
 
+/* Pixels of 2 or 4 channels, end to end, of which the last is alpha. u16 is only composited. */
+struct alpha {
+    quern_dtype dtype; /* u8, u16 or f32 */
+    int64_t channels;
+    float opaque;
+    float background[RGB];
+};
+
+/* (colour * alpha + background * (opaque - alpha)) / opaque, to the nearest; alpha stays. Over
+ * black this premultiplies. It reads nothing beyond the pixels, may write their slack, and `dst`
+ * may be `src`. */
+typedef void composite_fn(const struct alpha *how, uint8_t *dst, const uint8_t *src,
+                          int64_t pixels);
+/* colour * opaque / alpha. u8 rounds down, and stays where alpha is 0; f32 is 0 there and below. */
+typedef void unpremultiply_fn(const struct alpha *how, uint8_t *row, int64_t pixels);
+
 /* Sources are rows in scratch, with ROW_SLACK bytes after them, unless a comment says otherwise. */
 struct pixel_kernels {
     /* `dst` may be `src`. */
@@ -60,8 +76,25 @@ struct pixel_kernels {
     /* Only FORMULA_PLANAR has use for the stride. */
     void (*normalize)(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,
                       const uint8_t *src, int64_t pixels);
+    /* For any pixels, and for those of four u8. */
+    composite_fn *composite, *composite_rgba;
+    unpremultiply_fn *unpremultiply, *unpremultiply_rgba;
     bool has_fast_formulas;
 };
+
+static inline composite_fn *composite_for(const struct pixel_kernels *kernels,
+                                          const struct alpha *how)
+{
+    return how->dtype == QUERN_U8 && how->channels == 4 ? kernels->composite_rgba
+                                                        : kernels->composite;
+}
+
+static inline unpremultiply_fn *unpremultiply_for(const struct pixel_kernels *kernels,
+                                                  const struct alpha *how)
+{
+    return how->dtype == QUERN_U8 && how->channels == 4 ? kernels->unpremultiply_rgba
+                                                        : kernels->unpremultiply;
+}
 
 /* Chooses the fastest formula that makes pixels. */
 void quern_prepare_normalizer(const struct pixel_kernels *kernels, struct normalizer *how);

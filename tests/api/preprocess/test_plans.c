@@ -24,13 +24,14 @@ static void compare_plan(uint64_t *state, struct preprocess_trial trial)
     quern_placement place;
     quern_plan *plan = NULL;
     from.data = to.data = NULL;
-    ASSERT_OK(quern_plan_preprocess(NULL, &from, &to, &trial.params, &place, &plan));
+    ASSERT_OK(quern_plan_preprocess(NULL, &from, &to, NULL, &trial.params, &place, &plan));
     cr_assert_arr_eq(&place, places, sizeof place);
     const int64_t parts = one_in(state, 2) ? 0 : random_between(state, 1, 9);
     if (!parts)
         ASSERT_OK(quern_plan_run(plan, shape.n, src.tensor.data, dst.tensor.data));
     for (int64_t part = parts; part--;)
-        ASSERT_OK(quern_plan_run_part(plan, shape.n, src.tensor.data, dst.tensor.data, part, parts));
+        ASSERT_OK(
+            quern_plan_run_part(plan, shape.n, src.tensor.data, dst.tensor.data, part, parts));
     quern_plan_destroy(plan);
     release(&src);
     quern_tensor got = collect(&dst);
@@ -44,7 +45,8 @@ Test(plans, give_the_bytes_of_a_call_whole_or_in_parts)
 {
     uint64_t state = 61;
     for (int i = 0; i < 400; i++)
-        compare_plan(&state, random_preprocess_trial(&state, i / 2 % 2 ? QUERN_F32 : QUERN_I8, i % 2 ? QUERN_NCHW : QUERN_NHWC));
+        compare_plan(&state, random_preprocess_trial(&state, i / 2 % 2 ? QUERN_F32 : QUERN_I8,
+                                                     i % 2 ? QUERN_NCHW : QUERN_NHWC));
 }
 
 Test(plans, refuse_what_a_call_would)
@@ -53,9 +55,13 @@ Test(plans, refuse_what_a_call_would)
     quern_tensor batch = {NULL, QUERN_F32, QUERN_NCHW, .n = 1, .c = 3, .h = 4, .w = 4};
     quern_plan *plan = (quern_plan *)&image;
     const quern_status invalid = QUERN_INVALID_ARGUMENT;
-    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, &batch, NULL, NULL, &plan), invalid, "image.n is 2");
+    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, &batch, NULL, NULL, NULL, &plan), invalid,
+                   "must equal image.n, 2");
     cr_expect_null(plan);
-    EXPECT_REFUSED(quern_plan_preprocess(NULL, NULL, &batch, NULL, NULL, &plan), invalid, "image is NULL");
-    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, NULL, NULL, NULL, &plan), invalid, "batch is NULL");
-    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, &batch, NULL, NULL, NULL), invalid, "plan is NULL");
+    EXPECT_REFUSED(quern_plan_preprocess(NULL, NULL, &batch, NULL, NULL, NULL, &plan), invalid,
+                   "image is NULL");
+    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, NULL, NULL, NULL, NULL, &plan), invalid,
+                   "dst is NULL");
+    EXPECT_REFUSED(quern_plan_preprocess(NULL, &image, &batch, NULL, NULL, NULL, NULL), invalid,
+                   "plan is NULL");
 }

@@ -57,14 +57,19 @@ Test(refusals, one_bad_image_is_named_by_its_index)
     REFUSES(INVALID, "image 0: image.c is 3; it must equal batch.c, 1", c.batch.c = 1);
     REFUSES(INVALID, "image 2: image.scale is 0.5", c.images[2].scale = 0.5F);
     REFUSES(INVALID, "image 2: image.data (", c.images[2].data = c.batch.data);
-    REFUSES(UNSUPPORTED, "image 1: image.dtype is i16; it must be u8 or f32",
+    REFUSES(UNSUPPORTED, "image 1: image.dtype is i16; it must be u8, u16 or f32",
             c.images[1].dtype = QUERN_I16);
     REFUSES(UNSUPPORTED, "image 2: compat pillow has no filter bilinear",
             c.params.resize.compat = QUERN_COMPAT_PILLOW, c.images[2].dtype = QUERN_F32);
-    REFUSES(INVALID, "image 1: params.short_side is 4, which gives h 4 and w 4",
-            c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = 4, c.images[1].w = 5);
-    REFUSES(QUERN_TOO_LARGE, "image 0: a short side of 16777216",
-            c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = 1 << 24);
+    REFUSES(INVALID, "image 0: params.resize.box is left 0, top 0, right 10",
+            c.params.resize.box = (quern_box){0, 0, 10, 1});
+    REFUSES(INVALID, "image 1: params.background[2] is 256; u8 holds", c.params.composite = 1,
+            c.params.background[2] = 256, c.images[1].c = 4);
+    REFUSES(INVALID, "image 0: batch.c is 1; an image of 4 channels over a background gives 3",
+            c.params.composite = 1, c.images[0].c = 4, c.batch.c = 1);
+    REFUSES(UNSUPPORTED,
+            "image 0: compat pillow has no filter bilinear with antialias for dtype f32",
+            c.params.resize.compat = QUERN_COMPAT_PILLOW, c.params.resize_in_floats = 1);
 }
 
 Test(refusals, bad_batches)
@@ -73,7 +78,12 @@ Test(refusals, bad_batches)
     REFUSES(INVALID, "batch.h is 0", c.batch.h = 0);
     REFUSES(INVALID, "batch.data is NULL", c.batch.data = NULL);
     REFUSES(INVALID, "overlaps itself", c.batch.image_stride = 4);
-    REFUSES(UNSUPPORTED, "batch.c is 2; it must be 1, 3 or 4", c.batch.c = 2);
+    REFUSES(INVALID, "batch.n is 3; it must equal count, 3, times params.frames",
+            c.params.frames = 2);
+    REFUSES(INVALID, "multiples of 4 and 4",
+            c.params.patch_h = c.params.patch_w = c.params.merge = 2);
+    REFUSES(INVALID, "with patches it must be dense", c.params.patch_h = c.params.patch_w = 2,
+            c.batch.w = 4, c.batch.row_stride = 24);
     REFUSES(UNSUPPORTED, "batch.dtype is i32", c.batch.dtype = QUERN_I32);
     REFUSES(UNSUPPORTED, "batch.scale is 2", c.batch.scale = 2);
 }
@@ -81,7 +91,14 @@ Test(refusals, bad_batches)
 Test(refusals, bad_parameters)
 {
     REFUSES(INVALID, "params.fit is 4", c.params.fit = 4);
-    REFUSES(INVALID, "params.reserved[2] is 1", c.params.reserved[2] = 1);
+    REFUSES(INVALID, "params.reserved[1] is 1", c.params.reserved[1] = 1);
+    REFUSES(INVALID, "a patch needs both of its sides", c.params.patch_h = 2);
+    REFUSES(INVALID, "a patch needs both of its sides", c.params.merge = 2);
+    REFUSES(INVALID, "params.frames is -1", c.params.frames = -1);
+    REFUSES(INVALID, "params.channels[1].mean is inf",
+            c.params.channels = (quern_channel[]){{.std = 0}, {.mean = INFINITY}, {.std = 0}});
+    REFUSES(INVALID, "reserved[4] is 1",
+            c.params.channels = (quern_channel[3]){{.reserved[4] = 1}});
     REFUSES(INVALID, "params.resize.filter is 7", c.params.resize.filter = 7);
     REFUSES(INVALID, "params.resize.scale_h is 2", c.params.resize.scale_h = 2);
     REFUSES(INVALID, "params.std[1] is 0", c.params.std[0] = c.params.std[2] = 1);
@@ -93,6 +110,44 @@ Test(refusals, bad_parameters)
             c.params.short_side = -1);
     REFUSES(QUERN_TOO_LARGE, "params.short_side is 9223372036854775807",
             c.params.fit = QUERN_FIT_CENTER_CROP, c.params.short_side = INT64_MAX);
+}
+
+static void expect_entry_refused(quern_region region, quern_tensor shape, quern_status status,
+                                 const char *words)
+{
+    struct call c = good_call();
+    quern_tensor dsts[COUNT];
+    const quern_region regions[COUNT] = {[2] = region};
+    for (int i = 0; i < COUNT; i++)
+        dsts[i] = one_image(&c.held, i);
+    dsts[2].n = shape.n;
+    dsts[2].c = shape.c;
+    c.params.mean[0] = 1;
+    EXPECT_REFUSED(quern_preprocess_batch(NULL, COUNT, c.images, dsts, regions, &c.params, NULL),
+                   status, words);
+    cr_expect(quern_last_error_index() == 2 && is_unwritten(&c.held));
+    release(&c.held);
+}
+
+Test(refusals, bad_regions_and_destinations)
+{
+    const quern_tensor good = {.n = 1, .c = 3};
+    expect_entry_refused((quern_region){.box = {0, 0, 9, 6}}, good, INVALID,
+                         "image 2: region.box is");
+    expect_entry_refused((quern_region){.h = 4}, good, INVALID, "region.w is 0");
+    expect_entry_refused((quern_region){.top = 1}, good, INVALID, "region.h is 0");
+    expect_entry_refused((quern_region){.left = INT64_MIN, .h = 1, .w = 1}, good, INVALID,
+                         "region.left is");
+    expect_entry_refused((quern_region){.h = INT64_MAX, .w = 1}, good, QUERN_TOO_LARGE,
+                         "region.h is");
+    expect_entry_refused((quern_region){.reserved[3] = 1}, good, INVALID, "region.reserved[3]");
+    expect_entry_refused((quern_region){0}, (quern_tensor){.n = 0, .c = 3}, INVALID,
+                         "dst.n is 0; it must equal image.n, 1");
+    expect_entry_refused((quern_region){0}, (quern_tensor){.n = 1, .c = 5}, INVALID,
+                         "over 4 channels need params.channels");
+    EXPECT_REFUSED(quern_preprocess_batch(NULL, 1, &good, NULL, NULL, NULL, NULL), INVALID,
+                   "dsts is NULL");
+    ASSERT_OK(quern_preprocess_batch(NULL, 0, NULL, NULL, NULL, NULL, NULL));
 }
 
 Test(refusals, null_arguments_but_not_an_empty_batch)
