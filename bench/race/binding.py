@@ -57,7 +57,9 @@ class ResizeParams(C.Structure):
         *fields(C.c_int, "filter coords compat border"),
         *fields(C.c_double, "border_value scale_h scale_w"),
         ("antialias", C.c_int32),
-        ("reserved", C.c_uint64 * 8),
+        ("box", Box),
+        ("premultiply", C.c_int32),
+        ("reserved", C.c_uint32 * 7),
     )
 
 
@@ -76,7 +78,11 @@ class PreprocessParams(C.Structure):
         ("short_side", C.c_int64),
         ("pixel_scale", C.c_double),
         *fields(C.c_float * 4, "mean std pad_value"),
-        ("reserved", C.c_uint64 * 8),
+        *fields(C.c_int32, "pad_is_real resize_in_floats composite"),
+        ("background", C.c_float * 3),
+        *fields(C.c_int32, "patch_h patch_w merge frames"),
+        ("channels", C.c_void_p),
+        ("reserved", C.c_uint64 * 2),
     )
 
 

@@ -59,6 +59,17 @@ static quern_status settle_patches(struct batch *batch)
 {
     batch->block = (quern_size){1, 1};
     batch->frames = 1;
+    const quern_preprocess_params *params = &batch->preset.params;
+    TRY(quern_check_length("preset.params.merge", params->merge, 0));
+    TRY(quern_check_length("preset.params.frames", params->frames, 0));
+    batch->frames = max64(params->frames, 1);
+    if (!params->patch_h && !params->patch_w)
+        return QUERN_OK;
+    TRY(quern_check_length("preset.params.patch_h", params->patch_h, 1));
+    TRY(quern_check_length("preset.params.patch_w", params->patch_w, 1));
+    const int64_t merge = max64(params->merge, 1);
+    batch->patch = (quern_size){params->patch_h, params->patch_w};
+    batch->block = (quern_size){params->patch_h * merge, params->patch_w * merge};
     return QUERN_OK;
 }
 
@@ -83,6 +94,24 @@ static quern_status settle_rule(struct batch *batch)
 
 /* ---- One image ---- */
 
+/* The image's own box, or else the preset's. */
+static quern_box box_of(const struct batch *batch, size_t index)
+{
+    const quern_box *box = batch->boxes ? &batch->boxes[index] : NULL;
+    bool given = box && (box->left != 0 || box->top != 0 || box->right != 0 || box->bottom != 0);
+    return given ? *box : batch->preset.params.resize.box;
+}
+
+static quern_status box_side(const char *edges, double low, double high, int64_t *side)
+{
+    if (!(low >= 0 && low < high && high <= (double)*side))
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "the box's %s are %g and %g; they must rise, from 0 to at most %" PRId64, edges,
+                    low, high, *side);
+    *side = max64((int64_t)rint(high - low), 1);
+    return QUERN_OK;
+}
+
 /* Of what is resized: the image, or its box. */
 static quern_status source_size(const struct batch *batch, size_t index, quern_size *size)
 {
@@ -90,6 +119,11 @@ static quern_status source_size(const struct batch *batch, size_t index, quern_s
     TRY(quern_check_length("image.h", image->h, 1));
     TRY(quern_check_length("image.w", image->w, 1));
     *size = (quern_size){image->h, image->w};
+    quern_box box = box_of(batch, index);
+    if (box.left == 0 && box.top == 0 && box.right == 0 && box.bottom == 0)
+        return QUERN_OK;
+    TRY(box_side("top and bottom", box.top, box.bottom, &size->h));
+    TRY(box_side("left and right", box.left, box.right, &size->w));
     return QUERN_OK;
 }
 
@@ -230,7 +264,6 @@ static quern_status measure(const struct batch *batch, quern_shape *shape)
 static void fill(const struct batch *batch, uint8_t *data, quern_tensor *dsts,
                  quern_region *regions)
 {
-    (void)regions;
     for (size_t i = 0; i < batch->count; i++) {
         struct item item = {0};
         (void)item_of(batch, i, &item); /* it passed before */
@@ -238,6 +271,12 @@ static void fill(const struct batch *batch, uint8_t *data, quern_tensor *dsts,
             dsts[i] = output_of(&batch->preset, item.n, item.size);
             dsts[i].data = data;
         }
+        if (regions)
+            regions[i] = (quern_region){.box = box_of(batch, i),
+                                        .top = item.place.top,
+                                        .left = item.place.left,
+                                        .h = item.place.h,
+                                        .w = item.place.w};
         if (data)
             data += elements_of(batch, &item) * batch->element_size;
     }

@@ -17,7 +17,7 @@
 #define SIGLIP_MEAN_STD(k)                                                                         \
     .mean = {0.5F * (k), 0.5F * (k), 0.5F * (k)}, .std = {0.5F * (k), 0.5F * (k), 0.5F * (k)}
 
-#define BY_PILLOW_12(kind) .resize = {.filter = (kind), .compat = QUERN_COMPAT_PILLOW}
+#define BY_PILLOW_12(kind) .resize = {.filter = (kind), .compat = QUERN_COMPAT_PILLOW_12}
 #define BY_TORCHVISION(kind)                                                                       \
     .resize = {.filter = (kind), .compat = QUERN_COMPAT_PYTORCH, .antialias = 1}
 #define YOLO_LETTERBOX                                                                             \
@@ -50,6 +50,18 @@ static const quern_preset presets[] = {
                 .pixel_scale = 1.0F / 255, /* ToDtype multiplies in float32 */
                 IMAGENET_MEAN_STD(1)},
      .size = {224, 224}},
+    {.name = "qwen2-vl",
+     .params = {BY_TORCHVISION(QUERN_BICUBIC), CLIP_MEAN_STD(255), .patch_h = 14, .patch_w = 14,
+                .merge = 2, .frames = 2},
+     .rule = QUERN_SIZE_PIXEL_BUDGET,
+     .min_pixels = INT64_C(56) * 56,
+     .max_pixels = INT64_C(28) * 28 * 1280},
+    {.name = "detr",
+     .params = {BY_TORCHVISION(QUERN_BILINEAR), .short_side = 800, IMAGENET_MEAN_STD(255),
+                .pad_is_real = 1},
+     .rule = QUERN_SIZE_SHORT_SIDE,
+     .rounding = QUERN_ROUND_AS_DETR,
+     .long_side = 1333},
     {.name = "yolo-rect",
      .params = {YOLO_LETTERBOX},
      .size = {640, 640},

@@ -42,7 +42,7 @@ Test(presets, each_listed_name_is_found)
     size_t count = 0;
     for (; quern_preset_name(count); count++)
         cr_expect_str_eq(preset_called(quern_preset_name(count)).name, quern_preset_name(count));
-    cr_expect_geq(count, 8);
+    cr_expect_geq(count, 10);
     cr_expect_null(quern_preset_name(SIZE_MAX));
     cr_expect_str_eq(preset_called("YOLO_rect").name, "yolo-rect");
 }
@@ -104,6 +104,65 @@ Test(arrange, a_side_rule_pads_to_the_largest_or_to_the_size)
     EXPECT_SHAPE(preset, 2, images, 2, 3, 80, 101);
     EXPECT_REFUSED(measure(&preset, 3, images, NULL), QUERN_INVALID_ARGUMENT,
                    "image 2: preset.size is 80 x 101");
+}
+
+Test(arrange, regions_follow_the_rule)
+{
+    const quern_tensor images[] = {IMAGE(480, 640), IMAGE(1000, 333)};
+    quern_region regions[2];
+    quern_preset preset = preset_called("detr");
+    EXPECT_SHAPE(preset, 2, images, 2, 3, 1333, 1066);
+    ASSERT_OK(quern_preset_arrange(&preset, 2, images, NULL, NULL, NULL, regions, NULL));
+    cr_expect(!memcmp(regions, (quern_region[]){{.h = 800, .w = 1066}, {.h = 1333, .w = 444}},
+                      sizeof regions));
+
+    preset = preset_called("yolo-rect");
+    ASSERT_OK(quern_preset_arrange(&preset, 1, &images[1], NULL, NULL, NULL, regions, NULL));
+    cr_expect(regions[0].top == 0 && regions[0].left == 5);
+    cr_expect(regions[0].h == 640 && regions[0].w == 213);
+    ASSERT_OK(quern_preset_arrange(&preset, 2, images, NULL, NULL, NULL, regions, NULL));
+    cr_expect(regions[0].h == 0 && regions[0].w == 0);
+}
+
+Test(arrange, patches_of_pictures_and_videos_are_one_array)
+{
+    quern_preset preset = preset_called("qwen2-vl");
+    const quern_tensor images[] = {IMAGE(70, 98), {.n = 3, .h = 60, .w = 60}};
+    static float data[4 * 8 + 2 * 4 * 4][1176];
+    quern_tensor dsts[2];
+    EXPECT_SHAPE(preset, 2, images, COUNT_OF(data), 1176);
+    ASSERT_OK(quern_preset_arrange(&preset, 2, images, NULL, data, dsts, NULL, NULL));
+    cr_expect(dsts[0].n == 2 && dsts[0].h == 56 && dsts[0].w == 112);
+    cr_expect(dsts[1].n == 4 && dsts[1].h == 56 && dsts[1].w == 56 && dsts[1].data == data[32]);
+
+    preset.params.patch_h = preset.params.patch_w = 16; /* the multiple follows: 64 x 96 */
+    EXPECT_SHAPE(preset, 1, images, 24, 1536);
+    preset.size = (quern_size){32, 64};
+    EXPECT_SHAPE(preset, 1, images, 8, 1536);
+    preset.size.w = 48;
+    EXPECT_REFUSED(measure(&preset, 1, images, NULL), QUERN_INVALID_ARGUMENT, "whole blocks");
+    preset.params.patch_w = 0;
+    EXPECT_REFUSED(measure(&preset, 1, images, NULL), QUERN_INVALID_ARGUMENT, "patch_w is 0");
+}
+
+Test(arrange, a_rule_takes_the_size_of_a_box)
+{
+    quern_preset preset = {.rule = QUERN_SIZE_LONG_SIDE, .long_side = 100};
+    preset.params.resize.box = (quern_box){0, 0, 10, 40};
+    const quern_tensor images[] = {IMAGE(60, 60), IMAGE(60, 60)};
+    quern_box boxes[] = {{5.5, 10, 55.25, 19.75}, {0}};
+    quern_region regions[2];
+    ASSERT_OK(quern_preset_arrange(&preset, 2, images, boxes, NULL, NULL, regions, NULL));
+    cr_expect(regions[0].h == 20 && regions[0].w == 100 && regions[0].box.right == 55.25);
+    cr_expect(regions[1].h == 100 && regions[1].w == 25 && regions[1].box.right == 10);
+
+    const quern_box wrong[] = {{0, 0, 61, 5}, {-1, 0, 5, 5}, {5, 0, 5, 5}, {NAN, 0, 5, 5}};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        boxes[1] = wrong[i];
+        EXPECT_REFUSED(quern_preset_arrange(&preset, 2, images, boxes, NULL, NULL, NULL, NULL),
+                       QUERN_INVALID_ARGUMENT, "image 1: the box's left and right");
+        cr_expect_eq(quern_last_error_index(), 1);
+    }
 }
 
 #define EXPECT_CHANGE_REFUSED(change, status, words)                                               \
