@@ -10,16 +10,21 @@ bench_cases = files(
 )
 
 bench_args = []
+bench_deps = []
+if have_codec
+  bench_cases += files('decode.c')
+  bench_deps += [quern_codec_dep, dependency('libjpeg', include_type: 'system')]
+  bench_args += '-DPHOTO="@0@"'.format(meson.project_source_root() / 'photos/rocket.jpg')
+endif
 if have_command
   bench_cases += files('command.c')
-  bench_args += ['-DQUERN_COMMAND="@0@"'.format(quern_command.full_path()),
-                 '-DPHOTO="@0@"'.format(meson.project_source_root() / 'photos/rocket.jpg')]
+  bench_args += '-DQUERN_COMMAND="@0@"'.format(quern_command.full_path())
 endif
 
 executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
   c_args: bench_args,
   link_depends: have_command ? quern_command : [],
-  dependencies: [quern_dep, benchmark_dep, libm])
+  dependencies: [quern_dep, bench_deps, benchmark_dep, libm])
 
 executable('quern_scaling', 'shim.cc', 'support.c',
   'scaling/crew.c', 'scaling/overhead.c', 'scaling/sweep.c',

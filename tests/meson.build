@@ -30,6 +30,9 @@ subdir('parallel')
 subdir('runtime')
 subdir('unfold')
 
+if have_codec and not meson.is_cross_build()
+  subdir('codec')
+endif
 if have_command and not meson.is_cross_build()
   subdir('command')
 endif

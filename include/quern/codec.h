@@ -6,6 +6,7 @@
 #ifndef QUERN_CODEC_H
 #define QUERN_CODEC_H
 
+#include <quern/preset.h>
 #include <quern/quern.h>
 
 #ifdef __cplusplus
@@ -37,6 +38,8 @@ typedef enum quern_decode_mode {
 
 typedef struct quern_decode_params {
     quern_decode_mode mode;
+    /* Scaled decoding for a batch: min_h and min_w rise to the size that a file is resized to. */
+    int32_t reduce_to_output;
     int64_t max_pixels; /* a larger picture is refused undecoded; 0 = 16384 * 16384 */
     /* Scaled decoding, which changes the result: a JPEG is reduced 2, 4 or 8 times, as far as
      * leaves it this large once upright, as by Pillow's draft(). 0 x 0 = never; one 0 = any. */
@@ -68,6 +71,29 @@ quern_status quern_decode_header(const quern_file *file, const quern_decode_para
  * with the caller's memory as its data, and any row_stride. `info` may be NULL. */
 quern_status quern_decode(const quern_file *file, const quern_decode_params *params,
                           const quern_tensor *image, quern_file_info *info);
+
+/* ---- A batch of files to a model's input ----
+ *
+ * The array is the one that quern_preset_arrange describes. A preset that composites gets the
+ * files' alpha. `regions` may be NULL; a region's box is of the upright picture at full size, and
+ * its h and w, unless 0, override the preset's placing. A file with a box is never reduced.
+ *
+ * `infos` has `count` entries. A file that fails does not fail the call: its info says why, its
+ * part of the array is zero bytes, and its placement is the whole of that part. If it failed
+ * before decoding, that part is as large as that of the batch's smallest sound picture.
+ * A call that fails writes nothing to `data`, and leaves its cause in every info. */
+
+/* Reads the headers alone. */
+quern_status quern_files_shape(size_t count, const quern_file *files, const quern_region *regions,
+                               const quern_preset *preset, const quern_decode_params *params,
+                               quern_shape *shape, quern_file_info *infos);
+
+/* Decodes and preprocesses on the context's team, one file at a time on each thread. `data` has
+ * room for `bytes`, which must be at least the shape's. `placements` may be NULL. */
+quern_status quern_preprocess_files(quern_context *context, size_t count, const quern_file *files,
+                                    const quern_region *regions, const quern_preset *preset,
+                                    const quern_decode_params *params, void *data, int64_t bytes,
+                                    quern_placement *placements, quern_file_info *infos);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

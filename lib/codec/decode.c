@@ -57,7 +57,7 @@ static bool check_reserved(quern_file_info *info, const char *owner, const uint6
     return true;
 }
 
-static bool check_params(const quern_decode_params *params, quern_file_info *info)
+bool quern_check_decode_params(const quern_decode_params *params, quern_file_info *info)
 {
     if ((unsigned)params->mode > QUERN_DECODE_KEEP_FORMAT)
         return INVALID(info, "params.mode is %d; it must be from 0 to %d", (int)params->mode,
@@ -179,7 +179,7 @@ static quern_status read_file(const quern_file *file, const quern_decode_params 
         INVALID(info, "file or file.data is NULL");
     } else if (file->size == 0) {
         INVALID(info, "the file is empty");
-    } else if (check_params(params, info)) {
+    } else if (quern_check_decode_params(params, info)) {
         struct decoding decoding = {file->data, file->size, params, image, .info = info};
         read_by_signature(&decoding);
         quern_close_rows(&decoding.rows);

@@ -30,6 +30,8 @@ struct header {
 __attribute__((cold, format(printf, 3, 4))) bool
 quern_file_failed(quern_file_info *info, quern_status status, const char *format, ...);
 
+bool quern_check_decode_params(const quern_decode_params *params, quern_file_info *info);
+
 /* Fills the info. True if the pixels are to be read now, as info->image says, into `rows`. */
 bool quern_accept_header(struct decoding *decoding, struct header header);
 

@@ -1,5 +1,6 @@
 # A library of its own on the public headers alone, so that libquern gains no dependency.
 codec_sources = files(
+  'batch.c',
   'decode.c',
   'jpeg.c',
   'orientation.c',
@@ -9,7 +10,7 @@ codec_sources = files(
 )
 
 libquern_codec = library('quern-codec', codec_sources,
-  dependencies: [quern_dep, format_libraries, libm],
+  dependencies: [quern_dep, format_libraries],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: 0,
@@ -18,9 +19,9 @@ libquern_codec = library('quern-codec', codec_sources,
 
 quern_codec_dep = declare_dependency(link_with: libquern_codec, dependencies: quern_dep)
 
-# The fuzzer also reaches the hidden parsers of metadata.
+# The fuzzer also reaches the hidden parsers of metadata. One file needs nothing of libquern.
 quern_codec_internal_dep = declare_dependency(
   link_with: static_library('quern_codec_internal', build_by_default: false,
                             objects: libquern_codec.extract_all_objects(recursive: true)),
-  include_directories: include_directories('.'),
-  dependencies: [quern_dep, format_libraries, libm])
+  include_directories: [public_include, include_directories('.')],
+  dependencies: format_libraries)

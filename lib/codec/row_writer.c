@@ -6,7 +6,7 @@
 #include "orientation.h"
 
 /* A quarter turn writes this many pixels at once to each row of the image. */
-enum { TURNED_ROWS = 64, CACHE_LINE = 64 };
+enum { TURNED_ROWS = 128, CACHE_LINE = 64 };
 
 bool quern_open_rows(struct row_writer *rows, const quern_tensor *image, int orientation,
                      bool all_rows)
@@ -72,7 +72,7 @@ static void copy_run(uint8_t *to, int64_t to_step, const uint8_t *from, int64_t 
 /* Stored rows `first` to `first + count` become columns. */
 static void copy_columns(const struct row_writer *rows, int64_t first, int64_t count)
 {
-    enum { PREFETCH_ROWS = 8 };
+    enum { PREFETCH_ROWS = 6 };
     uint8_t *to = rows->corner + first * rows->y_step;
     const uint8_t *from = row_address(rows, first);
     int64_t leftmost = rows->y_step < 0 ? (count - 1) * rows->y_step : 0;
@@ -86,13 +86,27 @@ static void copy_columns(const struct row_writer *rows, int64_t first, int64_t c
     }
 }
 
+/* Stored row `y` stays a row. The next one's memory is fetched along the way. */
+static void copy_row(const struct row_writer *rows, int64_t y)
+{
+    enum { RUN = 64 };
+    uint8_t *to = rows->corner + y * rows->y_step;
+    const uint8_t *from = row_address(rows, y);
+    for (int64_t x = 0; x < rows->w; x += RUN) {
+        int64_t count = rows->w - x < RUN ? rows->w - x : RUN;
+        for (int64_t i = 0; y + 1 < rows->h && i < count; i += RUN / 4)
+            __builtin_prefetch(to + rows->y_step + (x + i) * rows->x_step, 1);
+        copy_run(to + x * rows->x_step, rows->x_step, from + x * rows->pixel_bytes,
+                 rows->pixel_bytes, count);
+    }
+}
+
 void quern_finish_row(const struct row_writer *rows, int64_t y)
 {
     if (!rows->strip)
         return;
     if (llabs(rows->x_step) == rows->pixel_bytes)
-        copy_run(rows->corner + y * rows->y_step, rows->x_step, row_address(rows, y),
-                 rows->pixel_bytes, rows->w);
+        copy_row(rows, y);
     else if ((y + 1) % TURNED_ROWS == 0 || y + 1 == rows->h)
         copy_columns(rows, y - y % TURNED_ROWS, y % TURNED_ROWS + 1);
 }

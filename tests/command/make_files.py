@@ -1,6 +1,7 @@
 """Writes files/: small pictures and tensors as people save them, and what each must be read as.
 
 Needs Pillow and NumPy. files/expected.tsv holds each file's shape and the CRC-32 of its values.
+files/decoded.tsv holds the same for each picture in the codec's other modes, and scaled.
 """
 
 import io
@@ -44,9 +45,13 @@ def chunk(kind: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
+def raw_samples(depth: int, channels: int) -> NDArray[Any]:
+    return np.random.default_rng(depth).integers(0, 1 << depth, (7, 11, channels))
+
+
 def raw_png(depth: int, colour_type: int, channels: int, interlaced: bool = False) -> bytes:
     """Random samples in the forms that Pillow reads but does not write."""
-    samples = np.random.default_rng(depth).integers(0, 1 << depth, (7, 11, channels))
+    samples = raw_samples(depth, channels)
     bits = (samples[..., None] >> np.arange(depth)[::-1] & 1).astype(np.uint8)
     passes = ADAM7 if interlaced else [(0, 0, 1, 1)]
     rows = [row for y, x, down, across in passes for row in bits[y::down, x::across]]
@@ -96,6 +101,8 @@ def pngs() -> Samples:
     yield "exif-profile.png", saved(PHOTO, "PNG", pnginfo=profile)
     xmp.add_itxt("XML:com.adobe.xmp", "<tiff:Orientation>3</tiff:Orientation>")
     yield "xmp.png", saved(PHOTO, "PNG", pnginfo=xmp)
+    yield "gray-transparent.png", saved(PHOTO.convert("L"), "PNG", transparency=120)
+    yield "animated.png", saved(PHOTO, "PNG", save_all=True, append_images=[PHOTO.rotate(90)])
 
 
 def jpegs() -> Samples:
@@ -120,11 +127,43 @@ def jpegs() -> Samples:
     yield "exif-over-xmp.jpg", saved(PHOTO, "JPEG", xmp=XMP.encode(), exif=exif(1))
 
 
+def webps() -> Samples:
+    yield "lossy.webp", saved(PHOTO, "WEBP")
+    yield "lossless.webp", saved(PHOTO, "WEBP", lossless=True)
+    yield "lossy-alpha.webp", saved(with_alpha("RGB"), "WEBP")
+    yield "lossless-alpha.webp", saved(with_alpha("RGB"), "WEBP", lossless=True, exif=exif(7))
+    yield "exif.webp", saved(PHOTO, "WEBP", exif=exif(6))
+    yield "xmp.webp", saved(PHOTO, "WEBP", xmp=XMP.encode())
+    yield "animated.webp", saved(PHOTO, "WEBP", save_all=True, append_images=[PHOTO.rotate(90)])
+    # The encoder crops a frame to what is not transparent.
+    inset = Image.new("RGBA", (30, 25))
+    inset.paste(PHOTO, (6, 4))
+    for orientation in (1, 5):
+        frames = {"save_all": True, "append_images": [inset.rotate(90)], "exif": exif(orientation)}
+        yield f"animated-inset-{orientation}.webp", saved(inset, "WEBP", lossless=True, **frames)
+
+
 def as_pillow_reads(data: bytes) -> NDArray[Any]:
     image = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
     if image.mode == "I;16":  # Pillow would clip these, and takes the high byte of all others
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.asarray(image.convert("RGB"))
+
+
+def other_decodings(name: str, data: bytes) -> Iterator[tuple[int, int, NDArray[Any]]]:
+    """A quern_decode_mode, the least side for scaled decoding, and the pixels."""
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    alpha = "A" if image.has_transparency_data else ""
+    yield 1, 0, np.asarray(image.convert("RGBA")) if alpha else as_pillow_reads(data)
+    if "16-bit" in name:  # Pillow keeps 16 bits of gray alone
+        yield 2, 0, raw_samples(16, len(image.getbands())).astype("<u2")
+    else:
+        colours = "L" if image.mode in ("1", "L", "LA") else "RGB"
+        yield 2, 0, np.atleast_3d(image.convert(colours + alpha))
+    for side in (1, 3, 6) if name in ("420.jpg", "cmyk.jpg", "exif-6.jpg", "lossy.webp") else ():
+        draft = Image.open(io.BytesIO(data))
+        draft.draft(None, (side, side))
+        yield 0, side, np.asarray(ImageOps.exif_transpose(draft).convert("RGB"))
 
 
 def npy(array: NDArray[Any], version: int = 1) -> bytes:
@@ -150,14 +189,22 @@ def as_numpy_reads(data: bytes) -> NDArray[Any]:
     return np.atleast_3d(array).astype(array.dtype.newbyteorder("<"))
 
 
+def row(keys: list[Any], values: NDArray[Any]) -> str:
+    return "\t".join([*map(str, keys), f"{zlib.crc32(values.tobytes()):08x}"]) + "\n"
+
+
 def main() -> None:
-    lines = [f"# file, n, h, w, c, CRC-32: by Pillow {PIL.__version__} and NumPy {np.__version__}"]
-    for name, data in [*pngs(), *jpegs(), *tensors()]:
+    makers = f"by Pillow {PIL.__version__} and NumPy {np.__version__}"
+    expected = f"# file, n, h, w, c, CRC-32: {makers}\n"
+    decoded = f"# file, mode, least side, h, w, c, CRC-32: {makers}\n"
+    for name, data in [*pngs(), *jpegs(), *webps(), *tensors()]:
         (FILES / name).write_bytes(data)
         values = as_numpy_reads(data) if name.endswith(".npy") else as_pillow_reads(data)
-        shape = (1, *values.shape)[-4:]
-        lines.append("\t".join([name, *map(str, shape), f"{zlib.crc32(values.tobytes()):08x}"]))
-    (FILES / "expected.tsv").write_text("\n".join(lines) + "\n")
+        expected += row([name, *(1, *values.shape)[-4:]], values)
+        for mode, side, pixels in () if name.endswith(".npy") else other_decodings(name, data):
+            decoded += row([name, mode, side, *pixels.shape], pixels)
+    (FILES / "expected.tsv").write_text(expected)
+    (FILES / "decoded.tsv").write_text(decoded)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,15 @@ foreach name : ['first_resize', 'server', 'own_pool', 'tflite_operator', 'recipe
   test(name, find_program('prints.sh'), args: [files(name + '.txt'), example], suite: 'examples')
 endforeach
 
+if have_codec and not meson.is_cross_build()
+  photos = meson.project_source_root() / 'photos'
+  test('from_files', find_program('prints.sh'),
+    args: [files('from_files.txt'),
+           executable('from_files', examples / 'from_files.c', dependencies: quern_codec_dep),
+           photos / 'rocket.jpg', photos / 'README.md', photos / 'chelsea.png'],
+    suite: 'examples')
+endif
+
 mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if mpi_dep.found()
   mpi_resize = executable('mpi_resize', examples / 'mpi_resize.c',
