@@ -6,12 +6,10 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <zlib.h>
 
 static char scratch[] = "/tmp/quern-test-XXXXXX";
 
@@ -98,24 +96,16 @@ void expect_failure(struct outcome outcome, int status, const char *words)
               "wanted status %d and '%s', got %d: %s", status, words, outcome.status, outcome.err);
 }
 
-struct bytes read_file(const char *path)
-{
-    static uint8_t nothing;
-    int fd = open(path, O_RDONLY);
-    struct stat file = {0};
-    cr_assert(fd >= 0 && fstat(fd, &file) == 0, "%s cannot be read", path);
-    struct bytes bytes = {&nothing, (size_t)file.st_size};
-    if (bytes.size)
-        bytes.data = mmap(NULL, bytes.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
-    cr_assert_neq(bytes.data, MAP_FAILED);
-    close(fd);
-    return bytes;
-}
-
 void write_file(const char *path, const void *data, size_t size)
 {
     FILE *file = fopen(path, "wb");
     cr_assert(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+}
+
+void copy_file(const char *from, const char *to)
+{
+    struct bytes bytes = read_file(from);
+    write_file(to, bytes.data, bytes.size);
 }
 
 static void expect_bytes(const char *path, struct bytes got, const void *data, size_t size)
@@ -196,28 +186,4 @@ void expect_npy(const char *path, const char *descr, const char *shape, const vo
                 size_t size)
 {
     expect_bytes(path, read_npy(path, descr, shape), data, size);
-}
-
-uint32_t checksum(struct bytes bytes)
-{
-    return (uint32_t)crc32_z(0, bytes.data, bytes.size);
-}
-
-int for_each_row(const char *path, int columns, void (*check)(char **fields))
-{
-    FILE *table = fopen(path, "r");
-    cr_assert(table, "%s cannot be read", path);
-    int rows = 0;
-    for (char line[512]; fgets(line, sizeof line, table);) {
-        if (line[0] == '#')
-            continue;
-        char *rest = line, *fields[8];
-        for (int i = 0; i < columns; i++)
-            fields[i] = strsep(&rest, "\t\n");
-        cr_assert(fields[columns - 1], "row %d of %s is short", rows, path);
-        check(fields);
-        rows++;
-    }
-    (void)fclose(table);
-    return rows;
 }

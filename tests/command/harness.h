@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "support/support.h"
+#include "codec/files.h"
 
 void enter_scratch(void);
 void leave_scratch(void);
@@ -26,14 +26,8 @@ void assert_success(struct outcome outcome);
 /* It exits with `status`, and its message holds `words`. */
 void expect_failure(struct outcome outcome, int status, const char *words);
 
-/* A file's bytes. They last until the test ends. */
-struct bytes {
-    uint8_t *data;
-    size_t size;
-};
-
-struct bytes read_file(const char *path);
 void write_file(const char *path, const void *data, size_t size);
+void copy_file(const char *from, const char *to);
 void expect_text(const char *path, const char *text);
 void expect_same_file(const char *path, const char *other);
 /* Every name in the folder, sorted, with '|' between; the scratch folder's own are left out. */
@@ -47,10 +41,5 @@ void write_raw_npy(const char *path, const char *header, const void *data, size_
 struct bytes read_npy(const char *path, const char *descr, const char *shape);
 void expect_npy(const char *path, const char *descr, const char *shape, const void *data,
                 size_t size);
-
-uint32_t checksum(struct bytes bytes);
-
-/* Calls `check` with the fields of each row of a table, and counts them. '#' starts a comment. */
-int for_each_row(const char *path, int columns, void (*check)(char **fields));
 
 #endif

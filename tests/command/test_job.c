@@ -1,5 +1,7 @@
 /* Long jobs: order, memory and progress. */
+#include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,7 +102,52 @@ Test(job, progress_is_shown_on_a_terminal_only)
     size_t used = 0;
     for (ssize_t got = 0; (got = read(terminal, screen + used, sizeof screen - 1 - used)) > 0;)
         used += (size_t)got;
-    cr_expect_str_eq(screen, "\r16 of 20 images (80%)\r\033[K");
+    /* 16 pictures took at least 0.6 s. */
+    double rate = 0;
+    int minutes = -1, seconds = -1, length = 0;
+    (void)sscanf(screen, "\r16 of 20 images (80%%), %lf a second, %d:%d left%n", &rate,
+                 &minutes, /* NOLINT(cert-err34-c) */
+                 &seconds, &length);
+    cr_assert_str_eq(screen + length, "\033[K\r\033[K");
+    cr_expect(rate > 0 && rate <= 33, "%s", screen);
+    cr_expect_float_eq(60 * minutes + seconds, 4 / rate, 1.5);
+}
+
+/* The CPUs that any thread of the process may run on. */
+static int cpus_of_threads(pid_t process)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/task", process);
+    DIR *threads = opendir(path);
+    cr_assert(threads);
+    cpu_set_t all, one;
+    CPU_ZERO(&all);
+    for (const struct dirent *entry = NULL; (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (thread > 0 && sched_getaffinity(thread, sizeof one, &one) == 0)
+            CPU_OR(&all, &all, &one);
+    }
+    closedir(threads);
+    return CPU_COUNT(&all);
+}
+
+Test(job, decoding_spreads_although_openmp_binds_the_main_thread)
+{
+    if (cpus_of_threads(getpid()) < 2)
+        cr_skip_test("needs two CPUs");
+    setenv("OMP_PROC_BIND", "spread", 1);
+    setenv("OMP_PLACES", "threads", 1);
+    cr_assert(mkfifo("a", 0600) == 0 && mkfifo("b", 0600) == 0);
+    pid_t child = start_quern(NULL, "unfold --kernel 1 --threads 2 a b -o out.npy");
+    /* Both open only once two threads are reading. */
+    int writers[] = {open("a", O_WRONLY), open("b", O_WRONLY)};
+    cr_expect_geq(cpus_of_threads(child), 2);
+    struct bytes picture = read_file("files/rgb.png");
+    for (int i = 0; i < 2; i++) {
+        cr_assert_eq(write(writers[i], picture.data, picture.size), (ssize_t)picture.size);
+        close(writers[i]);
+    }
+    assert_success(finish_quern(child));
 }
 
 Test(job, stats_name_the_settings_in_force)
@@ -113,6 +160,11 @@ Test(job, stats_name_the_settings_in_force)
         strstr(outcome.out, "instruction set  scalar\nthreads          3\nimages           1\n"),
         "%s", outcome.out);
     cr_expect(strstr(outcome.out, "images/s"));
+    double total = 0;
+    char *line = strstr(outcome.out, "\nshare ");
+    for (int stage = 0; line && stage < 3; stage++)
+        total += strtod(strpbrk(line, "0123456789"), &line);
+    cr_expect_float_eq(total, 100, 1.6, "%s", outcome.out);
 }
 
 Test(job, a_bad_environment_is_named)

@@ -62,12 +62,14 @@ Test(preprocess, refusals)
 {
     expect_failure(quern(PREPROCESS), 2, "add --preset NAME");
     expect_failure(quern(PREPROCESS "--preset resnet"), 2, "one of imagenet, clip, siglip, yolo");
+    expect_failure(quern(PREPROCESS "--short-side 8 --fit center-crop"), 2, "needs a fixed --size");
+    expect_failure(quern(PREPROCESS "--preset clip --pixel-budget 99"), 2, "with a fixed size");
+    expect_failure(quern(PREPROCESS "--size 8 --multiple 4"), 2, "--multiple needs a size rule");
     expect_failure(quern(PREPROCESS "--size 8 --mean 1,2"), 2, "--mean is '1,2'");
     expect_failure(quern("preprocess files/rgb.png --preset clip -o out"), 1, "the result is f32");
-    /* The wide picture covers this crop, and the upright one does not. */
+    /* The wide picture holds this box, and the upright one does not. */
     expect_failure(
-        quern("preprocess files/rgb.png files/exif-6.jpg --fit center-crop --short-side 13 "
-              "--size 13,19 -o out.npy"),
-        1, "quern: files/exif-6.jpg: ");
+        quern("preprocess files/rgb.png files/exif-6.jpg --box 0,0,19,13 --size 8 -o out.npy"), 1,
+        "quern: files/exif-6.jpg: ");
     expect_listing(".", "");
 }

@@ -77,7 +77,8 @@ Test(reading, tensors_of_several_rounds_in_both_orders)
 
 Test(reading, pipes_serve_as_files)
 {
-    const char *const samples[] = {"files/420.jpg", "files/rgb.png", "files/version-2.npy"};
+    const char *const samples[] = {"files/420.jpg", "files/rgb.png", "files/lossy.webp",
+                                   "files/version-2.npy"};
     cr_assert_eq(mkfifo("pipe", 0600), 0);
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         assert_success(quern("unfold --kernel 1 -o direct.npy %s", samples[i]));
@@ -91,17 +92,17 @@ Test(reading, pipes_serve_as_files)
 
 Test(reading, every_missing_file_is_named)
 {
-    struct outcome outcome = quern(COPY "gone.png files/rgb.png 'also gone.jpg' photos");
+    struct outcome outcome = quern(COPY "gone.png files/rgb.png 'also gone.jpg'");
     expect_failure(outcome, 1, "gone.png: No such file");
     expect_failure(outcome, 1, "also gone.jpg: No such file");
-    expect_failure(outcome, 1, "photos: this is a folder");
     expect_listing(".", "");
 }
 
 Test(reading, truncated_files)
 {
-    const char *const samples[] = {"files/420.jpg", "files/progressive.jpg", "files/interlaced.png",
-                                   "files/version-1.npy", "files/fortran.npy"};
+    const char *const samples[] = {"files/420.jpg",        "files/progressive.jpg",
+                                   "files/interlaced.png", "files/exif.webp",
+                                   "files/version-1.npy",  "files/fortran.npy"};
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct bytes sample = read_file(samples[i]);
         const size_t sizes[] = {1, 7, 9, 30, sample.size / 2, sample.size - 20, sample.size - 1};

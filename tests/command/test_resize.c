@@ -27,6 +27,9 @@ static const struct wish {
     {"--scale-factor 0.45,5/4", .params = {.scale_h = 0.45, .scale_w = 1.25}},
     {"--compat pytorch", .params.compat = QUERN_COMPAT_PYTORCH},
     {"--compat pillow", .params.compat = QUERN_COMPAT_PILLOW},
+    {"--compat pillow-12", .params.compat = QUERN_COMPAT_PILLOW_12},
+    {"--compat pillow-13", .params.compat = QUERN_COMPAT_PILLOW_13},
+    {"--box 1.5,2,8,16.25", .params.box = {1.5, 2, 8, 16.25}},
     {"--compat opencv", .params.compat = QUERN_COMPAT_OPENCV},
     {"--compat tensorflow --coords half_pixel",
      .params = {.coords = QUERN_HALF_PIXEL, .compat = QUERN_COMPAT_TENSORFLOW}},
@@ -107,11 +110,45 @@ Test(resize, a_scale_factor_gives_each_picture_its_own_size)
                    "chelsea.png: its result is 56 x 37 and the first is 80 x 53");
 }
 
+Test(resize, sizes_that_keep_the_proportions)
+{
+    const char *const cases[][2] = {
+        {"--size 64x48", "(1, 48, 64, 3)"},
+        {"--size '64 X 48'", "(1, 48, 64, 3)"},
+        {"--size 64,48", "(1, 64, 48, 3)"},
+        {"--width 100", "(1, 67, 100, 3)"},
+        {"--height 100", "(1, 100, 150, 3)"},
+        {"--width 1", "(1, 1, 1, 3)"},
+        {"--short-side 64", "(1, 64, 96, 3)"},
+        {"--short-side 64 --long-side 75", "(1, 50, 75, 3)"},
+        {"--long-side 100", "(1, 66, 100, 3)"},
+        {"--long-side 100 --rounding sam", "(1, 67, 100, 3)"},
+        {"--pixel-budget 10000 --multiple 28", "(1, 56, 112, 3)"},
+        {"--box 10,20,110,70 --width 30", "(1, 15, 30, 3)"},
+        {"--box 10,20,110,70 --scale-factor 1", "(1, 50, 100, 3)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) { /* of 300 x 451 */
+        assert_success(quern("resize photos/chelsea.png -o out.npy %s", cases[i][0]));
+        read_npy("out.npy", "|u1", cases[i][1]);
+    }
+}
+
+Test(resize, pillow_13_is_not_pillow_12)
+{
+    const char *job = "resize files/rgb.png --size 40x5 --filter bicubic --compat";
+    assert_success(quern("%s pillow-12 -o 12.npy", job));
+    assert_success(quern("%s pillow-13 -o 13.npy", job));
+    cr_expect_neq(checksum(read_file("12.npy")), checksum(read_file("13.npy")));
+}
+
 Test(resize, refusals)
 {
     write_npy("in.npy", "|u1", "(2, 2)", "abcd", 4);
     expect_failure(quern(RESIZE), 2, "no size is given");
-    expect_failure(quern(RESIZE "--height 4"), 2, "--height and --width go together");
+    expect_failure(quern(RESIZE "--height 4 --long-side 4"), 2, "the size is given twice");
+    expect_failure(quern(RESIZE "--size 4x"), 2, "--size is '4x'");
+    expect_failure(quern(RESIZE "--size 4 --box 1,1,1,2"), 2, "--box is '1,1,1,2'");
+    expect_failure(quern(RESIZE "--size 4 --box 0,0,3,2"), 1, "box");
     expect_failure(quern(RESIZE "--size 4 --output-scale 2"), 2, "needs --input-scale");
     expect_failure(quern(RESIZE "--size 4 --input-scale 0"), 2, "--input-scale is '0'");
     expect_failure(quern(RESIZE "--scale-factor 1/0"), 2, "--scale-factor is '1/0'");

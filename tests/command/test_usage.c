@@ -18,6 +18,14 @@ Test(usage, help_and_version)
     }
 }
 
+Test(usage, later_options_leave_abbreviations_their_meaning)
+{
+    assert_success(quern("resize files/rgb.png --scale 2 --re 1 --ma 999 --border-v 0 -o a.npy"));
+    read_npy("a.npy", "|u1", "(1, 26, 38, 3)");
+    assert_success(quern("preprocess --pre yolo files/rgb.png --siz=8 --pad 0 --me 0 -o b.npy"));
+    read_npy("b.npy", "<f4", "(1, 3, 8, 8)");
+}
+
 Test(usage, mistakes_are_named)
 {
     const char *const cases[][2] = {

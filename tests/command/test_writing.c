@@ -14,12 +14,6 @@ COMMAND_SUITE(writing);
 
 #define COPY "unfold --kernel 1 "
 
-static void copy_file(const char *from, const char *to)
-{
-    struct bytes bytes = read_file(from);
-    write_file(to, bytes.data, bytes.size);
-}
-
 static void expect_same_pixels(const char *path, const char *other)
 {
     assert_success(quern(COPY "'%s' -o one.npy", path));
@@ -70,7 +64,6 @@ Test(writing, one_png_holds_one_picture)
     assert_success(quern(COPY "files/420.jpg -o out.png"));
     expect_failure(quern(COPY "files/420.jpg files/rgb.png -o out.png"), 1,
                    "a PNG holds one image");
-    expect_failure(quern(COPY "files/420.jpg -o out.jpg"), 1, "out.jpg: the output must be");
     expect_same_pixels("out.png", "files/420.jpg");
 }
 

@@ -5,7 +5,7 @@ fuzzers = {
                             dependencies: quern_internal_dep),
 }
 if have_command
-  fuzzers += {'readers': [formats_dep, quern_codec_internal_dep]}
+  fuzzers += {'readers': [npy_dep, quern_codec_internal_dep]}
 endif
 
 foreach name, deps : fuzzers

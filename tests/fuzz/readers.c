@@ -1,10 +1,10 @@
-/* Gives arbitrary bytes to the command's readers: .npy, EXIF, XMP, and whole pictures. */
+/* Gives arbitrary bytes to the codec, to its parsers of EXIF and XMP, and to the .npy reader. */
 #include <assert.h>
+#include <quern/codec.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "formats/npy.h"
-#include "formats/picture.h"
 #include "orientation.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -30,19 +30,36 @@ static void read_batch(FILE *file, const struct npy *npy)
     free(halves);
 }
 
-static void read_as_file(FILE *file, quern_layout layout)
+static void read_as_npy(FILE *file, quern_layout layout)
 {
     struct problem problem = {""};
     struct npy npy;
-    quern_tensor picture = {0};
-    bool is_npy = starts_as_npy(file);
-    bool ok = is_npy ? read_npy_header(file, layout, &npy, &problem)
-                     : read_picture(file, MAX_PIXELS, &picture, &problem);
+    bool ok = read_npy_header(file, layout, &npy, &problem);
     assert(ok == !problem.text[0]);
-    assert(picture.h * picture.w <= MAX_PIXELS);
-    if (ok && is_npy)
+    if (ok)
         read_batch(file, &npy);
-    free(picture.data);
+}
+
+/* A picture that decodes has every byte written: two fillings give the same pixels. */
+static void read_as_picture(const quern_file *file, const quern_decode_params *params)
+{
+    quern_file_info info;
+    quern_status status = quern_decode_header(file, params, &info);
+    assert(status == info.status && (status == QUERN_OK) == !info.message[0]);
+    if (status != QUERN_OK)
+        return;
+    assert(info.h * info.w <= MAX_PIXELS);
+    size_t bytes = (size_t)tensor_bytes(&info.image);
+    quern_tensor images[2] = {info.image, info.image};
+    for (int i = 0; i < 2; i++) {
+        images[i].data = memset(malloc(bytes), -i, bytes);
+        status = quern_decode(file, params, &images[i], &info);
+        assert(status == info.status && (status == QUERN_OK) == !info.message[0]);
+    }
+    if (status == QUERN_OK && memcmp(images[0].data, images[1].data, bytes) != 0)
+        abort();
+    free(images[0].data);
+    free(images[1].data);
 }
 
 static void check_orientation(int orientation)
@@ -61,8 +78,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_orientation(quern_exif_profile_orientation(text));
     free(text);
 
+    for (int mode = QUERN_DECODE_RGB; mode <= QUERN_DECODE_KEEP_FORMAT; mode++) {
+        quern_decode_params params = {(quern_decode_mode)mode, .max_pixels = MAX_PIXELS,
+                                      .min_h = (int64_t)(size + (size_t)mode) % 4};
+        read_as_picture(&(quern_file){data, size}, &params);
+    }
     FILE *file = fmemopen((void *)data, size, "rb");
-    read_as_file(file, size % 2 ? QUERN_NCHW : QUERN_NHWC);
+    read_as_npy(file, size % 2 ? QUERN_NCHW : QUERN_NHWC);
     (void)fclose(file);
     return 0;
 }

@@ -1,5 +1,6 @@
 /* The `quern` command: finds the subcommand and runs it. */
 #include <errno.h>
+#include <locale.h>
 #include <quern/quern.h>
 #include <stdio.h>
 #include <string.h>
@@ -56,6 +57,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* File names are taken for UTF-8, to tell which of their bytes are safe to print. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    /* A report is put together piece by piece, and must leave in one write. */
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         report("standard output: %s", strerror(errno));

@@ -1,14 +1,7 @@
-format_sources = files(
-  'formats/npy_data.c',
-  'formats/npy_header.c',
-  'formats/picture.c',
-  'formats/problem.c',
-  'formats/write_png.c',
-)
-
-formats_dep = declare_dependency(sources: format_sources,
-  include_directories: [public_include, include_directories('.')],
-  dependencies: format_libraries)
+# Apart, for the fuzzer.
+npy_dep = declare_dependency(
+  sources: files('formats/npy_data.c', 'formats/npy_header.c', 'formats/problem.c'),
+  include_directories: [public_include, include_directories('.')])
 
 command_sources = files(
   'cli/flags.c',
@@ -16,14 +9,25 @@ command_sources = files(
   'cli/report.c',
   'cli/values.c',
 
+  'formats/read_picture.c',
+  'formats/write_jpeg.c',
+  'formats/write_picture.c',
+  'formats/write_png.c',
+  'formats/write_webp.c',
+
   'job/file_list.c',
   'job/job.c',
+  'job/job_flags.c',
   'job/memory.c',
-  'job/png_names.c',
+  'job/output_names.c',
+  'job/pictures.c',
   'job/sink.c',
   'job/source.c',
   'job/staging.c',
-  'job/workers.c',
+
+  'preprocess/preprocess.c',
+  'preprocess/recipe.c',
+  'preprocess/warnings.c',
 
   'tune/trial.c',
   'tune/tune.c',
@@ -31,13 +35,12 @@ command_sources = files(
 
   'info.c',
   'main.c',
-  'preprocess.c',
   'resize.c',
   'resize_flags.c',
   'unfold.c',
 )
 
 quern_command = executable('quern', command_sources,
-  dependencies: [quern_codec_dep, formats_dep, dependency('threads'), libm],
+  dependencies: [quern_codec_dep, npy_dep, format_libraries, dependency('threads'), libm],
   install_rpath: installed_rpath,
   install: true)

@@ -27,7 +27,10 @@ struct flag {
     char letter;              /* the short form, if any */
 };
 
-enum { MAX_FLAG_TABLES = 4 };
+/* An entry that only heads the following ones in --help. */
+#define HEADING(title) ((struct flag){"", .help = (title)})
+
+enum { MAX_FLAG_TABLES = 6 };
 
 struct usage {
     const char *synopsis; /* what follows "quern COMMAND" */

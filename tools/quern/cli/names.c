@@ -1,6 +1,6 @@
 #include "cli/names.h"
 
-#include <quern/quern.h>
+#include <quern/preset.h>
 
 const struct name border_names[] = {
     {"replicate", QUERN_BORDER_REPLICATE},
@@ -17,6 +17,8 @@ const struct name compat_names[] = {
     {"one", QUERN_COMPAT_ONE},
     {"acl", QUERN_COMPAT_ACL},
     {"pillow", QUERN_COMPAT_PILLOW},
+    {"pillow-12", QUERN_COMPAT_PILLOW_12},
+    {"pillow-13", QUERN_COMPAT_PILLOW_13},
     {"opencv", QUERN_COMPAT_OPENCV},
     {0},
 };
@@ -68,6 +70,22 @@ const struct name pinning_names[] = {
     {"none", QUERN_PIN_NONE},
     {"compact", QUERN_PIN_COMPACT},
     {"spread", QUERN_PIN_SPREAD},
+    {0},
+};
+
+const struct name rounding_names[] = {
+    {"torchvision", QUERN_ROUND_AS_TORCHVISION},
+    {"detr", QUERN_ROUND_AS_DETR},
+    {"sam", QUERN_ROUND_AS_SAM},
+    {0},
+};
+
+const struct name size_rule_names[] = {
+    {"fixed", QUERN_SIZE_FIXED},
+    {"short-side", QUERN_SIZE_SHORT_SIDE},
+    {"long-side", QUERN_SIZE_LONG_SIDE},
+    {"pixel-budget", QUERN_SIZE_PIXEL_BUDGET},
+    {"smallest-rectangle", QUERN_SIZE_SMALLEST_RECTANGLE},
     {0},
 };
 

@@ -72,7 +72,7 @@ static bool spells(const char *text, const char *name)
 
 bool read_name(const struct flag *flag, const char *text)
 {
-    char allowed[256] = "one of";
+    char allowed[512] = "one of";
     for (const struct name *name = flag->names; name->text; name++) {
         if (spells(text, name->text)) {
             memcpy(flag->target, &name->value, sizeof name->value);

@@ -14,6 +14,9 @@ struct npy {
     quern_tensor tensor; /* the whole batch, without data */
 };
 
+/* Guesses from the first byte and puts it back, so that pipes work. */
+bool starts_as_npy(FILE *file);
+
 /* Refuses a file that is shorter than its header says, unless it is a pipe. */
 bool read_npy_header(FILE *file, quern_layout layout, struct npy *npy, struct problem *problem);
 
@@ -22,8 +25,11 @@ bool read_npy_header(FILE *file, quern_layout layout, struct npy *npy, struct pr
 bool read_npy_images(FILE *file, const struct npy *npy, int64_t first, int64_t count, void *data,
                      struct problem *problem);
 
-/* The dense data goes after it. Sets errno on failure. */
-bool write_npy_header(FILE *file, const quern_tensor *tensor);
+/* Every shape whose bytes can be counted fits, and the data that follows is aligned. */
+enum { NPY_HEADER_BYTES = 128 };
+
+/* Of the tensor's four axes, or of a matrix of n x w. Sets errno on failure. */
+bool write_npy_header(FILE *file, const quern_tensor *tensor, bool as_matrix);
 
 int64_t dtype_bytes(quern_dtype dtype);
 /* Of a dense tensor; INT64_MAX if that overflows. */

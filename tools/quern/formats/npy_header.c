@@ -7,12 +7,11 @@
 #include <string.h>
 
 #include "formats/npy.h"
-#include "formats/picture.h"
 
 static const char magic[6] = "\x93NUMPY";
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 
-enum { MAX_HEADER_BYTES = 0xFFFF, HEADER_ALIGNMENT = 64 };
+enum { MAX_HEADER_BYTES = 0xFFFF };
 
 /* NumPy has no bfloat16; ml_dtypes saves one as two bytes of void. */
 static const char *const type_codes[] = {
@@ -204,18 +203,25 @@ bool read_npy_header(FILE *file, quern_layout layout, struct npy *npy, struct pr
            check_length(file, npy, problem);
 }
 
-bool write_npy_header(FILE *file, const quern_tensor *tensor)
+bool starts_as_npy(FILE *file)
+{
+    return ungetc(getc(file), file) == (uint8_t)magic[0];
+}
+
+bool write_npy_header(FILE *file, const quern_tensor *tensor, bool as_matrix)
 {
     bool planar = tensor->layout == QUERN_NCHW;
-    char text[200];
-    int length = snprintf(text, sizeof text,
-                          "{'descr': '%c%s', 'fortran_order': False, "
-                          "'shape': (%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "), }",
-                          dtype_bytes(tensor->dtype) == 1 ? '|' : native_order,
-                          type_codes[tensor->dtype], tensor->n, planar ? tensor->c : tensor->h,
-                          planar ? tensor->h : tensor->w, planar ? tensor->w : tensor->c);
-    /* Spaces and a newline fill the header up to where the data is aligned. */
-    int preamble = sizeof magic + 4;
-    int padded = ((preamble + length) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT - preamble;
+    char shape[96], text[200];
+    if (as_matrix)
+        (void)snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, tensor->n, tensor->w);
+    else
+        (void)snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64,
+                       tensor->n, planar ? tensor->c : tensor->h, planar ? tensor->h : tensor->w,
+                       planar ? tensor->w : tensor->c);
+    (void)snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }",
+                   dtype_bytes(tensor->dtype) == 1 ? '|' : native_order, type_codes[tensor->dtype],
+                   shape);
+    /* Spaces and a newline fill the header up. */
+    int padded = NPY_HEADER_BYTES - (int)sizeof magic - 4;
     return fprintf(file, "%.6s%c%c%c%c%-*s\n", magic, 1, 0, padded, 0, padded - 1, text) > 0;
 }

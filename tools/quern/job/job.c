@@ -6,13 +6,9 @@
 
 #include "cli/clock.h"
 #include "cli/report.h"
-#include "job/file_list.h"
 #include "job/memory.h"
 #include "job/sink.h"
 #include "job/source.h"
-
-/* 16384 x 16384: more than any camera gives, and under a gigabyte once decoded. */
-enum { DEFAULT_MAX_PIXELS = 1 << 28 };
 
 static const double PROGRESS_DELAY = 0.5, PROGRESS_PERIOD = 0.1; /* seconds */
 
@@ -23,69 +19,105 @@ struct run {
     struct source source;
     struct sink sink;
     struct buffer results, reordered;
+    int64_t skipped;
+    bool warned_of_bits, warned_of_alpha;
     double reading, computing, writing; /* seconds */
     double bytes, output_elements;
 };
 
-void parse_job(struct job *job, struct usage usage, int argc, char **argv)
+quern_tensor image_of(const quern_tensor *tensor, int64_t index)
 {
-    const struct flag flags[] = {
-        {"output", "OUT", "a .npy file, a folder for PNGs, or one .png file", read_text,
-         &job->output, .letter = 'o'},
-        {"files-from", "LIST", "take the inputs from a file, one a line; - is standard input",
-         read_text, .target = &job->input_list},
-        {"threads", "N", "default: QUERN_NUM_THREADS, or else every core", read_int32,
-         .target = &job->threads},
-        {"max-pixels", "N", "refuse larger pictures (default 268435456)", read_positive,
-         .target = &job->max_pixels},
-        {"stats", NULL, "print the instruction set, the threads and the throughput", read_on,
-         .target = &job->stats},
-        {"repeat", "N", "for --stats, time the fastest of N runs of the operation", read_positive,
-         .target = &job->repeat},
-        {0},
-    };
-    usage.tables[MAX_FLAG_TABLES - 1] = flags;
-    job->inputs = parse_flags(&usage, argc, argv);
-    if (job->inputs.count > 0 && job->input_list)
-        usage_error(argv[0], "give either input files or --files-from, not both");
-    if (job->inputs.count == 0 && !job->input_list)
-        usage_error(argv[0], "no input file is given");
-    if (!job->output)
-        usage_error(argv[0], "no output is given: add -o OUT");
-    if (!job->max_pixels)
-        job->max_pixels = DEFAULT_MAX_PIXELS;
-}
-
-quern_tensor image_of(const quern_tensor *tensors, size_t count, int64_t index)
-{
-    if (count > 1)
-        return tensors[index];
-    quern_tensor image = tensors[0];
+    quern_tensor image = *tensor;
     image.n = 1;
     image.data = (uint8_t *)image.data + index * tensor_bytes(&image);
     return image;
 }
 
-/* The library's message counts images within a call, so the file is found by trying each alone. */
-static bool blame(const struct run *run, const struct round *round)
+/* The table has a line for each image. `result` is the sink's index, unless there is a problem. */
+static void print_manifest_line(const struct run *run, const struct item *item, int64_t result)
 {
-    const struct operation *operation = &run->job->operation;
-    struct problem problem;
-    (void)PROBLEM(&problem, "%s", quern_last_error());
-    for (size_t i = 0; i < round->count; i++) {
-        struct round alone = {round->first + (int64_t)i, round->srcs[i].n, 1, &round->srcs[i],
-                              &round->dsts[i]};
-        if (operation->run(operation->settings, run->context, &alone) != QUERN_OK) {
-            const char *cause = quern_last_error(), *word_end = cause + strcspn(cause, " ");
-            if (strncmp(word_end, " 0: ", 4) == 0)
-                cause = word_end + 4;
-            return FAILED("%s: %s", input_of(run->job, alone.first), cause);
-        }
-    }
-    return FAILED("%s", problem.text);
+    clear_progress();
+    print_path_field(input_of(run->job, item->first));
+    (void)putchar('\t');
+    if (!item->problem.text[0] && run->sink.is_tensor)
+        (void)printf("%" PRId64, result);
+    else if (!item->problem.text[0])
+        print_path_field(run->sink.names[result]);
+    (void)putchar('\t');
+    print_field(item->problem.text);
+    (void)putchar('\n');
 }
 
-static bool compute(struct run *run, const struct round *round)
+/* Takes the pictures that have a problem out of the round, or fails for them. */
+static bool drop_failed(struct run *run, struct round *round)
+{
+    bool may_skip = run->job->skip_bad && !run->source.is_tensor;
+    size_t kept = 0;
+    for (size_t i = 0; i < round->count; i++) {
+        const struct item *item = &round->items[i];
+        if (!item->problem.text[0]) {
+            round->srcs[kept] = round->srcs[i];
+            round->dsts[kept] = round->dsts[i];
+            round->items[kept++] = *item;
+            continue;
+        }
+        report("%s%s: %s", may_skip ? "skipping " : "", input_of(run->job, item->first),
+               item->problem.text);
+        if (may_skip && run->job->manifest)
+            print_manifest_line(run, item, 0);
+    }
+    size_t failed = round->count - kept;
+    run->skipped += (int64_t)failed;
+    round->count = kept;
+    return failed == 0 || may_skip;
+}
+
+/* One warning of each kind serves a job. */
+static void warn_of_losses(struct run *run, const struct round *round)
+{
+    for (const struct item *item = round->items; item < round->items + round->count; item++) {
+        if (item->lost_bits && !run->warned_of_bits)
+            report("warning: %s has 16 bits a sample, and only the high 8 are read; --keep-format "
+                   "keeps them all",
+                   input_of(run->job, item->first));
+        if (item->lost_alpha && !run->warned_of_alpha)
+            report("warning: %s has transparency, which is dropped; %s--keep-alpha keeps it",
+                   input_of(run->job, item->first),
+                   run->job->operation.resized_size ? "--background fills it, and " : "");
+        run->warned_of_bits |= item->lost_bits;
+        run->warned_of_alpha |= item->lost_alpha;
+    }
+}
+
+/* Without --skip-bad the first refusal ends the job, and the others would only repeat it. */
+static bool check_results(struct run *run, struct round *round)
+{
+    for (size_t i = 0; i < round->count; i++) {
+        if (!sink_takes(&run->sink, &round->dsts[i], &round->items[i].problem) &&
+            !run->job->skip_bad)
+            break;
+    }
+    return drop_failed(run, round);
+}
+
+/* After the round as a whole has failed: a call for each tensor finds all that are at fault. */
+static bool run_without_culprits(struct run *run, struct round *round)
+{
+    const struct operation *operation = &run->job->operation;
+    for (size_t i = 0; i < round->count; i++) {
+        struct round alone = {1, &round->srcs[i], &round->dsts[i], &round->items[i]};
+        if (operation->run(operation->settings, run->context, &alone) == QUERN_OK)
+            continue;
+        (void)PROBLEM(&alone.items->problem, "%s", library_cause());
+        if (!run->job->skip_bad)
+            break;
+    }
+    return drop_failed(run, round) &&
+           (round->count == 0 ||
+            succeeded(operation->run(operation->settings, run->context, round)));
+}
+
+static bool compute(struct run *run, struct round *round)
 {
     const struct operation *operation = &run->job->operation;
     if (!place_tensors(&run->results, round->dsts, round->count))
@@ -93,8 +125,9 @@ static bool compute(struct run *run, const struct round *round)
     double fastest = INFINITY;
     for (int64_t i = 0; i == 0 || i < run->job->repeat; i++) {
         double start = seconds_now();
-        if (operation->run(operation->settings, run->context, round) != QUERN_OK)
-            return blame(run, round);
+        if (operation->run(operation->settings, run->context, round) != QUERN_OK &&
+            !run_without_culprits(run, round))
+            return false;
         fastest = fmin(fastest, seconds_now() - start);
     }
     run->computing += fastest;
@@ -111,20 +144,31 @@ static bool compute(struct run *run, const struct round *round)
 /* Resizing keeps its source's layout, and unfolding by a kernel of one pixel changes it. */
 static bool reorder(struct run *run, struct round *round, quern_layout layout)
 {
-    if (round->dsts[0].layout == layout)
-        return true;
-    uint8_t *results = round->dsts[0].data;
-    if (!place_tensors(&run->reordered, round->dsts, round->count))
-        return false;
     for (size_t i = 0; i < round->count; i++) {
-        quern_tensor result = round->dsts[i];
-        result.data = results;
-        results += tensor_bytes(&result);
-        round->dsts[i].layout = layout;
-        if (!succeeded(quern_unfold(run->context, &result, &round->dsts[i], NULL)))
+        quern_tensor *dst = &round->dsts[i], reordered = *dst;
+        if (dst->layout == layout)
+            continue;
+        reordered.layout = layout;
+        if (!place_tensors(&run->reordered, &reordered, 1) ||
+            !succeeded(quern_unfold(run->context, dst, &reordered, NULL)))
             return false;
+        memcpy(dst->data, reordered.data, (size_t)tensor_bytes(dst));
+        dst->layout = layout;
     }
     return true;
+}
+
+static void print_manifest(const struct run *run, const struct round *round)
+{
+    int64_t row = run->sink.rows;
+    for (size_t i = 0; i < round->count; i++) {
+        const quern_tensor *dst = &round->dsts[i];
+        int64_t first_name = round->items[i].first * run->job->results_per_image;
+        for (int64_t k = 0; k < dst->n; k++) {
+            print_manifest_line(run, &round->items[i], run->sink.is_tensor ? row : first_name + k);
+            row += run->job->gives_rows ? dst->h : 1;
+        }
+    }
 }
 
 static bool run_round(struct run *run)
@@ -133,8 +177,15 @@ static bool run_round(struct run *run)
     double start = seconds_now();
     bool ok = source_read(&run->source);
     run->reading += seconds_now() - start;
-    if (!ok || !compute(run, round))
+    if (!ok || !drop_failed(run, round) || !check_results(run, round))
         return false;
+    if (round->count == 0)
+        return true;
+    if (!compute(run, round))
+        return false;
+    warn_of_losses(run, round);
+    if (run->job->manifest)
+        print_manifest(run, round);
     start = seconds_now();
     ok = reorder(run, round, run->sink.layout) && sink_write(&run->sink, round);
     run->writing += seconds_now() - start;
@@ -143,32 +194,42 @@ static bool run_round(struct run *run)
 
 static bool run_rounds(struct run *run)
 {
-    double next_progress = seconds_now() + PROGRESS_DELAY;
-    const struct round *round = &run->source.round;
-    for (;;) {
+    const struct source *source = &run->source;
+    double start = seconds_now(), next_progress = start + PROGRESS_DELAY;
+    if (run->job->manifest)
+        (void)puts("file\tresult\tproblem");
+    if (run->job->operation.survey)
+        source_survey(&run->source);
+    double rounds_start = seconds_now();
+    run->reading += rounds_start - start;
+    do {
         if (!run_round(run))
             return false;
-        int64_t done = round->first + round->images;
-        if (done == run->source.total)
-            return true;
-        if (seconds_now() >= next_progress) {
-            show_progress(done, run->source.total);
+        if (source->done < source->total && seconds_now() >= next_progress) {
+            show_progress(source->done, source->total, seconds_now() - rounds_start);
             next_progress = seconds_now() + PROGRESS_PERIOD;
         }
-    }
+    } while (source->done < source->total);
+    return run->skipped == 0 || run->skipped < source->total ||
+           FAILED("every input was skipped, so nothing is written");
 }
 
 static void print_stats(const struct run *run)
 {
+    int64_t images = run->source.total - run->skipped;
+    double percent = (run->reading + run->computing + run->writing) / 100;
     (void)printf("instruction set  %s\n", name_of(isa_names, (int)run->config.isa));
     (void)printf("threads          %d\n", run->config.threads);
-    (void)printf("images           %" PRId64 "\n", run->source.total);
+    (void)printf("images           %" PRId64 "\n", images);
     (void)printf("time             %.3f ms in the library, %.1f ms reading, %.1f ms writing\n",
                  run->computing * 1e3, run->reading * 1e3, run->writing * 1e3);
+    (void)printf("share            %.0f%% in the library, %.0f%% reading and decoding, %.0f%% "
+                 "encoding and writing\n",
+                 run->computing / percent, run->reading / percent, run->writing / percent);
     (void)printf("throughput       %.0f images/s, %.0f million output elements/s, %.2f GB/s in "
                  "and out\n",
-                 (double)run->source.total / run->computing,
-                 run->output_elements / run->computing * 1e-6, run->bytes / run->computing * 1e-9);
+                 (double)images / run->computing, run->output_elements / run->computing * 1e-6,
+                 run->bytes / run->computing * 1e-9);
 }
 
 static bool run_on_inputs(const struct job *job)
@@ -179,9 +240,11 @@ static bool run_on_inputs(const struct job *job)
         discard_staging_on_signals() &&
         succeeded(quern_context_create(&(quern_config){.threads = job->threads}, &run.context)) &&
         succeeded(quern_context_config(run.context, &run.config)) &&
-        source_open(&run.source, job, run.config.threads) && sink_open(&run.sink, &run.source) &&
-        run_rounds(&run) && sink_commit(&run.sink);
+        source_open(&run.source, job, run.context, run.config.threads) &&
+        sink_open(&run.sink, &run.source) && run_rounds(&run) && sink_commit(&run.sink);
     clear_progress();
+    if (ok && run.skipped > 0)
+        report("skipped %" PRId64 " of %" PRId64 " files", run.skipped, run.source.total);
     if (ok && job->stats)
         print_stats(&run);
     sink_close(&run.sink);
@@ -194,9 +257,10 @@ static bool run_on_inputs(const struct job *job)
 
 int run_job(struct job *job)
 {
-    bool ok =
-        (!job->input_list || read_file_list(job->input_list, &job->inputs)) && run_on_inputs(job);
-    if (job->input_list)
-        free_file_list(&job->inputs);
+    bool ok = !job->input_list || add_listed_inputs(&job->inputs, job->input_list, job->recursive);
+    for (int i = 0; ok && i < job->operands.count; i++)
+        ok = add_input(&job->inputs, job->operands.words[i], job->recursive);
+    ok = ok && run_on_inputs(job);
+    free_file_list(&job->inputs);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

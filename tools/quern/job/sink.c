@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "cli/report.h"
-#include "formats/picture.h"
-#include "job/png_names.h"
-#include "job/workers.h"
+#include "job/output_names.h"
+
+enum { DEFAULT_QUALITY = 90 };
 
 static bool cannot_write(const struct sink *sink, const char *cause)
 {
@@ -27,7 +27,8 @@ static bool allocate_names(struct sink *sink, int64_t files)
 {
     sink->names = fits_in_memory(files) ? calloc((size_t)files + 1, sizeof *sink->names) : NULL;
     sink->files = sink->names ? (size_t)files : 0;
-    return sink->names;
+    sink->written = calloc(sink->files + 1, sizeof *sink->written);
+    return sink->names && sink->written;
 }
 
 static bool name_one_file(struct sink *sink, const char *output)
@@ -50,22 +51,64 @@ static bool name_one_file(struct sink *sink, const char *output)
     return stat(sink->folder, &folder) == 0 || cannot_write(sink, strerror(errno));
 }
 
+/* Nobody means a folder by such a name. */
+static bool names_another_format(const char *output)
+{
+    static const char *const extensions[] = {".avif", ".bmp", ".gif", ".heic", ".heif",
+                                             ".jxl",  ".npz", ".tif", ".tiff"};
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
+        if (has_extension(output, extensions[i]))
+            return true;
+    }
+    return false;
+}
+
+/* `named` is the format that the output's own name asks for, if any. */
+static bool choose_encoding(struct sink *sink, quern_file_format named)
+{
+    const struct job *job = sink->source->job;
+    struct encoding *encoding = &sink->encoding;
+    *encoding = job->encoding;
+    if (encoding->format && (sink->is_tensor || (named && named != encoding->format)))
+        return FAILED("%s: --format %s goes against this name", job->output,
+                      format_extension(encoding->format));
+    if (!encoding->format)
+        encoding->format = named ? named : QUERN_FILE_PNG;
+    if (encoding->lossless && encoding->format == QUERN_FILE_JPEG)
+        return FAILED("%s: a JPEG cannot be --lossless; write WebP or PNG", job->output);
+    if (encoding->quality && (encoding->format == QUERN_FILE_PNG || encoding->lossless))
+        return FAILED("%s: --quality is for JPEG and lossy WebP, which a name such as out.jpg, or "
+                      "--format, asks for",
+                      job->output);
+    encoding->quality = encoding->quality ? encoding->quality : DEFAULT_QUALITY;
+    return !job->gives_rows || sink->is_tensor ||
+           FAILED("%s: patches are no picture; name a .npy file", job->output);
+}
+
 static bool name_files(struct sink *sink, const char *output)
 {
-    if (sink->is_tensor)
+    struct stat file;
+    bool is_folder = stat(output, &file) == 0 && S_ISDIR(file.st_mode);
+    quern_file_format named = is_folder ? QUERN_FILE_UNKNOWN : format_of_name(output);
+    int64_t results = 0;
+    if (__builtin_mul_overflow(sink->source->total, sink->source->job->results_per_image, &results))
+        results = INT64_MAX;
+    if (!is_folder && names_another_format(output))
+        return FAILED("%s: the output must be a .npy, .png, .jpg or .webp file, or a folder; for a "
+                      "folder of this name, end it with /",
+                      output);
+    if (!choose_encoding(sink, named))
+        return false;
+    if (named && results != 1)
+        return FAILED("%s: a %s holds one image, and there are %" PRId64
+                      "; name a .npy file, or a folder with --format %s",
+                      output, format_title(named), results, format_extension(named));
+    if (named || sink->is_tensor)
         return name_one_file(sink, output);
-    if (has_extension(output, ".png") && sink->source->total == 1)
-        return name_one_file(sink, output);
-    if (has_extension(output, ".png"))
-        return FAILED("%s: a PNG holds one image, and there are %" PRId64
-                      "; name a folder or a .npy file",
-                      output, sink->source->total);
-    if (has_extension(output, ".jpg") || has_extension(output, ".jpeg") ||
-        has_extension(output, ".npz"))
-        return FAILED("%s: the output must be a .npy file, a .png file or a folder", output);
     sink->folder = strdup(output);
-    return (sink->folder && allocate_names(sink, sink->source->total) &&
-            name_pngs(sink->source, sink->names)) ||
+    return (sink->folder && allocate_names(sink, results) &&
+            name_pictures(sink->source, format_extension(sink->encoding.format), results,
+                          sink->names)) ||
            FAILED("out of memory");
 }
 
@@ -97,35 +140,62 @@ bool sink_open(struct sink *sink, const struct source *source)
     return staging_open(sink->folder) || cannot_write(sink, strerror(errno));
 }
 
-static bool append_to_npy(struct sink *sink, const struct round *round)
+bool sink_takes(const struct sink *sink, const quern_tensor *dst, struct problem *problem)
 {
-    if (!sink->npy) {
-        sink->batch = round->dsts[0];
-        sink->batch.n = sink->source->total;
-        sink->npy = staging_create(sink->names[0]);
-        if (!sink->npy || !write_npy_header(sink->npy, &sink->batch))
-            return cannot_write(sink, strerror(errno));
-    }
-    for (size_t i = 0; i < round->count; i++) {
-        const quern_tensor *dst = &round->dsts[i];
-        if (dst->h != sink->batch.h || dst->w != sink->batch.w)
-            return FAILED("%s: its result is %" PRId64 " x %" PRId64 " and the first is %" PRId64
-                          " x %" PRId64 "; a .npy batch holds one size",
-                          input_of(sink->source->job, round->first + (int64_t)i), dst->w, dst->h,
-                          sink->batch.w, sink->batch.h);
-        size_t bytes = (size_t)tensor_bytes(dst);
-        if (fwrite(dst->data, 1, bytes, sink->npy) != bytes)
-            return cannot_write(sink, strerror(errno));
-    }
+    return sink->is_tensor || format_holds(sink->encoding.format, dst, problem);
+}
+
+static bool is_like_the_first(const struct sink *sink, const quern_tensor *dst, const char *input)
+{
+    const quern_tensor *first = &sink->first;
+    if (dst->w != first->w || (dst->h != first->h && !sink->source->job->gives_rows))
+        return FAILED("%s: its result is %" PRId64 " x %" PRId64 " and the first is %" PRId64
+                      " x %" PRId64 "; a .npy batch holds one size",
+                      input, dst->w, dst->h, first->w, first->h);
+    if (dst->c != first->c || dst->dtype != first->dtype)
+        return FAILED("%s: its result is %s with c = %" PRId64
+                      " and the first is %s with c = %" PRId64 "; a .npy batch holds one format",
+                      input, name_of(dtype_names, (int)dst->dtype), dst->c,
+                      name_of(dtype_names, (int)first->dtype), first->c);
     return true;
 }
 
-static bool save_png(const char *name, const quern_tensor *picture, struct problem *problem)
+/* The header comes last, since skipped files and patches leave the length open until then. */
+static bool append_to_npy(struct sink *sink, const quern_tensor *dst, const char *input)
+{
+    if (!sink->npy) {
+        sink->first = *dst;
+        sink->npy = staging_create(sink->names[0]);
+        if (!sink->npy || fseek(sink->npy, NPY_HEADER_BYTES, SEEK_SET) != 0)
+            return cannot_write(sink, strerror(errno));
+    }
+    if (!is_like_the_first(sink, dst, input))
+        return false;
+    sink->rows += sink->source->job->gives_rows ? dst->n * dst->h : dst->n;
+    size_t bytes = (size_t)tensor_bytes(dst);
+    return fwrite(dst->data, 1, bytes, sink->npy) == bytes || cannot_write(sink, strerror(errno));
+}
+
+static bool finish_npy(struct sink *sink)
+{
+    quern_tensor array = sink->first;
+    array.n = sink->rows;
+    if (fseek(sink->npy, 0, SEEK_SET) != 0 ||
+        !write_npy_header(sink->npy, &array, sink->source->job->gives_rows))
+        return false;
+    FILE *npy = sink->npy;
+    sink->npy = NULL;
+    sink->written[0] = true;
+    return staging_finish(npy, sink->names[0]);
+}
+
+static bool save_picture(const struct sink *sink, const char *name, const quern_tensor *picture,
+                         struct problem *problem)
 {
     FILE *file = staging_create(name);
     if (!file)
         return PROBLEM(problem, "%s", strerror(errno));
-    if (!write_png(file, picture, problem)) {
+    if (!write_picture(file, picture, &sink->encoding, problem)) {
         (void)fclose(file);
         return false;
     }
@@ -135,44 +205,46 @@ static bool save_png(const char *name, const quern_tensor *picture, struct probl
 struct encoders {
     const struct sink *sink;
     const struct round *round;
-    _Atomic int64_t next;
     atomic_bool failed;
 };
 
-static void *encode_pictures(void *shared)
+/* The destinations of a round all have the same n. */
+static void encode_picture(void *argument, int64_t index)
 {
-    struct encoders *encoders = shared;
+    struct encoders *encoders = argument;
+    const struct sink *sink = encoders->sink;
     const struct round *round = encoders->round;
-    for (int64_t i = 0; !encoders->failed && (i = encoders->next++) < round->images;) {
-        quern_tensor picture = image_of(round->dsts, round->count, i);
-        struct problem problem;
-        if (!save_png(encoders->sink->names[round->first + i], &picture, &problem) &&
-            !atomic_exchange(&encoders->failed, true))
-            cannot_write(encoders->sink, problem.text);
-    }
-    return NULL;
+    int64_t tensor = index / round->dsts->n, image = index % round->dsts->n;
+    int64_t result = round->items[tensor].first * sink->source->job->results_per_image + image;
+    quern_tensor picture = image_of(&round->dsts[tensor], image);
+    struct problem problem;
+    if (encoders->failed)
+        return;
+    sink->written[result] = save_picture(sink, sink->names[result], &picture, &problem);
+    if (!sink->written[result] && !atomic_exchange(&encoders->failed, true))
+        cannot_write(sink, problem.text);
 }
 
 bool sink_write(struct sink *sink, const struct round *round)
 {
-    if (sink->is_tensor)
-        return append_to_npy(sink, round);
-    const quern_tensor *dst = round->dsts;
-    if (dst->dtype != QUERN_U8 || dst->c < 1 || dst->c > 4)
-        return FAILED("%s: the result is %s with %" PRId64 " channels, and a PNG holds u8 with 1 "
-                      "to 4; name a .npy file",
-                      sink->source->job->output, name_of(dtype_names, (int)dst->dtype), dst->c);
+    if (sink->is_tensor) {
+        bool ok = true;
+        for (size_t i = 0; ok && i < round->count; i++)
+            ok = append_to_npy(sink, &round->dsts[i],
+                               input_of(sink->source->job, round->items[i].first));
+        return ok;
+    }
     struct encoders encoders = {.sink = sink, .round = round};
-    run_workers(sink->source->threads, round->images, encode_pictures, &encoders);
-    return !encoders.failed;
+    int64_t pictures = (int64_t)round->count * round->dsts->n;
+    return succeeded(
+               quern_parallel_for(sink->source->context, pictures, encode_picture, &encoders)) &&
+           !encoders.failed;
 }
 
 bool sink_commit(struct sink *sink)
 {
-    FILE *npy = sink->npy;
-    sink->npy = NULL;
-    return ((!npy || staging_finish(npy, sink->names[0])) &&
-            staging_commit(sink->names, sink->files)) ||
+    return ((!sink->npy || finish_npy(sink)) &&
+            staging_commit(sink->names, sink->written, sink->files)) ||
            cannot_write(sink, strerror(errno));
 }
 
@@ -184,5 +256,6 @@ void sink_close(struct sink *sink)
     for (size_t i = 0; i < sink->files; i++)
         free(sink->names[i]);
     free(sink->names);
+    free(sink->written);
     free(sink->folder);
 }

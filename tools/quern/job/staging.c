@@ -126,7 +126,7 @@ bool staging_finish(FILE *file, const char *name)
     return fclose(file) == 0 && ok;
 }
 
-bool staging_commit(char *const *names, size_t count)
+bool staging_commit(char *const *names, const bool *written, size_t count)
 {
     bool ok = true;
     pthread_mutex_lock(&staging.lock);
@@ -138,7 +138,8 @@ bool staging_commit(char *const *names, size_t count)
             staging.folder_fd = open(staging.folder, O_PATH | O_DIRECTORY);
         ok = staging.folder_fd >= 0;
         for (size_t i = 0; ok && i < count; i++)
-            ok = renameat(dirfd(staging.files), names[i], staging.folder_fd, names[i]) == 0;
+            ok = !written[i] ||
+                 renameat(dirfd(staging.files), names[i], staging.folder_fd, names[i]) == 0;
     }
     pthread_mutex_unlock(&staging.lock);
     return ok;

@@ -18,8 +18,8 @@ FILE *staging_create(const char *name);
 /* Closes the file in any case. */
 bool staging_finish(FILE *file, const char *name);
 
-/* No signal interrupts it. */
-bool staging_commit(char *const *names, size_t count);
+/* Moves those of the files that were written. No signal interrupts it. */
+bool staging_commit(char *const *names, const bool *written, size_t count);
 
 /* Removes the folder and what is left in it. */
 void staging_discard(void);

@@ -34,7 +34,7 @@ static enum workload_kind kind_of(struct operands operands, const char *command)
 }
 
 /* What the destination's options leave open follows the source, or a vision model's input. */
-static void complete_destination(struct workload *workload, const int64_t size[2])
+static void complete_destination(struct workload *workload, quern_size size)
 {
     const quern_tensor *src = &workload->tensors[0];
     quern_tensor *dst = &workload->tensors[1];
@@ -45,8 +45,8 @@ static void complete_destination(struct workload *workload, const int64_t size[2
         dst->layout = for_model ? QUERN_NCHW : src->layout;
     dst->n = src->n;
     dst->c = src->c;
-    dst->h = size[0];
-    dst->w = size[1];
+    dst->h = size.h;
+    dst->w = size.w;
 }
 
 void workload_parse(struct workload *workload, const struct flag *others, int argc, char **argv)
@@ -55,7 +55,8 @@ void workload_parse(struct workload *workload, const struct flag *others, int ar
                                   .params.pixel_scale = 1.0 / 255};
     quern_tensor *src = &workload->tensors[0];
     quern_tensor *dst = &workload->tensors[1];
-    int64_t size[2] = {0}, kernel[2] = {0}, stride[2] = {0}, pad = 0;
+    quern_size size = {0};
+    int64_t kernel[2] = {0}, stride[2] = {0}, pad = 0;
     const struct flag tensor_flags[] = {
         {"shape", "N,C,H,W", "of the input, in this order for either layout", read_shape,
          .target = src},
@@ -77,18 +78,18 @@ void workload_parse(struct workload *workload, const struct flag *others, int ar
         {"pad", "P", "for unfold: on each side", read_count, .target = &pad},
         {0},
     };
-    struct resize_flags shared = resize_flags(size, &workload->params.resize);
+    struct resize_flags shared = resize_flags(&size, &workload->params.resize);
     const struct usage usage = {
         "(resize | unfold | preprocess) --shape N,C,H,W (--size N | --kernel K) [OPTION]...",
         "Times an operation over thread counts, pinning policies and grain sizes, and prints the\n"
         "QUERN_* variables to use. Run it where the program will run, under the same load.",
-        {tensor_flags, shared.table, operation_flags, others}};
+        {tensor_flags, operation_flags, others, shared.table}};
     workload->kind = kind_of(parse_flags(&usage, argc, argv), argv[0]);
     if (!src->n)
         usage_error(argv[0], "no input is given: add --shape N,C,H,W");
     if (workload->kind == UNFOLD && !kernel[0])
         usage_error(argv[0], "no window is given: add --kernel K");
-    if (workload->kind != UNFOLD && !(size[0] && size[1]))
+    if (workload->kind != UNFOLD && !(size.h && size.w))
         usage_error(argv[0], "no size is given: add --size N, or --height H --width W");
     workload->window = (quern_unfold_params){.kernel_h = kernel[0],
                                              .kernel_w = kernel[1],
@@ -118,7 +119,7 @@ static bool list_images(struct workload *workload)
     if (!workload->images)
         return FAILED("out of memory");
     for (int64_t i = 0; i < src->n; i++)
-        workload->images[i] = image_of(src, 1, i);
+        workload->images[i] = image_of(src, i);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "formats/picture.h"
+#include "formats/read_picture.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,11 +11,6 @@
 
 /* Enough to tell a file's format. */
 enum { FIRST_BYTES = 64 };
-
-bool starts_as_npy(FILE *file)
-{
-    return ungetc(getc(file), file) == 0x93;
-}
 
 /* Reads on to the end, or until there are `capacity` bytes. */
 static bool read_up_to(FILE *file, size_t capacity, quern_file *bytes, struct problem *problem)
@@ -30,7 +25,7 @@ static bool read_up_to(FILE *file, size_t capacity, quern_file *bytes, struct pr
 
 /* A file of another kind, which may be a film or an endless device, is read no further than its
  * first bytes. */
-static bool read_bytes(FILE *file, quern_file *bytes, struct problem *problem)
+bool read_picture_bytes(FILE *file, quern_file *bytes, struct problem *problem)
 {
     quern_file_info info;
     struct stat status;
@@ -49,33 +44,29 @@ static bool read_bytes(FILE *file, quern_file *bytes, struct problem *problem)
     return true;
 }
 
-static bool decode(const quern_file *bytes, const quern_decode_params *params,
-                   quern_tensor *picture, struct problem *problem)
+bool read_picture_header(const quern_file *bytes, const quern_decode_params *params,
+                         quern_file_info *info, struct problem *problem)
 {
-    quern_file_info info;
-    if (quern_decode_header(bytes, params, &info) == QUERN_OK) {
-        *picture = info.image;
-        picture->data = allocate_pixels((size_t)tensor_bytes(picture));
-        if (!picture->data)
-            return PROBLEM(problem, "out of memory for %" PRId64 " x %" PRId64 " pixels", info.w,
-                           info.h);
-        if (quern_decode(bytes, params, picture, &info) == QUERN_OK)
-            return true;
-        free(picture->data);
-        *picture = (quern_tensor){0};
-    }
-    if (info.h * info.w > params->max_pixels)
+    if (quern_decode_header(bytes, params, info) == QUERN_OK)
+        return true;
+    if (info->h * info->w > params->max_pixels)
         return PROBLEM(problem,
                        "too large: %" PRId64 " x %" PRId64 " pixels, and --max-pixels is %" PRId64,
-                       info.w, info.h, params->max_pixels);
-    return PROBLEM(problem, "%s", info.message);
+                       info->w, info->h, params->max_pixels);
+    return PROBLEM(problem, "%s", info->message);
 }
 
-bool read_picture(FILE *file, int64_t max_pixels, quern_tensor *picture, struct problem *problem)
+bool decode_picture(const quern_file *bytes, const quern_decode_params *params,
+                    quern_tensor *picture, struct problem *problem)
 {
-    quern_file bytes = {0};
-    bool ok = read_bytes(file, &bytes, problem) &&
-              decode(&bytes, &(quern_decode_params){.max_pixels = max_pixels}, picture, problem);
-    free((void *)bytes.data);
-    return ok;
+    quern_file_info info;
+    if (!read_picture_header(bytes, params, &info, problem))
+        return false;
+    *picture = info.image;
+    picture->data = allocate_pixels((size_t)tensor_bytes(picture));
+    if (!picture->data)
+        return PROBLEM(problem, "out of memory for %" PRId64 " x %" PRId64 " pixels", info.w,
+                       info.h);
+    return quern_decode(bytes, params, picture, &info) == QUERN_OK ||
+           PROBLEM(problem, "%s", info.message);
 }
