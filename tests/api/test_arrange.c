@@ -150,7 +150,7 @@ Test(arrange, a_rule_takes_the_size_of_a_box)
     quern_preset preset = {.rule = QUERN_SIZE_LONG_SIDE, .long_side = 100};
     preset.params.resize.box = (quern_box){0, 0, 10, 40};
     const quern_tensor images[] = {IMAGE(60, 60), IMAGE(60, 60)};
-    quern_box boxes[] = {{5.5, 10, 55.25, 19.75}, {0}};
+    quern_box boxes[] = {{5.5, 10, 55.25, 19.75}, {0, 0, 0, 0}};
     quern_region regions[2];
     ASSERT_OK(quern_preset_arrange(&preset, 2, images, boxes, NULL, NULL, regions, NULL));
     cr_expect(regions[0].h == 20 && regions[0].w == 100 && regions[0].box.right == 55.25);
