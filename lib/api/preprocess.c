@@ -67,12 +67,16 @@ static void run_rows(const void *argument, const struct task_range *range)
                              .planes = self->resampler.result.planes,
                              .sink = &sink,
                              .scratch = range->scratch};
+    if (self->resampler.driver)
+        sink.held = rows.scratch + self->resampler.scratch_bytes;
     if (!range->resumed)
         resampler_start(range->scratch);
     for (int64_t i = range->begin / plan->image.rows; i * plan->image.rows < range->end; i++) {
         rows.image = job->src + i * plan->src.image_stride;
         rows.begin = max64(range->begin - i * plan->image.rows, 0);
         rows.end = min64(range->end - i * plan->image.rows, plan->image.rows);
+        sink.begin = rows.begin;
+        sink.end = rows.end;
         sink.frame = job->dst + frame_offset(&self->addressing, i);
         sink.repeats = i + 1 == job->n ? round_up(job->n, plan->frames) - job->n : 0;
         if (self->resampler.driver)
@@ -208,7 +212,9 @@ static void size_work(struct preprocess *self)
     plan->image.row_cost =
         saturating_add(saturating_mul(resampler->row_cost, resampler->result.planes), elements);
     plan->image.start_cost = resampler->start_cost;
-    plan->image.scratch_bytes = resampler->scratch_bytes;
+    plan->image.scratch_bytes =
+        saturating_add(resampler->scratch_bytes,
+                       quern_sink_held_bytes(&self->addressing, &resampler->result, plan->dst.w));
 }
 
 static quern_status describe(const struct call *base, size_t index, quern_plan *plan)

@@ -1,9 +1,5 @@
 #include "resample/addressing.h"
 
-#include <string.h>
-
-#include "simd/copy/strided.h"
-
 struct addressing quern_addressing_of(const struct view *dst)
 {
     return (struct addressing){dst->plane_stride,
@@ -23,6 +19,7 @@ void quern_address_patches(struct addressing *addressing, const struct view *dst
     *addressing = (struct addressing){.plane_stride = frames * frame_bytes,
                                       .row_stride = patch_w * pixel_bytes(dst),
                                       .pixel_stride = pixel_bytes(dst),
+                                      .dense_bytes = pixel_bytes(dst),
                                       .frames = frames,
                                       .frame_stride = frame_bytes,
                                       .group_stride = frames * dst->image_span,
@@ -33,58 +30,40 @@ void quern_address_patches(struct addressing *addressing, const struct view *dst
                                       .block_row_stride = dst->w / patch_w * merge * patch_bytes};
 }
 
-/* A patch's row is a line or less, for which a call would cost more than the copy. */
-static inline void copy_patch_row(uint8_t *to, const uint8_t *from, int64_t bytes)
+static int64_t patch_offset(const struct addressing *a, int64_t block_row, int64_t block, int64_t y,
+                            int64_t x)
 {
-    enum { MOVE = 16 };
-    if (bytes < MOVE / 2 || bytes > 4 * (int64_t)CACHE_LINE) {
-        memcpy(to, from, (size_t)bytes);
-    } else if (bytes < MOVE) {
-        memcpy(to, from, MOVE / 2);
-        memcpy(to + bytes - MOVE / 2, from + bytes - MOVE / 2, MOVE / 2);
-    } else {
-        for (int64_t at = 0; at < bytes - MOVE; at += MOVE)
-            memcpy(to + at, from + at, MOVE);
-        memcpy(to + bytes - MOVE, from + bytes - MOVE, MOVE);
-    }
+    return block_row * a->block_row_stride +
+           ((block * a->merge + y) * a->merge + x) * a->patch_stride;
 }
 
-static void scatter_to_patches(const struct addressing *shared, uint8_t *frame,
-                               struct segment segment, const uint8_t *from, int64_t bytes)
+static void visit_block(const struct addressing *a, int64_t block_row, int64_t block,
+                        struct rectangle area, patch_fn *visit, const void *argument)
 {
-    const struct addressing a = *shared;
-    const int64_t row = segment.y / a.patch_h;
-    const int64_t column = segment.x / a.patch_w;
-    int64_t in_block = column % a.merge;
-    int64_t x = segment.x % a.patch_w;
-    int64_t offset = segment.plane * a.plane_stride + segment.y % a.patch_h * a.row_stride +
-                     row / a.merge * a.block_row_stride +
-                     ((column - in_block + row % a.merge) * a.merge + in_block) * a.patch_stride;
-    for (int64_t left = segment.pixels; left > 0; x = 0) {
-        const int64_t pixels = min64(left, a.patch_w - x);
-        uint8_t *to = frame + offset + x * a.pixel_stride;
-        /* The hardware cannot foresee these strides. */
-        __builtin_prefetch(to + 2 * a.row_stride, 1);
-        if (bytes == a.pixel_stride)
-            copy_patch_row(to, from, pixels * bytes);
-        else
-            quern_copy_pixels(to, a.pixel_stride, from, bytes, pixels, bytes);
-        from += pixels * bytes;
-        left -= pixels;
-        offset += a.patch_stride;
-        if (++in_block == a.merge) {
-            offset += (a.merge - 1) * a.merge * a.patch_stride;
-            in_block = 0;
+    struct patch patch;
+    for (int64_t y = 0; y < a->merge; y++) {
+        patch.top = (block_row * a->merge + y) * a->patch_h;
+        patch.part.top = max64(area.top - patch.top, 0);
+        patch.part.h = min64(area.top + area.h - patch.top, a->patch_h) - patch.part.top;
+        for (int64_t x = 0; x < a->merge && patch.part.h > 0; x++) {
+            patch.left = (block * a->merge + x) * a->patch_w;
+            patch.part.left = max64(area.left - patch.left, 0);
+            patch.part.w = min64(area.left + area.w - patch.left, a->patch_w) - patch.part.left;
+            patch.offset = patch_offset(a, block_row, block, y, x);
+            patch.in_block_row = (block * a->merge + x) * a->merge + y;
+            if (patch.part.w > 0)
+                visit(argument, &patch);
         }
     }
 }
 
-void quern_scatter(const struct addressing *addressing, uint8_t *frame, struct segment segment,
-                   const uint8_t *from, int64_t bytes)
+void quern_visit_patches(const struct addressing *a, struct rectangle area, patch_fn *visit,
+                         const void *argument)
 {
-    if (addressing->patch_w)
-        scatter_to_patches(addressing, frame, segment, from, bytes);
-    else
-        quern_copy_pixels(frame + offset_of(addressing, segment), addressing->pixel_stride, from,
-                          bytes, segment.pixels, bytes);
+    const int64_t block_h = a->merge * a->patch_h;
+    const int64_t block_w = a->merge * a->patch_w;
+    for (int64_t row = area.top / block_h; row * block_h < area.top + area.h; row++) {
+        for (int64_t block = area.left / block_w; block * block_w < area.left + area.w; block++)
+            visit_block(a, row, block, area, visit, argument);
+    }
 }

@@ -2,7 +2,6 @@
 #ifndef QUERN_RESAMPLE_SINK_H
 #define QUERN_RESAMPLE_SINK_H
 
-#include "filter/geometry.h"
 #include "resample/addressing.h"
 #include "resample/converter.h"
 #include "simd/copy/copy.h"
@@ -14,7 +13,15 @@ struct sink {
     uint8_t *frame;
     int64_t repeats;   /* the frames after it that get the same */
     int64_t top, left; /* of the driver's rectangle */
+    /* For patches: the driver's rows that are to come, and quern_sink_held_bytes() of scratch. */
+    int64_t begin, end;
+    uint8_t *held;
 };
+
+/* The rows of small patches are too short to be written one by one, so a sink holds a row of blocks
+ * back, patch by patch. This much scratch does, if any is needed. */
+int64_t quern_sink_held_bytes(const struct addressing *addressing, const struct view *resized,
+                              int64_t w);
 
 /* Whether kernels may write rows of `resized` where they belong, at sink_pixels(). */
 static inline bool sink_is_direct(const struct sink *sink, const struct view *resized)

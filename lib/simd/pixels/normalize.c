@@ -118,20 +118,21 @@ struct plane_formula {
 /* Makes one vector in each plane, or its first `bytes`. */
 ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int64_t in_channels,
                                          uint8_t *dst, int64_t plane_stride, const uint8_t *src,
-                                         int64_t bytes)
+                                         int64_t bytes, int64_t ahead)
 {
     const uint8_t *lanes[VEC_LANES];
     UNROLLED
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
         lanes[i] = src + 4 * i * in_channels;
     vec pixels = vec_load_lanes(lanes);
+
     UNROLLED
     for (ptrdiff_t i = 0; i < RGB; i++) {
         vec_f32 v = to_floats((vec_i32)vec_shuffle(pixels, planes[i].control));
         vec_f32 centred = vec_fma(v, planes[0].excess, v) - planes[i].mean;
         vec_f32 result =
             vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
-        __builtin_prefetch(dst + i * plane_stride + STORE_AHEAD, 1);
+        __builtin_prefetch(dst + i * plane_stride + ahead, 1);
         store_run(dst + i * plane_stride, (vec)result, bytes);
     }
 }
@@ -141,6 +142,8 @@ static void normalize_planar(const struct normalizer *normalizer, uint8_t *dst,
 {
     const struct planar_constants how = normalizer->planar;
     const int64_t in_channels = normalizer->in_channels;
+    /* The planes of a patch lie so close that they are one stream, at three times the speed. */
+    const int64_t ahead = plane_stride < STORE_AHEAD ? RGB * STORE_AHEAD : STORE_AHEAD;
     const uint32_t zeros = (0x01010101 - how.repeat) * 0x80;
     vec_u32 pixel_in_lane;
     UNROLLED
@@ -157,12 +160,12 @@ static void normalize_planar(const struct normalizer *normalizer, uint8_t *dst,
         planes[i].reciprocal[1] = vec_splat_f32(how.reciprocal_parts[1][i]);
     }
     for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS) {
-        normalize_into_planes(planes, in_channels, dst, plane_stride, src, VEC_BYTES);
+        normalize_into_planes(planes, in_channels, dst, plane_stride, src, VEC_BYTES, ahead);
         src += VEC_FLOATS * in_channels;
         dst += VEC_BYTES;
     }
     if (pixels)
-        normalize_into_planes(planes, in_channels, dst, plane_stride, src, 4 * pixels);
+        normalize_into_planes(planes, in_channels, dst, plane_stride, src, 4 * pixels, ahead);
 }
 
 static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,

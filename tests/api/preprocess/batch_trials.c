@@ -6,7 +6,7 @@
 
 static void draw_params(uint64_t *state, struct batch_trial *trial, int64_t channels)
 {
-    static const int patches[] = {1, 2, 3, 14, 16};
+    static const int patches[] = {1, 2, 3, 3, 14, 14, 16, 65};
     struct preprocess_trial plain = random_preprocess_trial(state, QUERN_F32, QUERN_NCHW);
     quern_preprocess_params *params = &trial->params;
     *params = plain.params;
@@ -24,7 +24,8 @@ static void draw_params(uint64_t *state, struct batch_trial *trial, int64_t chan
     if (one_in(state, 2)) {
         params->patch_h = PICK(state, patches);
         params->patch_w = one_in(state, 2) ? params->patch_h : PICK(state, patches);
-        params->merge = (int32_t)random_between(state, 0, 3);
+        params->merge =
+            (int32_t)random_between(state, 0, params->patch_h * params->patch_w > 1000 ? 1 : 3);
     }
     trial->lists_channels = channels > 4 || one_in(state, 4);
     for (int64_t c = 0; c < channels; c++) {
@@ -66,7 +67,7 @@ static struct entry draw_entry(uint64_t *state, const quern_preprocess_params *p
     static const quern_dtype dtypes[] = {QUERN_F32,  QUERN_F32, QUERN_F16,
                                          QUERN_BF16, QUERN_U8,  QUERN_I8};
     const int64_t merge = max64(params->merge, 1);
-    const bool wide = one_in(state, 25);
+    const bool wide = one_in(state, 25) && params->patch_h <= 3; /* for several strips */
     struct entry entry = {.image = draw_image(state, params, channels), .seed = random_bits(state)};
     quern_tensor *dst = &entry.dst.shape;
     *dst =
@@ -75,7 +76,7 @@ static struct entry draw_entry(uint64_t *state, const quern_preprocess_params *p
                        .n = round_up(entry.image.shape.n, max64(params->frames, 1)),
                        .c = channels,
                        .h = draw_side(state, max64(params->patch_h, 1) * merge, wide ? 4 : 24),
-                       .w = draw_side(state, max64(params->patch_w, 1) * merge, wide ? 700 : 40)};
+                       .w = draw_side(state, max64(params->patch_w, 1) * merge, wide ? 7000 : 40)};
     entry.dst.spacing =
         params->patch_h ? DENSE : (enum spacing)random_between(state, 0, SPACING_COUNT - 1);
     if (one_in(state, 2))
