@@ -2,7 +2,6 @@
  * decodes one file at a time into a buffer of its own, and preprocesses it from there. */
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,10 +37,9 @@ static bool passed(quern_status status, quern_file_info *info)
 {
     if (status == QUERN_OK)
         return true;
-    const char *cause = quern_last_error();
-    int length = 0;
-    (void)sscanf(cause, "image %*[0-9]: %n", &length);
-    return quern_file_failed(info, status, "%s", cause + length);
+    const char *cause = quern_last_error(), *colon = strstr(cause, ": ");
+    return quern_file_failed(info, status, "%s",
+                             quern_last_error_index() >= 0 && colon ? colon + 2 : cause);
 }
 
 static size_t dense_bytes(const quern_tensor *tensor)

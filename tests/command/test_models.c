@@ -156,6 +156,21 @@ Test(models, five_channels_letterboxed)
                    "each of the 5 --channels");
 }
 
+Test(models, refusals_point_at_the_options)
+{
+    const char *const cases[][2] = {
+        {"preprocess files/version-1.npy --size 4", "version-1.npy: image.c is 5"},
+        {"preprocess files/version-1.npy --size 4", "--channels sets"},
+        {"preprocess files/rgb.png --preset detr --size 4", "raise --size"},
+        {"preprocess files/rgb.png --preset qwen2-vl --max-pixels 99", "--pixel-budget would"},
+        {"resize files/rgb.png --long-side 4 --rounding detr", "goes with --short-side"},
+        {"resize files/rgba-16-bit.png --size 4 --keep-format --background 0", "only for 8 bits"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        expect_failure(quern("%s -o out.npy", cases[i][0]), 1, cases[i][1]);
+    expect_listing(".", "");
+}
+
 Test(models, resizing_in_floats_does_not_round)
 {
     write_npy("in.npy", "|u1", "(1, 2)", "\1\2", 2);

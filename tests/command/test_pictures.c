@@ -135,6 +135,9 @@ Test(pictures, alpha_is_dropped_kept_weighed_or_laid_over_a_colour)
     assert_success(quern("preprocess edge.png --size 1,2 --background 7 -o out.npy"));
     expect_npy("out.npy", "<f4", "(1, 3, 1, 2)", (float[]){255, 7, 255, 7, 255, 7}, 24);
 
+    assert_success(quern("resize edge.png --scale-factor 1 --background 10,20,30 -o out.npy"));
+    expect_npy("out.npy", "|u1", "(1, 1, 2, 3)", "\xFF\xFF\xFF\x0A\x14\x1E", 6);
+
     /* Pictures without alpha may be among them. */
     assert_success(quern("resize files/rgb.png --size 4 -o plain.png"));
     const char *const options[] = {"--premultiply", "--background 255"};

@@ -18,6 +18,7 @@ command_sources = files(
   'job/file_list.c',
   'job/job.c',
   'job/job_flags.c',
+  'job/library_problem.c',
   'job/memory.c',
   'job/output_names.c',
   'job/pictures.c',

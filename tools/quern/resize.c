@@ -131,8 +131,9 @@ static void complete_size(struct settings *settings, const struct job *job, cons
     if (settings->boxes.count > 1)
         usage_error(command, "resize takes one --box; preprocess takes several");
     given->params.resize.box = settings->boxes.boxes[0];
-    /* The library's factors are of the whole image as it is given. */
-    if (!job->scaled_decoding && settings->boxes.count == 0) {
+    /* The library's factors are of the whole image as it is given, and only quern_resize has them.
+     */
+    if (!job->scaled_decoding && settings->boxes.count == 0 && !given->params.composite) {
         given->params.resize.scale_h = settings->factors[0];
         given->params.resize.scale_w = settings->factors[1];
     }

@@ -88,14 +88,6 @@ void report(const char *format, ...)
     funlockfile(stderr);
 }
 
-const char *library_cause(void)
-{
-    const char *cause = quern_last_error();
-    int length = 0;
-    (void)sscanf(cause, "%*[a-z] %*[0-9]: %n", &length);
-    return cause + length;
-}
-
 bool succeeded(quern_status status)
 {
     return status == QUERN_OK || FAILED("%s", quern_last_error());

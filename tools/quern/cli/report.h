@@ -19,9 +19,6 @@ __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 /* Whether a library call went well; reports the library's reason if not. */
 bool succeeded(quern_status status);
 
-/* The library's last error, less the index in its call, which means nothing to the user. */
-const char *library_cause(void);
-
 /* A field of a table on standard output, escaped likewise, and with a backslash doubled. */
 void print_field(const char *text);
 /* The same, with "./" before a name that a spreadsheet would take for a formula or a quotation. */

@@ -108,7 +108,7 @@ static bool run_without_culprits(struct run *run, struct round *round)
         struct round alone = {1, &round->srcs[i], &round->dsts[i], &round->items[i]};
         if (operation->run(operation->settings, run->context, &alone) == QUERN_OK)
             continue;
-        (void)PROBLEM(&alone.items->problem, "%s", library_cause());
+        library_problem(&alone.items->problem);
         if (!run->job->skip_bad)
             break;
     }

@@ -71,6 +71,9 @@ struct job {
 /* Parses the options of `usage` and those that every job has; exits if they are wrong. */
 void parse_job(struct job *job, struct usage usage, int argc, char **argv);
 
+/* Words the library's last error as a problem, and is false. */
+bool library_problem(struct problem *problem);
+
 /* Returns the exit status. */
 int run_job(struct job *job);
 

@@ -1,8 +1,8 @@
 /* A source's pictures, read and decoded by tasks on the context's team. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "cli/report.h"
 #include "formats/read_picture.h"
 #include "job/source.h"
 
@@ -53,7 +53,7 @@ static bool choose_scale(const struct source *source, const quern_tensor *src,
     const struct operation *operation = &source->job->operation;
     quern_size size = {0};
     if (operation->resized_size(operation->settings, source->context, src, &size) != QUERN_OK)
-        return PROBLEM(problem, "%s", library_cause());
+        return library_problem(problem);
     params->min_h = size.h;
     params->min_w = size.w;
     return true;

@@ -101,7 +101,7 @@ bool describe_result(const struct job *job, quern_tensor *src, quern_tensor *dst
                      struct problem *problem)
 {
     if (job->operation.describe(job->operation.settings, src, dst) != QUERN_OK)
-        return PROBLEM(problem, "%s", library_cause());
+        return library_problem(problem);
     const quern_tensor *larger = tensor_bytes(dst) > tensor_bytes(src) ? dst : src;
     return fits_in_memory(tensor_bytes(larger)) ||
            PROBLEM(problem,

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stddef.h>
 
+#include "cli/report.h"
+
 enum { MAX_PRESETS = 32, NOT_GIVEN = -1 };
 
 static const struct name batch_dtypes[] = {
@@ -116,6 +118,9 @@ static void settle_job(const struct recipe *recipe, struct job *job, const char 
         usage_error(command, "--video takes one --box");
     if (recipe->print_placements && job->manifest)
         usage_error(command, "give either --placements or --manifest, not both");
+    if (recipe->preset.rule == QUERN_SIZE_PIXEL_BUDGET &&
+        job->decoding.max_pixels <= recipe->preset.max_pixels)
+        report("warning: --max-pixels refuses larger pictures; --pixel-budget would shrink them");
     settle_decoding(job, params, &recipe->boxes, command);
     job->output_layout = recipe->preset.layout;
     job->gives_rows = params->patch_h != 0;
