@@ -8,11 +8,11 @@ static void copying_taps(const struct axis *axis, struct tap *taps)
         taps[k] = nearest_tap(axis, axis->offset + (double)(axis->first + k));
 }
 
-void quern_choose_blending(const struct interpolation *interpolation, const struct geometry *geometry,
-                           struct blending *blending)
+void quern_choose_blending(const struct interpolation *interpolation,
+                           const struct geometry *geometry, struct blending *blending)
 {
     const struct arithmetic *row = interpolation->arithmetic;
-const bool copies = geometry->copies;
+    const bool copies = geometry->copies;
     *blending = (struct blending){
         .taps = copies ? copying_taps : row->taps,
         .blend = copies ? BLEND_NEAREST : row->blend,
@@ -105,12 +105,16 @@ static union weight encode(const struct blending *blending, bool vertical, struc
 }
 
 /* Rewrites each weight in place, and drops the second taps that then count for nothing. */
-static void encode_weights(const struct blending *blending, const struct axis *axis, struct tap *taps)
+static void encode_weights(const struct blending *blending, const struct axis *axis,
+                           struct tap *taps)
 {
-    for (int64_t k = 0; k < axis->count && blending->blend != BLEND_NEAREST; k++) {
+    const struct blending local = {.blend = blending->blend, .ties_up = blending->ties_up};
+    const bool vertical = axis->vertical;
+    const int64_t count = local.blend == BLEND_NEAREST ? 0 : axis->count;
+    for (int64_t k = 0; k < count; k++) {
         if (taps[k].weight.f64 == 0)
             taps[k].hi = taps[k].lo;
-        taps[k].weight = encode(blending, axis->vertical, taps[k]);
+        taps[k].weight = encode(&local, vertical, taps[k]);
     }
 }
 

@@ -20,20 +20,30 @@ static bool reads_source(const struct strip *strip)
     return strip->state->horizontal_first && !strip->resampler->source.staged;
 }
 
-static void start_pass(const struct strip *strip, const struct band_rows *rows, struct horizontal_pass *pass)
+static void start_pass(const struct strip *strip, const struct band_rows *rows,
+                       struct horizontal_pass *pass)
 {
     const struct convolution_state *state = strip->state;
     const struct resampler *resampler = strip->resampler;
     const struct convolution_kernels *kernels = &resampler->kernels->convolution;
     const bool paired = state->horizontal.paired;
-    const int64_t column_bytes = paired ? 2 * state->band_rows : round_up(4 * rows->count, resampler->kernels->vector_bytes);
+    const int64_t column_bytes =
+        paired ? 2 * state->band_rows : round_up(4 * rows->count, resampler->kernels->vector_bytes);
     pass->strip = strip;
     pass->rows = rows;
     pass->kernels = paired ? &kernels->bytes : &kernels->floats;
-    pass->convolve = paired ? kernels->convolve_pairs[resampler->interpolation.arithmetic->sum] : strip->convolve;
-    pass->in = pass->out = (struct band){.rows = rows->count, .column_bytes = column_bytes, .pitch = state->pitch, .pairing = state->pairing};
-    pass->out.columns = strip->range->scratch + state->output_columns;
-    pass->readable = reads_source(strip) ? strip->range->readable_end - rows->starts[rows->count - 1] : state->input_stride;
+    pass->convolve = paired ? kernels->convolve_pairs[resampler->interpolation.arithmetic->sum]
+                            : strip->convolve;
+    pass->in = (struct band){.rows = rows->count,
+                             .column_bytes = column_bytes,
+                             .pitch = state->pitch,
+                             .pairing = state->pairing};
+    pass->out = (struct band){.rows = rows->count,
+                              .columns = strip->range->scratch + state->output_columns,
+                              .column_bytes = column_bytes};
+    pass->readable = reads_source(strip)
+                         ? strip->range->readable_end - rows->starts[rows->count - 1]
+                         : state->input_stride;
     pass->sums = pass_of(strip, &state->horizontal, 0, 0);
     pass->sums.pair_loop = state->pair_loop;
     pass->sums.src = strip->range->scratch + state->input_columns;
@@ -44,7 +54,8 @@ static void start_pass(const struct strip *strip, const struct band_rows *rows, 
 }
 
 /* Transposes a tile's inputs, but for those that the one `before` has left in the columns. */
-static void transpose_inputs(struct horizontal_pass *pass, struct column_span before, struct column_span tile)
+static void transpose_inputs(struct horizontal_pass *pass, struct column_span before,
+                             struct column_span tile)
 {
     const struct strip *strip = pass->strip;
     const struct convolution_state *state = strip->state;
@@ -52,10 +63,12 @@ static void transpose_inputs(struct horizontal_pass *pass, struct column_span be
     uint8_t *columns = strip->range->scratch + state->input_columns;
     int64_t kept = max64(before.first + before.inputs - tile.first, 0) & -2; /* whole pairs */
     if (kept)
-        memmove(columns, columns + (tile.first - before.first) * tap_stride, (size_t)(kept * tap_stride));
+        memmove(columns, columns + (tile.first - before.first) * tap_stride,
+                (size_t)(kept * tap_stride));
     if (kept == tile.inputs)
         return;
-    int64_t offset = (tile.first + kept - strip->columns.first) * state->pitch * state->element_size;
+    int64_t offset =
+        (tile.first + kept - strip->columns.first) * state->pitch * state->element_size;
     pass->in.columns = columns + kept * tap_stride;
     pass->in.elements = input_elements(strip, tile.inputs - kept);
     pass->in.readable = pass->readable - offset;
@@ -70,15 +83,20 @@ static struct prefetch_cursor next_band(const struct strip *strip, const struct 
                               strip->columns.inputs * src->pixel_stride, strip->columns.count);
 }
 
-static void convolve_narrow_pixels(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t end, uint8_t *dst)
+static void convolve_narrow_pixels(const struct strip *strip, const struct band_rows *rows,
+                                   int64_t x, int64_t end, uint8_t *dst)
 {
     const struct convolution_state *state = strip->state;
     struct horizontal_pass pass;
-    struct prefetch_cursor ahead = next_band(strip, rows);
+    struct prefetch_cursor ahead;
     start_pass(strip, rows, &pass);
-    pass.sums.ahead = reads_source(strip) ? &ahead : NULL;
+    if (reads_source(strip)) {
+        ahead = next_band(strip, rows);
+        pass.sums.ahead = &ahead;
+    }
     for (struct column_span before = {.x = x}; before.x + before.count < end;) {
-        struct column_span tile = span_from(state->horizontal.windows, before.x + before.count, end, state->tile_inputs, state->tile_outputs);
+        struct column_span tile = span_from(state->horizontal.windows, before.x + before.count, end,
+                                            state->tile_inputs, state->tile_outputs);
         transpose_inputs(&pass, before, tile);
         pass.sums.windows = state->horizontal.windows + tile.x;
         pass.sums.count = tile.count;
@@ -91,7 +109,8 @@ static void convolve_narrow_pixels(const struct strip *strip, const struct band_
     }
 }
 
-void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t count, uint8_t *dst)
+void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x,
+                                 int64_t count, uint8_t *dst)
 {
     const struct convolution_state *state = strip->state;
     if (state->transposes) {

@@ -12,12 +12,16 @@ static uint8_t *room_for_sums(const struct strip *strip, int64_t y, int64_t x)
                                                    : strip->range->scratch + strip->state->summed;
 }
 
-static void deliver(const struct strip *strip, int64_t y, int64_t x, int64_t count, uint8_t *sums)
+static inline void deliver(const struct strip *strip, int64_t y, int64_t x, int64_t count,
+                           uint8_t *sums)
 {
+    const struct resampler *resampler = strip->resampler;
     const struct sink *sink = strip->range->sink;
-    if (!writes_directly(strip->resampler, sink) || sums != sink_pixels(sink, strip->plane, y, x))
-        quern_resampler_deliver(strip->resampler, sink, (struct segment){strip->plane, y, x, count},
-                                sums);
+    if (!writes_directly(resampler, sink))
+        quern_resampler_deliver(resampler, sink, (struct segment){strip->plane, y, x, count}, sums);
+    else if (sums != sink_pixels(sink, strip->plane, y, x))
+        memcpy(sink_pixels(sink, strip->plane, y, x), sums,
+               (size_t)(count * pixel_bytes(&resampler->result)));
 }
 
 /* ---- Vertical first ---- */
@@ -70,8 +74,8 @@ static void run_vertical_first(const struct strip *strip)
     const struct convolution_state *state = strip->state;
     const struct row_range *range = strip->range;
     const int64_t end = strip->columns.x + strip->columns.count;
-    struct band_rows rows = {0};
-    for (int64_t i = 0; i < state->band_rows; i++)
+    struct band_rows rows;
+    for (int64_t i = 0; i < min64(state->band_rows, range->end - range->begin); i++)
         rows.starts[i] = range->scratch + state->inputs + i * state->input_stride;
     for (int64_t y = range->begin; y < range->end; y += state->band_rows) {
         rows.count = min64(state->band_rows, range->end - y);

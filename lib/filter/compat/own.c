@@ -23,8 +23,11 @@ static inline int64_t exact_position(const struct axis *axis, struct ratio ratio
     return whole;
 }
 
-static void bilinear_taps(const struct axis *axis, struct tap *taps)
+/* These work on a copy of the axis, which a store to `taps` cannot be thought to change. */
+static void bilinear_taps(const struct axis *shared, struct tap *taps)
 {
+    const struct axis copy = *shared;
+    const struct axis *axis = &copy;
     struct ratio ratio = axis_ratio(axis);
     for (int64_t k = 0; k < axis->count; k++) {
         double t = 0;
@@ -33,8 +36,10 @@ static void bilinear_taps(const struct axis *axis, struct tap *taps)
     }
 }
 
-void quern_own_nearest_taps(const struct axis *axis, struct tap *taps)
+void quern_own_nearest_taps(const struct axis *shared, struct tap *taps)
 {
+    const struct axis copy = *shared;
+    const struct axis *axis = &copy;
     struct ratio ratio = axis_ratio(axis);
     /* Half a pixel on, a half-pixel position starts at half a step, without a rounding. */
     if (axis->coords != QUERN_ASYMMETRIC)
