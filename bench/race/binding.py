@@ -21,6 +21,7 @@ COMPATS = [
     *("one", "acl", "pillow", "opencv", "pillow_13"),
 ]
 FITS = ["stretch", "letterbox", "center_crop", "center_crop_floor"]
+SIZE_RULES = ["fixed", "short_side", "long_side", "pixel_budget", "smallest_rectangle"]
 ROUNDINGS = ["torchvision", "detr", "sam"]
 
 

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from . import check
 
 # The modules that hold checks, by the Pillow that they run with.
-WITH_NEWEST = ["pillow", "pytorch", "opencv", "litert", "size_rules"]
-WITH_PILLOW_12 = ["pillow", "recipes"]
+WITH_NEWEST = ["pillow", "pytorch", "opencv", "litert", "size_rules", "presets"]
+WITH_PILLOW_12 = ["pillow", "presets", "recipes"]
 GROUPS = list(dict.fromkeys(WITH_NEWEST + WITH_PILLOW_12))
 PACKAGES = ["pillow", "torch", "torchvision", "ai-edge-litert", "transformers", "ultralytics"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from race.binding import COMPATS, COORDS, FILTERS, ResizeParams, call, tensor
+from race.binding import COMPATS, COORDS, FILTERS, Box, PreprocessParams, ResizeParams, call, tensor
 
 from .check import Array, Case
-from .draw import Size, pick
+from .draw import Edges, Size, pick
 
 
 @dataclass
@@ -23,6 +23,8 @@ class Resize:
     coords: str = "default"
     antialias: bool = False
     quantization: tuple[float, int] = (0, 0)
+    box: Edges | None = None
+    premultiply: bool = False
 
     def scaled_size(self, length: int, factor: float) -> int:
         scaled = C.c_int64()
@@ -38,6 +40,8 @@ class Resize:
             scale_h=self.scale[0],
             scale_w=self.scale[1],
             antialias=self.antialias,
+            box=Box(*self.box or ()),
+            premultiply=self.premultiply,
         )
 
     def run(self, image: Array, layout: str) -> Array:
@@ -50,11 +54,22 @@ class Resize:
         call("quern_resize", None, *map(C.byref, tensors), C.byref(self.params()))
         return dst.transpose(back)
 
+    def run_over(self, image: Array, background: tuple[int, ...]) -> Array:
+        """Composites and resizes (h, w, 2 or 4) to RGB, which only quern_preprocess does."""
+        assert self.size
+        dst = np.zeros((*self.size, 3), np.uint8)
+        params = PreprocessParams(self.params(), composite=True, background=background)
+        tensors = (C.byref(tensor(array[None], "nhwc")) for array in (image, dst))
+        call("quern_preprocess", None, C.c_size_t(1), *tensors, C.byref(params), None)
+        return dst
+
+    def describe(self, image: Array) -> str:
+        defaults = vars(Resize("", ""))
+        given = (f"{name} {value}" for name, value in vars(self).items() if value != defaults[name])
+        return ", ".join([f"{image.dtype} {image.shape}", *given])
+
     def against(self, rng: Generator, image: Array, theirs: Any, within: float = 0) -> Case:
         """`image` and `theirs` are (h, w, c)."""
         layout = pick(rng, "nchw", "nhwc")
-        defaults = vars(Resize("", ""))
-        given = (f"{name} {value}" for name, value in vars(self).items() if value != defaults[name])
-        settings = ", ".join(given)
-        description = f"{image.dtype} {image.shape} as {layout}, {settings}"
+        description = f"{self.describe(image)}, as {layout}"
         return Case(description, lambda: [self.run(image, layout)], [np.asarray(theirs)], within)

@@ -10,6 +10,7 @@ from .check import Array
 
 T = TypeVar("T")
 Size = tuple[int, int]
+Edges = tuple[float, float, float, float]  # of a box: left, top, right, bottom
 MAX_SIDE = 600
 
 
@@ -53,6 +54,20 @@ def factor(rng: Generator, n: int) -> float:
         drawn = pick(rng, usual, usual, rng.uniform(0.05, 4), 1 + rng.uniform(0, 1) / n)
         if 1 <= n * drawn <= MAX_SIDE:
             return float(drawn)
+
+
+def span(rng: Generator, n: int, m: int) -> tuple[float, float]:
+    """Two edges on an axis of n pixels: all of it, whole pixels, fractions, or a shift."""
+    first = between(rng, 0, n - 1)
+    whole = first, between(rng, first + 1, n)
+    fractions = rng.uniform(0, 0.45) * n, rng.uniform(0.55, 1) * n
+    shift = pick(rng, between(rng, 0, n - m), rng.uniform(0, n - m)) if m < n else 0
+    return pick(rng, (0, n), whole, fractions, fractions, (shift, shift + min(m, n)))
+
+
+def box(rng: Generator, source: Size, size: Size) -> Edges:
+    (top, bottom), (left, right) = span(rng, source[0], size[0]), span(rng, source[1], size[1])
+    return left, top, right, bottom
 
 
 def pixels(rng: Generator, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
