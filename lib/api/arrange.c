@@ -7,6 +7,7 @@
 #include "base/fp_mode.h"
 #include "base/status.h"
 #include "base/util.h"
+#include "filter/geometry.h"
 #include "tensor/view.h"
 
 struct batch {
@@ -97,19 +98,8 @@ static quern_status settle_rule(struct batch *batch)
 /* The image's own box, or else the preset's. */
 static quern_box box_of(const struct batch *batch, size_t index)
 {
-    const quern_box *box = batch->boxes ? &batch->boxes[index] : NULL;
-    bool given = box && (box->left != 0 || box->top != 0 || box->right != 0 || box->bottom != 0);
-    return given ? *box : batch->preset.params.resize.box;
-}
-
-static quern_status box_side(const char *edges, double low, double high, int64_t *side)
-{
-    if (!(low >= 0 && low < high && high <= (double)*side))
-        return FAIL(QUERN_INVALID_ARGUMENT,
-                    "the box's %s are %g and %g; they must rise, from 0 to at most %" PRId64, edges,
-                    low, high, *side);
-    *side = max64((int64_t)rint(high - low), 1);
-    return QUERN_OK;
+    bool given = batch->boxes && !is_whole_image(batch->boxes[index]);
+    return given ? batch->boxes[index] : batch->preset.params.resize.box;
 }
 
 /* Of what is resized: the image, or its box. */
@@ -120,10 +110,10 @@ static quern_status source_size(const struct batch *batch, size_t index, quern_s
     TRY(quern_check_length("image.w", image->w, 1));
     *size = (quern_size){image->h, image->w};
     quern_box box = box_of(batch, index);
-    if (box.left == 0 && box.top == 0 && box.right == 0 && box.bottom == 0)
-        return QUERN_OK;
-    TRY(box_side("top and bottom", box.top, box.bottom, &size->h));
-    TRY(box_side("left and right", box.left, box.right, &size->w));
+    TRY(quern_check_box(box, "box", &(struct view){.h = image->h, .w = image->w}));
+    if (!is_whole_image(box))
+        *size = (quern_size){max64(llrint(box.bottom - box.top), 1),
+                             max64(llrint(box.right - box.left), 1)};
     return QUERN_OK;
 }
 

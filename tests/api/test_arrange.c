@@ -113,8 +113,8 @@ Test(arrange, regions_follow_the_rule)
     quern_preset preset = preset_called("detr");
     EXPECT_SHAPE(preset, 2, images, 2, 3, 1333, 1066);
     ASSERT_OK(quern_preset_arrange(&preset, 2, images, NULL, NULL, NULL, regions, NULL));
-    cr_expect(!memcmp(regions, (quern_region[]){{.h = 800, .w = 1066}, {.h = 1333, .w = 444}},
-                      sizeof regions));
+    cr_expect(regions[0].h == 800 && regions[0].w == 1066 && regions[0].top == 0);
+    cr_expect(regions[1].h == 1333 && regions[1].w == 444 && regions[1].left == 0);
 
     preset = preset_called("yolo-rect");
     ASSERT_OK(quern_preset_arrange(&preset, 1, &images[1], NULL, NULL, NULL, regions, NULL));
@@ -160,7 +160,7 @@ Test(arrange, a_rule_takes_the_size_of_a_box)
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         boxes[1] = wrong[i];
         EXPECT_REFUSED(quern_preset_arrange(&preset, 2, images, boxes, NULL, NULL, NULL, NULL),
-                       QUERN_INVALID_ARGUMENT, "image 1: the box's left and right");
+                       QUERN_INVALID_ARGUMENT, "image 1: box is left");
         cr_expect_eq(quern_last_error_index(), 1);
     }
 }
