@@ -62,11 +62,11 @@ static bool take_chunk(struct reader *reader, struct span chunk)
         return !critical || quern_file_failed(reader->decoding->info, QUERN_INVALID_ARGUMENT,
                                               "damaged PNG: an unknown chunk is marked critical");
     struct span *kept = &reader->parts[part];
+    bool is_text_part = part == EXIF_PROFILE || part == XMP; /* the last of a key counts */
+    bool is_too_late = part <= TRNS && reader->parts[IDAT].data;
     if (part == IDAT && kept->data && kept->data + kept->size == chunk.data)
         kept->size += chunk.size;
-    else if (part == EXIF_PROFILE || part == XMP) /* the last text of a key counts */
-        *kept = chunk;
-    else if (!kept->data && !(part <= TRNS && reader->parts[IDAT].data))
+    else if (is_text_part || (!kept->data && !is_too_late))
         *kept = chunk;
     return true;
 }

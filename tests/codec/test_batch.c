@@ -102,9 +102,9 @@ Test(batch, scaled_decoding_keeps_the_placement_of_the_full_picture)
                           &preset);
 }
 
-static bool is_zero(const uint8_t *data, size_t bytes)
+static bool is_filled(const uint8_t *data, size_t bytes, uint8_t value)
 {
-    return data[0] == 0 && memcmp(data, data + 1, bytes - 1) == 0;
+    return data[0] == value && memcmp(data, data + 1, bytes - 1) == 0;
 }
 
 Test(batch, bad_files_leave_zeros_and_spare_the_others)
@@ -124,7 +124,7 @@ Test(batch, bad_files_leave_zeros_and_spare_the_others)
         for (size_t i = 0; i < COUNT_OF(files); i++) {
             cr_expect_eq(all.infos[i].status, statuses[i]);
             cr_expect_eq(!all.infos[i].message[0], statuses[i] == QUERN_OK);
-            cr_expect(statuses[i] == QUERN_OK || is_zero(all.array.data + i * bytes, bytes));
+            cr_expect(statuses[i] == QUERN_OK || is_filled(all.array.data + i * bytes, bytes, 0));
         }
         cr_expect_arr_eq(all.array.data + 2 * bytes, alone.array.data, bytes);
         guarded_free(&alone.array);
@@ -161,7 +161,8 @@ Test(batch, no_file_and_no_sound_file)
             quern_preprocess_files(NULL, 0, NULL, NULL, &preset, NULL, NULL, 0, NULL, NULL),
             QUERN_OK);
         struct result result = from_files(1, &(quern_file){"text", 4}, NULL, &preset, NULL);
-        cr_expect(result.infos->status && is_zero(result.array.data, (size_t)result.shape.bytes));
+        cr_expect(result.infos->status &&
+                  is_filled(result.array.data, (size_t)result.shape.bytes, 0));
         guarded_free(&result.array);
     }
 }
@@ -184,7 +185,7 @@ Test(batch, a_wrong_call_writes_nothing)
                                             sizeof array, NULL, infos),
                      QUERN_INVALID_ARGUMENT, "%s", cases[i].words);
         cr_expect(strstr(infos[1].message, cases[i].words), "%s", infos[1].message);
-        cr_expect(array[0] != 0 && memcmp(array, (char *)array + 1, sizeof array - 1) == 0);
+        cr_expect(is_filled((uint8_t *)array, sizeof array, 0xA5));
     }
 }
 

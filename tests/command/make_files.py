@@ -159,7 +159,7 @@ def other_decodings(name: str, data: bytes) -> Iterator[tuple[int, int, NDArray[
         yield 2, 0, raw_samples(16, len(image.getbands())).astype("<u2")
     else:
         colours = "L" if image.mode in ("1", "L", "LA") else "RGB"
-        yield 2, 0, np.atleast_3d(image.convert(colours + alpha))
+        yield 2, 0, np.atleast_3d(np.asarray(image.convert(colours + alpha)))
     for side in (1, 3, 6) if name in ("420.jpg", "cmyk.jpg", "exif-6.jpg", "lossy.webp") else ():
         draft = Image.open(io.BytesIO(data))
         draft.draft(None, (side, side))

@@ -88,6 +88,13 @@ static struct outcome run_slow_job(void (*prepare)(void))
     return finish_quern(child);
 }
 
+static void skip_text(char **rest, const char *text)
+{
+    cr_assert_eq(strncmp(*rest, text, strlen(text)), 0, "'%s' does not start with '%s'", *rest,
+                 text);
+    *rest += strlen(text);
+}
+
 Test(job, progress_is_shown_on_a_terminal_only)
 {
     cr_assert_eq(mkfifo("pipe", 0600), 0);
@@ -103,14 +110,14 @@ Test(job, progress_is_shown_on_a_terminal_only)
     for (ssize_t got = 0; (got = read(terminal, screen + used, sizeof screen - 1 - used)) > 0;)
         used += (size_t)got;
     /* 16 pictures took at least 0.6 s. */
-    double rate = 0;
-    int minutes = -1, seconds = -1, length = 0;
-    (void)sscanf(screen, "\r16 of 20 images (80%%), %lf a second, %d:%d left%n", &rate,
-                 &minutes, /* NOLINT(cert-err34-c) */
-                 &seconds, &length);
-    cr_assert_str_eq(screen + length, "\033[K\r\033[K");
+    char *rest = screen;
+    skip_text(&rest, "\r16 of 20 images (80%), ");
+    double rate = strtod(rest, &rest);
+    skip_text(&rest, " a second, 0:");
+    double seconds = strtod(rest, &rest);
+    cr_expect_str_eq(rest, " left\033[K\r\033[K");
     cr_expect(rate > 0 && rate <= 33, "%s", screen);
-    cr_expect_float_eq(60 * minutes + seconds, 4 / rate, 1.5);
+    cr_expect_float_eq(seconds, 4 / rate, 1.5);
 }
 
 /* The CPUs that any thread of the process may run on. */
