@@ -82,7 +82,7 @@ endif
 
 if have_command and not meson.is_cross_build()
   tools_tests = executable('test_tools', 'environment.c', 'test_tools.c',
-    '../command/harness.c', '../../tools/quern/tune/trial.c',
+    '../codec/files.c', '../command/harness.c', '../../tools/quern/tune/trial.c',
     c_args: ['-DQUERN_COMMAND="@0@"'.format(quern_command.full_path()),
              '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())],
     include_directories: include_directories('../../tools/quern'),
