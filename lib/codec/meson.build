@@ -6,6 +6,7 @@ codec_sources = files(
   'orientation.c',
   'png.c',
   'row_writer.c',
+  'turn_rgb.c',
   'webp.c',
 )
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "orientation.h"
+#include "turn_rgb.h"
 
 /* A quarter turn writes this many pixels at once to each row of the image. */
 enum { TURNED_ROWS = 128, CACHE_LINE = 64 };
@@ -31,9 +32,9 @@ bool quern_open_rows(struct row_writer *rows, const quern_tensor *image, int ori
         return true;
     int64_t wanted = transposed ? TURNED_ROWS : 1;
     rows->strip_rows = all_rows || rows->h < wanted ? rows->h : wanted;
-    /* A spare byte, for copy_pixels to read. Long rows take an odd number of cache lines, so that
+    /* Spare bytes, for wide loads to read. Long rows take an odd number of cache lines, so that
      * a column does not crowd into a few of the cache's sets. */
-    rows->stride = rows->w * pixel + 1;
+    rows->stride = rows->w * pixel + TURN_RGB_SPARE_BYTES;
     if (rows->stride > CACHE_LINE)
         rows->stride = ((rows->stride + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE;
     rows->strip = malloc((size_t)(rows->strip_rows * rows->stride));
@@ -51,53 +52,76 @@ copy_pixels(uint8_t *to, const uint8_t *from, int64_t step, int64_t count, size_
     memcpy(to + (count - 1) * (int64_t)bytes, from + (count - 1) * step, bytes);
 }
 
-/* Copies stored pixels that become neighbours in a row of the image, rightwards or leftwards. */
-static void copy_run(uint8_t *to, int64_t to_step, const uint8_t *from, int64_t step, int64_t count)
+/* Stored pixels that become neighbours in a row of the image, from the left. */
+struct run {
+    uint8_t *to;
+    const uint8_t *from;
+    int64_t step, count; /* the step is between the stored pixels */
+};
+
+/* `to_step` is negative if the pixels, in the order given, go leftwards. */
+static struct run run_of(uint8_t *to, int64_t to_step, const uint8_t *from, int64_t step,
+                         int64_t count)
 {
-    if (to_step < 0) {
-        to += (count - 1) * to_step;
-        from += (count - 1) * step;
-        step = -step;
+    if (to_step > 0)
+        return (struct run){to, from, step, count};
+    return (struct run){to + (count - 1) * to_step, from + (count - 1) * step, -step, count};
+}
+
+/* Copies all but the first `done` pixels; there is at least one more. */
+static void finish_run(struct run run, int64_t done, int64_t pixel_bytes)
+{
+    uint8_t *to = run.to + done * pixel_bytes;
+    const uint8_t *from = run.from + done * run.step;
+    int64_t count = run.count - done;
+    switch (pixel_bytes) {
+    case 1: copy_pixels(to, from, run.step, count, 1); break;
+    case 2: copy_pixels(to, from, run.step, count, 2); break;
+    case 3: copy_pixels(to, from, run.step, count, 3); break;
+    case 4: copy_pixels(to, from, run.step, count, 4); break;
+    case 6: copy_pixels(to, from, run.step, count, 6); break;
+    default: copy_pixels(to, from, run.step, count, 8); break;
     }
-    switch (llabs(to_step)) {
-    case 1: copy_pixels(to, from, step, count, 1); break;
-    case 2: copy_pixels(to, from, step, count, 2); break;
-    case 3: copy_pixels(to, from, step, count, 3); break;
-    case 4: copy_pixels(to, from, step, count, 4); break;
-    case 6: copy_pixels(to, from, step, count, 6); break;
-    default: copy_pixels(to, from, step, count, 8); break;
-    }
+}
+
+static void prefetch(const uint8_t *start, int64_t bytes)
+{
+    for (int64_t i = 0; i < bytes; i += CACHE_LINE)
+        __builtin_prefetch(start + i, 1);
 }
 
 /* Stored rows `first` to `first + count` become columns. */
 static void copy_columns(const struct row_writer *rows, int64_t first, int64_t count)
 {
-    enum { PREFETCH_ROWS = 6 };
-    uint8_t *to = rows->corner + first * rows->y_step;
-    const uint8_t *from = row_address(rows, first);
-    int64_t leftmost = rows->y_step < 0 ? (count - 1) * rows->y_step : 0;
+    enum { PREFETCH_RUNS = 8 };
+    int64_t pixel = rows->pixel_bytes, done = 0;
+    const struct run start = run_of(rows->corner + first * rows->y_step, rows->y_step,
+                                    row_address(rows, first), rows->stride, count);
     for (int64_t x = 0; x < rows->w; x++) {
+        struct run run = {start.to + x * rows->x_step, start.from + x * pixel, start.step, count};
         /* Each run lies in another page, where the hardware would not look ahead. */
-        for (int64_t i = 0; x + PREFETCH_ROWS < rows->w && i < count * rows->pixel_bytes;
-             i += CACHE_LINE)
-            __builtin_prefetch(to + (x + PREFETCH_ROWS) * rows->x_step + leftmost + i, 1);
-        copy_run(to + x * rows->x_step, rows->y_step, from + x * rows->pixel_bytes, rows->stride,
-                 count);
+        if (x + PREFETCH_RUNS < rows->w)
+            prefetch(run.to + PREFETCH_RUNS * rows->x_step, count * pixel);
+        if (x % TURN_RGB_RUNS == 0)
+            done = pixel == 3 && x + TURN_RGB_RUNS <= rows->w
+                       ? quern_transpose_rgb(run.to, rows->x_step, run.from, run.step, count)
+                       : 0;
+        finish_run(run, done, pixel);
     }
 }
 
 /* Stored row `y` stays a row. The next one's memory is fetched along the way. */
 static void copy_row(const struct row_writer *rows, int64_t y)
 {
-    enum { RUN = 64 };
-    uint8_t *to = rows->corner + y * rows->y_step;
-    const uint8_t *from = row_address(rows, y);
+    enum { RUN = 256 };
+    int64_t pixel = rows->pixel_bytes;
     for (int64_t x = 0; x < rows->w; x += RUN) {
-        int64_t count = rows->w - x < RUN ? rows->w - x : RUN;
-        for (int64_t i = 0; y + 1 < rows->h && i < count; i += RUN / 4)
-            __builtin_prefetch(to + rows->y_step + (x + i) * rows->x_step, 1);
-        copy_run(to + x * rows->x_step, rows->x_step, from + x * rows->pixel_bytes,
-                 rows->pixel_bytes, count);
+        struct run run =
+            run_of(rows->corner + y * rows->y_step + x * rows->x_step, rows->x_step,
+                   row_address(rows, y) + x * pixel, pixel, rows->w - x < RUN ? rows->w - x : RUN);
+        if (y + 1 < rows->h)
+            prefetch(run.to + rows->y_step, run.count * pixel);
+        finish_run(run, run.step == -3 ? quern_mirror_rgb(run.to, run.from, run.count) : 0, pixel);
     }
 }
 

@@ -77,17 +77,22 @@ static int64_t stored_index(int orientation, int64_t h, int64_t w, int64_t y, in
 
 static int64_t random_side(uint64_t *seed)
 {
-    const int64_t sides[] = {1, 2, 64, 128, 129, random_between(seed, 3, 140)};
+    const int64_t sides[] = {
+        1, 2, 128, 129, 257, random_between(seed, 3, 20), random_between(seed, 3, 140)};
     return sides[random_between(seed, 0, COUNT_OF(sides) - 1)];
 }
 
 Test(decode, every_orientation_of_every_pixel_format)
 {
     uint64_t seed = 1;
-    for (int trial = 0; trial < 8 * 8 * 4; trial++) {
+    for (int trial = 0; trial < 2 * 8 * 8 * 4; trial++) {
         int orientation = trial % 8 + 1;
         quern_tensor stored = {NULL, trial / 32 % 2 ? QUERN_U16 : QUERN_U8, QUERN_NHWC, .n = 1,
                                .c = trial / 8 % 4 + 1};
+        if (trial >= 8 * 8 * 4) { /* u8 RGB has loops of its own */
+            stored.dtype = QUERN_U8;
+            stored.c = 3;
+        }
         stored.h = random_side(&seed);
         stored.w = random_side(&seed);
         size_t bytes = bytes_of(&stored), pixel = bytes / (size_t)(stored.h * stored.w);
