@@ -1,5 +1,5 @@
-/* Decoding, over libjpeg-turbo's own time for the same file. The two take turns, and the fastest
- * run of each counts. libjpeg-turbo reads no EXIF and turns nothing. */
+/* Decoding, over libjpeg-turbo's own time for the same file. The two take turns, and the median of
+ * the pairs' ratios counts, which a drifting clock leaves alone. libjpeg-turbo turns nothing. */
 #include <math.h>
 #include <quern/codec.h>
 #include <stdio.h> /* before jpeglib.h, which needs it */
@@ -9,6 +9,8 @@
 #include <jpeglib.h>
 
 #include "support.h"
+
+enum { MOST_PAIRS = 4096 };
 
 static const struct decode_case {
     int64_t h, w;
@@ -105,6 +107,11 @@ static quern_file encode(const struct decode_case *shape, JSAMPARRAY rows)
     return (quern_file){data, size};
 }
 
+static int compare_reals(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static void run_decode(bench_state *state, const void *argument)
 {
     const struct decode_case *shape = argument;
@@ -114,17 +121,20 @@ static void run_decode(bench_state *state, const void *argument)
         rows[y] = (JSAMPROW)picture.data + y * shape->w * 3;
     fill_with_photo(&picture);
     quern_file file = encode(shape, rows);
-    double ours = INFINITY, theirs = INFINITY;
+    double ratios[MOST_PAIRS] = {0}, fastest = INFINITY;
+    size_t pairs = 0;
     while (bench_running(state)) {
         double start = seconds_now();
         decode_by_quern(&file, picture.data);
         double middle = seconds_now();
         decode_by_libjpeg(&file, rows);
-        theirs = fmin(theirs, seconds_now() - middle);
-        ours = fmin(ours, middle - start);
+        if (pairs < MOST_PAIRS)
+            ratios[pairs++] = (middle - start) / (seconds_now() - middle);
+        fastest = fmin(fastest, middle - start);
     }
-    bench_report(state, "quern_ms", ours * 1e3);
-    bench_report(state, "over_libjpeg", ours / theirs);
+    qsort(ratios, pairs, sizeof *ratios, compare_reals);
+    bench_report(state, "quern_ms", fastest * 1e3);
+    bench_report(state, "over_libjpeg", ratios[pairs / 2]);
     free((void *)file.data);
     free(rows);
     free(picture.data);

@@ -6,8 +6,9 @@
 #include "orientation.h"
 #include "turn_rgb.h"
 
-/* A quarter turn writes this many pixels at once to each row of the image. */
-enum { TURNED_ROWS = 128, CACHE_LINE = 64 };
+/* A quarter turn writes this many pixels at once to each row of the image. Shorter runs would keep
+ * the strip in cache, and lose more by waiting for the image's memory at the start of each. */
+enum { TURNED_ROWS = 1024, CACHE_LINE = 64 };
 
 bool quern_open_rows(struct row_writer *rows, const quern_tensor *image, int orientation,
                      bool all_rows)
@@ -93,7 +94,7 @@ static void prefetch(const uint8_t *start, int64_t bytes)
 /* Stored rows `first` to `first + count` become columns. */
 static void copy_columns(const struct row_writer *rows, int64_t first, int64_t count)
 {
-    enum { PREFETCH_RUNS = 8 };
+    enum { PREFETCH_RUNS = 4 };
     int64_t pixel = rows->pixel_bytes, done = 0;
     const struct run start = run_of(rows->corner + first * rows->y_step, rows->y_step,
                                     row_address(rows, first), rows->stride, count);

@@ -1,5 +1,5 @@
 /* Takes a picture's rows in the order that its file stores them, and leaves them upright in the
- * caller's image. Rows that need turning pass through a strip that stays in cache. */
+ * caller's image. Rows that need turning pass through a strip. */
 #ifndef QUERN_CODEC_ROW_WRITER_H
 #define QUERN_CODEC_ROW_WRITER_H
 

@@ -75,11 +75,12 @@ static int64_t stored_index(int orientation, int64_t h, int64_t w, int64_t y, in
     }
 }
 
-static int64_t random_side(uint64_t *seed)
+/* A long side meets the ends of the strips and runs that pictures are turned in. */
+static int64_t random_side(uint64_t *seed, bool may_be_long)
 {
     const int64_t sides[] = {
-        1, 2, 128, 129, 257, random_between(seed, 3, 20), random_between(seed, 3, 140)};
-    return sides[random_between(seed, 0, COUNT_OF(sides) - 1)];
+        1, 2, random_between(seed, 3, 12), random_between(seed, 3, 40), 257, 1024, 1025, 2060};
+    return sides[random_between(seed, 0, may_be_long ? 7 : 3)];
 }
 
 Test(decode, every_orientation_of_every_pixel_format)
@@ -93,8 +94,8 @@ Test(decode, every_orientation_of_every_pixel_format)
             stored.dtype = QUERN_U8;
             stored.c = 3;
         }
-        stored.h = random_side(&seed);
-        stored.w = random_side(&seed);
+        stored.h = random_side(&seed, true);
+        stored.w = random_side(&seed, stored.h < 257);
         size_t bytes = bytes_of(&stored), pixel = bytes / (size_t)(stored.h * stored.w);
         quern_tensor upright = stored;
         upright.h = orientation > 4 ? stored.w : stored.h;
