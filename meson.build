@@ -18,10 +18,13 @@ benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject
 
 subdir('lib')
 
-# The command reads its pictures through the codec, so asking for it asks for both.
+# The command reads its pictures through the codec, so asking for it asks for both. So
+# does the Python package.
 codec_option = get_option('codec').disable_auto_if(meson.is_subproject())
 if tools_option.enabled()
   codec_option = tools_option
+elif get_option('python')
+  codec_option = true
 endif
 format_libraries = []
 have_codec = true
@@ -37,6 +40,10 @@ subdir('packaging')
 have_command = have_codec and tools_option.allowed()
 if have_command
   subdir('tools/quern')
+endif
+
+if get_option('python')
+  subdir('python')
 endif
 
 if dependency('criterion', required: tests_option).found()

@@ -1,0 +1,36 @@
+python = import('python').find_installation(pure: false)
+python_dep = python.dependency(include_type: 'system', required: false)
+if not (python_dep.found() and cc.has_header('Python.h', dependencies: python_dep))
+  error('Python.h is missing. On Debian and Ubuntu: apt-get install python3-dev')
+endif
+package_dir = python.get_install_dir() / 'quern'
+
+# On the stable ABI, with both libraries inside it and none of their symbols exported.
+shared_module('_core',
+  files(
+    'extension/arrow.c',
+    'extension/batch.c',
+    'extension/context.c',
+    'extension/files.c',
+    'extension/module.c',
+    'extension/operations.c',
+    'extension/plan.c',
+    'extension/rules.c',
+    'extension/settings.c',
+    'extension/tensor.c',
+  ),
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  c_args: '-DPy_LIMITED_API=0x030b0000',
+  dependencies: [python_dep, quern_codec_internal_dep, quern_internal_dep],
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: package_dir,
+  install_tag: 'python-runtime')
+
+install_subdir('quern',
+  install_dir: python.get_install_dir(),
+  exclude_files: '_core.abi3.so',
+  exclude_directories: ['__pycache__', 'transformers/__pycache__'],
+  install_tag: 'python-runtime')
