@@ -2,7 +2,7 @@
 # fact that a compiled caller relies on. `reserved` is left out, because new fields come from it.
 def print($text; $number): "printf(\"\($text) %lld\\n\", (long long)\($number));";
 
-"#include <quern/dlpack.h>", "#include <quern/preset.h>", "#include <stdio.h>",
+"#include <quern/dlpack.h>", "#include <quern/codec.h>", "#include <stdio.h>",
 "int main(void) {",
 (.inner[] | select(.name // "" | startswith("quern_")) | .name as $name
  | if .kind == "FunctionDecl" then
