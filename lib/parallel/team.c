@@ -166,7 +166,10 @@ void quern_team_destroy(struct team *team)
         quern_team_notify(team);
         for (int worker = 0; worker < team->spec.threads - 1; worker++)
             quern_team_wake(team, worker);
+        int cancel_state = 0;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         pthread_join(team->leader, NULL);
+        pthread_setcancelstate(cancel_state, NULL);
     }
     free(team->binding);
     free(team);
@@ -174,7 +177,7 @@ void quern_team_destroy(struct team *team)
 
 int quern_team_workers(const struct team *team)
 {
-    /* One stays in use, since it is on moving a worker that more CPUs are noticed. */
+    /* One stays in use, since it is on waking a worker that more CPUs are noticed. */
     int64_t most = max64(quern_binding_cpus_left(team->binding) - 1, 1);
     return (int)min64(atomic_load(&team->workers), most);
 }

@@ -1,5 +1,6 @@
 #include "runtime/context_state.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "base/fp_mode.h"
@@ -97,6 +98,7 @@ static quern_status choose_cpus(quern_context *context, bool is_default)
         return out_of_memory();
     read_allowed_cpus(settings, is_default, &domain->allowed);
     keep_known_cpus(domain);
+    domain->follows_only_thread = is_default && !settings->openmp_binds;
     if (settings->config.cpus) {
         quern_cpus_intersect(&settings->cpus, &domain->allowed);
         if (!quern_cpus_count(&settings->cpus))
@@ -183,7 +185,11 @@ static quern_status create(const quern_config *config, bool is_default, quern_co
         return out_of_memory();
     /* hwloc and OpenMP compute in floating point, and the caller may have traps enabled. */
     fp_mode mode = quern_fp_enter();
+    /* They also read files, and a thread that was cancelled there would keep its locks. */
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     quern_status status = set_up(context, config, is_default);
+    pthread_setcancelstate(cancel_state, NULL);
     quern_fp_leave(mode);
     if (status == QUERN_OK)
         *result = context;

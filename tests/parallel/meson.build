@@ -44,6 +44,8 @@ host_runs = {
   'KMP_AFFINITY': ['kmp_affinity', []],
   'a confined child': ['confined_child', []],
   'a confined process': ['confined_process', []],
+  'a confined team shrinks': ['confined_team_shrinks', []],
+  'a cancelled caller': ['cancelled_caller', []],
   'a first caller of low priority': ['low_priority', []],
 }
 # ThreadSanitizer has a thread of its own, which keeps the process alive.
@@ -51,7 +53,8 @@ if get_option('b_sanitize') != 'thread'
   # glibc does not free a main thread's dlerror() state.
   no_leak_check = ['LSAN_OPTIONS=detect_leaks=0']
   host_runs += {'pthread_exit': ['main_thread_ends', no_leak_check],
-                'pthread_exit after the team': ['main_thread_ends_last', no_leak_check]}
+                'pthread_exit after the team': ['main_thread_ends_last', no_leak_check],
+                'a confined only thread': ['confined_only_thread', []]}
 endif
 # A sanitizer's allocator has locks of its own, which a fork can copy while another thread has them.
 # It also holds freed memory back, and reserves terabytes of addresses.

@@ -60,13 +60,13 @@ static struct cpu_set within(struct cpu_set wanted, const struct cpu_set *limit)
 }
 
 /* Whether every thread has been confined to `cpus` since the binding was made. An only thread on a
- * single CPU is taken to have pinned itself, as a caller may, unless it is a forked child's. */
+ * single CPU may just have pinned itself, as a caller may, unless it is a forked child's. */
 static bool was_confined(const struct binding *binding, struct cpu_set *cpus)
 {
     if (!quern_affinity_get(getpid(), cpus) || quern_cpus_equal(cpus, &binding->main_cpus))
         return false;
-    bool may_be_pin =
-        quern_cpus_count(cpus) == 1 && binding->generation == quern_process_generation();
+    bool may_be_pin = quern_cpus_count(cpus) == 1 && !binding->domain->follows_only_thread &&
+                      binding->generation == quern_process_generation();
     return quern_threads_within(cpus) > (may_be_pin ? 1 : 0);
 }
 
@@ -246,4 +246,6 @@ void quern_binding_after_wake(struct binding *binding)
 {
     if (bars_waker(binding))
         move(binding, 0, &binding->domain->allowed);
+    else if (!is_pretend(binding))
+        read_limit(binding);
 }

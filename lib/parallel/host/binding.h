@@ -13,6 +13,8 @@ struct cpu_domain {
     struct cpu_set allowed;
     struct cpu *cpus;  /* one for each thread, the caller's first; NULL if they are not pinned */
     bool openmp_binds; /* the OpenMP runtime binds them instead */
+    /* A process's only thread that moves to a single CPU has confined it, and not pinned itself. */
+    bool follows_only_thread;
 };
 
 struct binding;
@@ -48,7 +50,7 @@ void quern_binding_restore_pin(struct binding *binding, int worker);
 
 /* The kernel often wakes an unpinned thread on its waker's CPU, where it waits for milliseconds. So
  * the waker bars a sleeping worker from that CPU and the caller's, and once awake the worker lifts
- * the bar. */
+ * the bar. Any worker that wakes also counts the CPUs that are left. */
 void quern_binding_before_wake(struct binding *binding, int worker);
 void quern_binding_after_wake(struct binding *binding);
 

@@ -112,6 +112,27 @@ void main_thread_ends_last(void)
     pthread_exit(NULL);
 }
 
+/* ---- A caller that is cancelled ---- */
+
+static void *call_with_cancellation_pending(void *finished)
+{
+    REQUIRE(pthread_cancel(pthread_self()) == 0);
+    quern_context *context = make_team((quern_config){0});
+    REQUIRE(real_job_is_right(context));
+    quern_context_destroy(context);
+    int state = PTHREAD_CANCEL_DISABLE;
+    REQUIRE(!pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state));
+    REQUIRE(state == PTHREAD_CANCEL_ENABLE);
+    *(bool *)finished = true;
+    return NULL;
+}
+
+void cancelled_caller(void)
+{
+    bool finished = false;
+    REQUIRE(!pthread_join(start(call_with_cancellation_pending, &finished), NULL) && finished);
+}
+
 /* ---- A thread for each request ---- */
 
 enum { WIDTH = 20000, HEIGHT = 8, STACK_BYTES = 1 << 20, REQUESTS = 100 };

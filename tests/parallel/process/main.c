@@ -129,6 +129,7 @@ int main(int argc, char **argv)
                      SCENARIO(main_thread_ends),
                      SCENARIO(main_thread_ends_last),
                      SCENARIO(thread_per_request),
+                     SCENARIO(cancelled_caller),
                      SCENARIO(results),
                      SCENARIO(whole_team),
                      SCENARIO(address_limit),
@@ -142,6 +143,8 @@ int main(int argc, char **argv)
                      SCENARIO(bound_main_thread),
                      SCENARIO(confined_child),
                      SCENARIO(confined_process),
+                     SCENARIO(confined_only_thread),
+                     SCENARIO(confined_team_shrinks),
                      SCENARIO(low_priority)};
     REQUIRE(argc == 2 && prepare_real_job());
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {

@@ -52,6 +52,7 @@ void forks(void);
 void main_thread_ends(void);
 void main_thread_ends_last(void);
 void thread_per_request(void);
+void cancelled_caller(void);
 
 /* limits.c */
 void results(void);
@@ -69,6 +70,8 @@ void kmp_affinity(void);
 void bound_main_thread(void);
 void confined_child(void);
 void confined_process(void);
+void confined_only_thread(void);
+void confined_team_shrinks(void);
 void low_priority(void);
 
 #endif

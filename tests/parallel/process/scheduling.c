@@ -2,6 +2,7 @@
 #include <omp.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "process.h"
 
@@ -186,9 +187,68 @@ static void *wait_for_ever(void *unused)
 void confined_process(void)
 {
     for_each_confinement(confine_started_team);
-    /* Before the team has started. An only thread would count as a pinned caller. */
+    /* Before the team has started. An only thread would count as a pinned caller of these. */
     pthread_detach(start(wait_for_ever, NULL));
     for_each_confinement(require_confined);
+}
+
+/* The default context is made by the first call, however small. */
+void confined_only_thread(void)
+{
+    REQUIRE(!setenv("QUERN_NUM_THREADS", "2", 1) && !setenv("QUERN_GRAIN_SIZE", "1", 1));
+    REQUIRE(cpus_of(NULL) > 0);
+    require_confined(NULL, sched_getcpu());
+}
+
+static void note_thread_and_pause(void *threads, int64_t index)
+{
+    ((pthread_t *)threads)[index] = pthread_self();
+    usleep(5000);
+}
+
+static int threads_taking_part(quern_context *context)
+{
+    pthread_t threads[TEAM];
+    REQUIRE(!quern_parallel_for(context, TEAM, note_thread_and_pause, threads));
+    int count = 0;
+    for (int i = 0; i < TEAM; i++) {
+        int first = 0;
+        while (!pthread_equal(threads[first], threads[i]))
+            first++;
+        count += first == i;
+    }
+    return count;
+}
+
+/* Until `jobs` in a row have had from `least` to `most` threads. */
+static void await_team_size(quern_context *context, int least, int most, int jobs)
+{
+    time_t deadline = time(NULL) + PATIENCE_SECONDS;
+    for (int in_a_row = 0; in_a_row < jobs;) {
+        REQUIRE(time(NULL) < deadline);
+        usleep(1000);
+        int count = threads_taking_part(context);
+        in_a_row = count >= least && count <= most ? in_a_row + 1 : 0;
+    }
+}
+
+/* Pinned or not, the workers notice that CPUs have gone, and that they are back. */
+void confined_team_shrinks(void)
+{
+    for (quern_pinning pinning = QUERN_PIN_NONE; pinning <= QUERN_PIN_COMPACT; pinning++) {
+        quern_context *context = make_team((quern_config){.pinning = pinning});
+        pid_t workers[MOST_THREADS];
+        await_workers(context, TEAM - 1, workers);
+        cpu_set_t all = affinity_of(0);
+        cpu_set_t only;
+        CPU_ZERO(&only);
+        CPU_SET(sched_getcpu(), &only);
+        confine_all_threads(&only);
+        await_team_size(context, 1, CPU_COUNT(&all) > 1 ? 2 : TEAM, 5);
+        confine_all_threads(&all);
+        await_team_size(context, 3, TEAM, 1);
+        quern_context_destroy(context);
+    }
 }
 
 /* ---- Priority ---- */
