@@ -16,6 +16,10 @@ tools_option = get_option('tools').disable_auto_if(meson.is_subproject())
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
 
+if get_option('python')
+  subdir('python/prerequisites')
+endif
+
 subdir('lib')
 
 # The command reads its pictures through the codec, so asking for it asks for both. So

@@ -1,8 +1,3 @@
-python = import('python').find_installation(pure: false)
-python_dep = python.dependency(include_type: 'system', required: false)
-if not (python_dep.found() and cc.has_header('Python.h', dependencies: python_dep))
-  error('Python.h is missing. On Debian and Ubuntu: apt-get install python3-dev')
-endif
 package_dir = python.get_install_dir() / 'quern'
 
 # On the stable ABI, with both libraries inside it and none of their symbols exported.

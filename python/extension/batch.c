@@ -97,14 +97,24 @@ static PyObject *arrange(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
+bool settle_output(quern_tensor *dst, const struct settings *settings)
+{
+    dst->scale = settings->preset.scale;
+    dst->zero_point = settings->preset.zero_point;
+    return dst->c == settings->preset.c;
+}
+
+PyObject *refuse_channels(void)
+{
+    return PyErr_Format(PyExc_ValueError, "the settings are for another number of channels");
+}
+
 static PyObject *run_batch(quern_context *context, const struct batch *batch,
                            const struct settings *settings)
 {
     for (Py_ssize_t i = 0; i < batch->count; i++) {
-        if (batch->dsts[i].c != settings->preset.c)
-            return PyErr_Format(PyExc_ValueError, "the settings are for other channels");
-        batch->dsts[i].scale = settings->preset.scale;
-        batch->dsts[i].zero_point = settings->preset.zero_point;
+        if (!settle_output(&batch->dsts[i], settings))
+            return refuse_channels();
     }
     PyThreadState *thread = PyEval_SaveThread();
     quern_status status =

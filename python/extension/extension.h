@@ -63,6 +63,11 @@ void close_batch(struct batch *batch);
 bool read_tensors(PyObject *tuple, Py_ssize_t count, int (*convert)(PyObject *, void *),
                   quern_tensor *tensors);
 
+/* Gives a destination of preprocessing its quantization. False if the settings lack its channels.
+ */
+bool settle_output(quern_tensor *dst, const struct settings *settings);
+PyObject *refuse_channels(void);
+
 /* A list of item(array, i) for each i below count. */
 PyObject *list_of(Py_ssize_t count, PyObject *(*item)(const void *, Py_ssize_t), const void *array);
 /* Entry `index` of an array of quern_placement, as (top, left, h, w). */

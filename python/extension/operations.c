@@ -1,7 +1,7 @@
 /* Resize and unfold. */
 #include "extension.h"
 
-static PyObject *resize(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *run(PyObject *args, bool unfolds)
 {
     quern_context *context = NULL;
     const quern_tensor *src = NULL;
@@ -11,24 +11,21 @@ static PyObject *resize(PyObject *Py_UNUSED(module), PyObject *args)
                           &dst, as_settings, &settings))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    quern_status status = quern_resize(context, src, dst, &settings->preset.params.resize);
+    quern_status status = unfolds
+                              ? quern_unfold(context, src, dst, &settings->unfold)
+                              : quern_resize(context, src, dst, &settings->preset.params.resize);
     PyEval_RestoreThread(thread);
     return none_or_raise(status);
 }
 
+static PyObject *resize(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return run(args, false);
+}
+
 static PyObject *unfold(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    quern_context *context = NULL;
-    const quern_tensor *src = NULL;
-    const quern_tensor *dst = NULL;
-    const struct settings *settings = NULL;
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", as_context, &context, as_source, &src, as_destination,
-                          &dst, as_settings, &settings))
-        return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    quern_status status = quern_unfold(context, src, dst, &settings->unfold);
-    PyEval_RestoreThread(thread);
-    return none_or_raise(status);
+    return run(args, true);
 }
 
 static PyObject *unfold_shape(PyObject *Py_UNUSED(module), PyObject *args)

@@ -45,6 +45,7 @@ static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
         !as_context(owner, &context))
         return NULL;
     const quern_preprocess_params *params = &settings->preset.params;
+    quern_tensor output = *dst;
     quern_plan *plan = NULL;
     quern_status status = QUERN_OK;
     PyThreadState *thread = PyEval_SaveThread();
@@ -52,9 +53,11 @@ static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
         status = quern_plan_resize(context, src, dst, &params->resize, &plan);
     else if (strcmp(operation, "unfold") == 0)
         status = quern_plan_unfold(context, src, dst, &settings->unfold, &plan);
-    else
-        status = quern_plan_preprocess(context, src, dst, &region, params, NULL, &plan);
+    else if (settle_output(&output, settings))
+        status = quern_plan_preprocess(context, src, &output, &region, params, NULL, &plan);
     PyEval_RestoreThread(thread);
+    if (!status && !plan)
+        return refuse_channels();
     return status ? none_or_raise(status) : wrap((struct plan){plan, owner, *src, *dst});
 }
 

@@ -12,6 +12,7 @@ from quern._context import Context, get_num_threads, set_default_context, set_nu
 from quern._files import FileInfo, decode, file_info
 from quern._operations import resize, unfold
 from quern._options import Box, Placement, Quantization, Size
+from quern._plan import Plan
 from quern._preprocess import preprocess
 from quern._rules import (
     presets,
@@ -30,6 +31,7 @@ __all__ = [
     "Context",
     "FileInfo",
     "Placement",
+    "Plan",
     "Quantization",
     "Size",
     "as_array",

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quern import _core
+from quern._errors import reworded
 from quern._options import ENUMS, NCHW, NHWC, Array
 from quern._pillow import pixels_of
 
@@ -49,7 +50,8 @@ def view_of(x: Array, name: str) -> tuple[View, bool]:
     """The view, and whether `x` is a torch tensor."""
     if type(x) is np.ndarray:
         return x, False
-    if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
+    torch_tensor: Any = getattr(sys.modules.get("torch"), "Tensor", ())
+    if isinstance(x, torch_tensor):
         try:
             return x.numpy(), True
         except (TypeError, RuntimeError):
@@ -77,6 +79,8 @@ def _unusual_torch_view(x: Any, name: str) -> View:
 
 def _foreign_view(x: Any, name: str) -> View:
     if isinstance(x, np.ndarray):
+        if np.ma.is_masked(x):
+            raise TypeError(f"{name} is a masked array; say what its gaps hold with filled()")
         return np.asarray(x)
     if hasattr(x, "__dlpack__"):
         try:
@@ -94,7 +98,7 @@ def _foreign_view(x: Any, name: str) -> View:
 
 def as_torch(view: View) -> Array:
     torch = sys.modules["torch"]
-    if view.dtype == BFLOAT16:
+    if view.dtype.kind == "V":  # BFLOAT16, with which a comparison is slow
         return torch.from_numpy(view.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(view)
 
@@ -128,7 +132,7 @@ def own_layout(axes: str) -> int:
 
 def empty_in_layout(shape: tuple[int, ...], dtype: Dtype, axes: str, layout: int) -> View:
     """An array with these axes, whose memory is dense in `layout`."""
-    if "c" not in axes or layout == own_layout(axes) or shape[axes.index("c")] == 1:
+    if _MEMORY_ORDER[layout].endswith(axes) or "c" not in axes or shape[axes.index("c")] == 1:
         return empty(shape, dtype)
     order = [axis for axis in _MEMORY_ORDER[layout] if axis in axes]
     memory = empty(tuple(shape[axes.index(axis)] for axis in order), dtype)
@@ -138,7 +142,10 @@ def empty_in_layout(shape: tuple[int, ...], dtype: Dtype, axes: str, layout: int
 def describe(view: View, axes: str, layout: int = 0) -> _core.Tensor | None:
     """None if the library can only describe a copy. A layout of 0 is whichever fits."""
     code = _DLPACK_CODES.get(view.dtype)
-    return None if code is None else _core.describe(view, code, axes, layout)
+    try:
+        return None if code is None else _core.describe(view, code, axes, layout)
+    except ValueError as error:
+        raise reworded(error, f"an array of shape {view.shape}") from None
 
 
 def dense_tensor(view: View, axes: str, layout: int) -> _core.Tensor:
@@ -149,7 +156,9 @@ def dense_tensor(view: View, axes: str, layout: int) -> _core.Tensor:
 
 
 def native_dtype(view: View, name: str) -> Dtype:
-    dtype = view.dtype if view.dtype.isnative else view.dtype.newbyteorder("=")
+    if (dtype := view.dtype) in _DLPACK_CODES:
+        return dtype
+    dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype not in _DLPACK_CODES:
         raise TypeError(f"{name} has dtype {view.dtype}; it must be one of: {', '.join(DTYPES)}")
     return dtype
@@ -173,13 +182,18 @@ def source(view: View, axes: str, name: str) -> _core.Tensor:
     return describe(view, axes) or copy_of(view, axes, name)
 
 
+def _is_broadcast(view: View) -> bool:
+    axes = zip(view.shape, view.strides, strict=True)
+    return view.size > 0 and any(size > 1 and not stride for size, stride in axes)
+
+
 def writable_view(out: Array, name: str) -> View:
-    if is_pil_image(out):
-        raise TypeError(f"{name} is a PIL image; it must be an array")
     view, is_torch = view_of(out, name)
+    if not (view is out or is_torch) and is_pil_image(out):
+        raise TypeError(f"{name} is a PIL image; it must be an array")
     if not view.flags.writeable:
         raise ValueError(f"{name} is read-only")
-    if view.size and any(n > 1 and not by for n, by in zip(view.shape, view.strides, strict=True)):
+    if 0 in view.strides and _is_broadcast(view):
         raise ValueError(f"{name} is a broadcast view, whose elements overlap")
     if is_torch:  # so that autograd notices if it had saved the old values
         sys.modules["torch"].autograd.graph.increment_version(out)

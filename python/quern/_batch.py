@@ -5,6 +5,7 @@ from typing import Any
 
 from quern import _arrays, _core, _files, _options, _settings
 from quern._arrays import View
+from quern._context import Call, Context, Recorder, handle_of
 from quern._errors import reworded
 from quern._options import NCHW, Array, enum, enum_name
 from quern._outputs import Extent, Outputs
@@ -202,7 +203,7 @@ class Batch:
             self._out[...] = result
         return result, placements
 
-    def prepare(self) -> tuple[tuple[_core.Tensor, ...], Outputs, Any]:
+    def _prepare(self) -> tuple[tuple[_core.Tensor, ...], Outputs, Any]:
         """The sources, their destinations, and the result that those are parts of."""
         pairs = zip(self._images, self._axes, strict=True)
         self._set_channels({x.shape[axes.index("c")] if "c" in axes else 1 for x, axes in pairs})
@@ -213,25 +214,30 @@ class Batch:
             for (box, given), (_, by_rule) in zip(self.regions, items, strict=True)
         )
         outputs = Outputs(self.settings, [extent for extent, _ in items])
-        if self._sizes is not None and not self.settings.patch_h:
-            if self._out is not None:
-                self._read_out(list(self._out))
-            return sources, outputs, outputs.separate(self._outs, self._images)
-        if self._outs is not None:
+        is_separate = self._sizes is not None and not self.settings.patch_h
+        if is_separate and self._out is not None:
+            self._read_out(list(self._out))
+        if is_separate or self._outs is not None:
             return sources, outputs, outputs.separate(self._outs, self._images)
         return sources, outputs, outputs.joined(shape, self._out, self._images)
 
-    def run(self, handle: object) -> tuple[Array, list[Rectangle]]:
+    def run(self, context: Context | None) -> tuple[Array, list[Rectangle]]:
         """The result, as a view or a list of them, and the placements."""
+        handle = handle_of(context)
         is_joined = self._sizes is None and self._outs is None
         if is_joined and self._images and all(type(image) is bytes for image in self._images):
             return self._run_files(handle)
         self._decode(handle)
-        sources, outputs, result = self.prepare()
+        sources, outputs, result = self._prepare()
         dsts = tuple(outputs.tensors)
         try:
             placements = _core.preprocess(handle, sources, dsts, self.regions, self.settings)
         except ValueError as error:
             raise self._reworded(error) from None
         outputs.finish()
+        if type(context) is Recorder and self._name == "images":  # just one
+            axes = enum_name("layout", self.settings.layout)
+            context.call = Call(
+                sources[0], self._axes[0], dsts[0], axes, self.settings, self.regions
+            )
         return result, placements

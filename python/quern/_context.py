@@ -1,7 +1,7 @@
 """Which threads, cores and instructions do the work."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 from quern import _core
 from quern._errors import reworded
@@ -63,6 +63,25 @@ class Context:
             f"Context({self.threads}, pinning={self.pinning!r}, isa={self.isa!r}, "
             f"cpus={self.cpus!r})"
         )
+
+
+class Call(NamedTuple):
+    """What the library was given for one source and one destination."""
+
+    src: _core.Tensor
+    src_axes: str
+    dst: _core.Tensor
+    dst_axes: str
+    settings: _core.Settings
+    regions: tuple[Any, ...] = ()
+
+
+class Recorder(Context):
+    """Stands for a context in a call that a plan may be made of, and is told of that call."""
+
+    def __init__(self, handle: object) -> None:
+        self._handle = handle
+        self.call: Call | None = None
 
 
 _default: object = None  # None is the library's own default context

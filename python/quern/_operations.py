@@ -8,7 +8,7 @@ import numpy as np
 
 from quern import _arrays, _core, _options
 from quern._arrays import View
-from quern._context import Context, handle_of
+from quern._context import Call, Context, Recorder, handle_of
 from quern._errors import reworded
 from quern._options import Array, Box, Quantization, Size, enum, pair
 
@@ -16,9 +16,7 @@ _LAYOUTS = ("hw", "hwc", "chw", "nhw", "nhwc", "nchw")
 _PILLOW = (enum("compat", "pillow_12"), enum("compat", "pillow_13"))
 
 
-def _axes(view: View, is_torch: bool, layout: str | None) -> str:
-    if layout is None:
-        return _arrays.axes_of(view, is_torch, "x")
+def _named_axes(view: View, layout: str) -> str:
     if layout not in _LAYOUTS:
         raise ValueError(f"layout is {layout!r}; it must be one of: {', '.join(_LAYOUTS)}")
     if len(layout) != view.ndim:
@@ -54,6 +52,8 @@ def _run(
         call(handle_of(context), src, dst, settings)
     except ValueError as error:
         raise reworded(error) from None
+    if type(context) is Recorder:
+        context.call = Call(src, axes, dst, axes, settings)
     if target is not None and result is not target:
         target[...] = result
     return result
@@ -104,8 +104,8 @@ def _scaled_size(settings: _core.Settings, src: _core.Tensor, scale: Any) -> tup
         raise reworded(error) from None
 
 
-def _pillow_premultiplies(x: Array, filter: str, compat: str) -> bool:
-    has_alpha = _arrays.is_pil_image(x) and x.mode in ("RGBA", "LA")
+def _pillow_premultiplies(x: Array, view: View, filter: str, compat: str) -> bool:
+    has_alpha = _arrays.is_pil_image(x) and view.shape[2:] in ((2,), (4,))
     return has_alpha and filter != "nearest" and enum("compat", compat) in _PILLOW
 
 
@@ -148,10 +148,10 @@ def resize(
         out: receives the result, and is returned. It may be any view, and may overlap `x`.
     """
     view, is_torch = _arrays.view_of(x, "x")
-    axes = _axes(view, is_torch, layout)
+    axes = _arrays.axes_of(view, is_torch, "x") if layout is None else _named_axes(view, layout)
     src = _arrays.source(view, axes, "x")
     if premultiply is None:
-        premultiply = view is not x and not is_torch and _pillow_premultiplies(x, filter, compat)
+        premultiply = not (view is x or is_torch) and _pillow_premultiplies(x, view, filter, compat)
     options = filter, antialias, coords, compat, premultiply, border_value
     if scale is None and box is None:
         try:
@@ -174,7 +174,8 @@ def resize(
         if out is None:
             raise TypeError("resize needs a size, a scale or out")
         size = _arrays.view_of(out, "out")[0].shape[row : row + 2]
-    shape = view.shape[:row] + pair("size", size) + view.shape[row + 2 :]
+    shape = view.shape
+    shape = shape[:row] + pair("size", size) + shape[row + 2 :]
 
     quantized = None
     if quantization is not None or out_quantization is not None:
@@ -222,7 +223,7 @@ def unfold(
         out: receives the result, and is returned. It may be any view, and may overlap `x`.
     """
     view, is_torch = _arrays.view_of(x, "x")
-    axes = _axes(view, is_torch, layout)
+    axes = _arrays.axes_of(view, is_torch, "x") if layout is None else _named_axes(view, layout)
     if "c" not in axes:
         view = view[..., None, :, :] if is_torch else view[..., None]
         axes = _arrays.axes_of(view, is_torch, "x")

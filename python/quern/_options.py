@@ -44,6 +44,7 @@ ENUMS = {
     "pinning": _numbered("auto none compact spread"),
     "isa": _numbered("auto scalar avx2 avx512 neon"),
 }
+_NAMES = {option: {value: name for name, value in ENUMS[option].items()} for option in ENUMS}
 NCHW, NHWC = ENUMS["layout"].values()
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
@@ -75,7 +76,7 @@ def _choices(option: str) -> str:
 
 
 def enum_name(option: str, value: int) -> str:
-    return next(name for name, known in ENUMS[option].items() if known == value)
+    return _NAMES[option][value]
 
 
 def whole(name: str, value: Any, low: int = 1, high: int = INT32_MAX) -> int:
@@ -89,6 +90,8 @@ def whole(name: str, value: Any, low: int = 1, high: int = INT32_MAX) -> int:
 
 
 def number(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
     if not hasattr(value, "__float__") or is_sequence(value):
         raise TypeError(f"{name} is {value!r}; it must be a number")
     try:
@@ -119,6 +122,8 @@ def entries(name: str, value: Any, count: int, form: str) -> Sequence[Any]:
 
 
 def pair(name: str, value: Any, low: int = 1) -> tuple[int, int]:
+    if type(value) is int and low <= value <= INT32_MAX:
+        return value, value
     h, w = value if type(value) is tuple and len(value) == 2 else both(name, value)
     if type(h) is int and type(w) is int and low <= h <= INT32_MAX and low <= w <= INT32_MAX:
         return h, w
@@ -126,7 +131,7 @@ def pair(name: str, value: Any, low: int = 1) -> tuple[int, int]:
 
 
 def both(name: str, value: Any) -> Sequence[Any]:
-    if type(value) is int or not is_sequence(value):
+    if not is_sequence(value):
         return value, value
     return entries(name, value, 2, "(h, w), or one number for both")
 

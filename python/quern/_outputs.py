@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections.abc import Sequence
 
-from numpy.lib.array_utils import byte_bounds
+import numpy as np
 
 from quern import _arrays, _core
 from quern._arrays import View
@@ -14,12 +14,19 @@ Extent = tuple[int, int, int]
 """The frames, h and w of one image's output."""
 
 
+def _span(view: View) -> tuple[int, int]:
+    """The first address of its memory, and the one after the last."""
+    steps = [(n - 1) * stride for n, stride in zip(view.shape, view.strides, strict=True)]
+    start = view.ctypes.data + sum(step for step in steps if step < 0)
+    return start, start + sum(map(abs, steps)) + view.itemsize
+
+
 def _overlapping(targets: Sequence[View], sources: Sequence[View]) -> list[bool]:
     """For each target, whether its range of addresses meets a source's."""
-    spans = sorted(byte_bounds(source) for source in sources)
+    spans = sorted(_span(source) for source in sources)
     starts = [start for start, _ in spans]
     furthest = [0, *itertools.accumulate((end for _, end in spans), max)]
-    bounds = map(byte_bounds, targets)
+    bounds = map(_span, targets)
     return [furthest[bisect.bisect_left(starts, end)] > start for start, end in bounds]
 
 
@@ -78,7 +85,7 @@ class Outputs:
             out = _arrays.empty(shape, self._dtype)
         else:
             _arrays.check_out(out, shape, self._dtype, "out")
-            overlaps = _overlapping([out], sources)[0]
+            overlaps = any(np.may_share_memory(out, source) for source in sources)
         start = 0
         for extent, length in zip(self._extents, lengths, strict=True):
             self._add(out[start : start + length], extent, overlaps)

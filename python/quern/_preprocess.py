@@ -5,7 +5,7 @@ from typing import Any
 
 from quern._arrays import as_torch
 from quern._batch import Batch
-from quern._context import Context, handle_of
+from quern._context import Context
 from quern._options import Array, Box, Placement, Quantization, Size
 
 
@@ -102,7 +102,7 @@ def preprocess(
     """
     given = {name: value for name, value in locals().items() if value is not None}
     batch = Batch(images, size, preset, out, given)
-    result, placed = batch.run(handle_of(context))
+    result, placed = batch.run(context)
     if out is not None:
         result = out
     elif batch.is_torch:

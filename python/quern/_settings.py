@@ -9,6 +9,7 @@ from quern import _core, _options
 from quern._options import INT64_MAX, enum, number, whole
 
 _OUTPUT_DTYPES = ("float32", "float16", "bfloat16", "uint8", "int8")
+_LEAST_FLOAT32 = 2.0**-149
 _NORMALIZATION = ("mean", "std", "pad_value")
 
 
@@ -72,8 +73,8 @@ def channels_named(given: dict[str, Any]) -> int | None:
     if "channels" in given:
         return whole("channels", given["channels"], 1, 1 << 20)
     for name in _NORMALIZATION:
-        if _options.is_sequence(value := given.get(name)) and len(value) > 1:  # type: ignore[arg-type]
-            return len(value)  # type: ignore[arg-type]
+        if _options.is_sequence(value := given.get(name, ())) and len(value) > 1:
+            return len(value)
     return None
 
 
@@ -88,8 +89,8 @@ def set_channels(settings: _core.Settings, given: dict[str, Any], count: int) ->
         else:
             columns.append(_per_channel(f"the preset's {name}", default, count))
     mean, std, pad_value = columns
-    if "std" in given and 0 in std:  # which the library would read as 1
-        raise ValueError(f"std is {given['std']!r}; it must not be 0")
+    if "std" in given and any(abs(value) < _LEAST_FLOAT32 for value in std):  # 0 would mean 1
+        raise ValueError(f"std is {given['std']!r}; it must not be 0 in float32")
     settings.set_channels(list(zip(mean, std, pad_value, strict=True)))
 
 
@@ -126,6 +127,8 @@ def settings_of(preset: str | None, given: dict[str, Any]) -> _core.Settings:
     if settings.merge > 1 and not settings.patch_h:
         raise ValueError("merge needs a patch")
     if "quantization" in given:
+        if _options.enum_name("dtype", settings.dtype) not in ("uint8", "int8"):
+            raise ValueError("quantization needs a dtype of uint8 or int8")
         quantization = _options.scale_and_zero_point("quantization", given["quantization"])
         settings.scale, settings.zero_point = quantization
     return settings
