@@ -103,8 +103,9 @@ static void read_header(void *argument, int64_t index)
         info);
 }
 
-/* A copy of a picture that is there already cannot change the size that the batch shares. */
-static void stand_in_for_failures(struct batch *batch)
+/* A copy of a picture that is there already cannot change the size that the batch shares.
+ * Returns whether there is any. */
+static bool stand_in_for_failures(struct batch *batch)
 {
     /* For a batch without one sound picture. Its box overrides any of the preset's. */
     quern_tensor smallest = {.n = 1, .h = 1, .w = 1};
@@ -124,13 +125,26 @@ static void stand_in_for_failures(struct batch *batch)
             batch->boxes[i] = box;
         }
     }
+    return fewest < INT64_MAX;
 }
 
 static bool arrange(struct batch *batch, void *data, quern_shape *shape)
 {
-    stand_in_for_failures(batch);
-    return passed(quern_preset_arrange(batch->preset, batch->count, batch->images, batch->boxes,
-                                       data, batch->dsts, batch->regions, shape),
+    quern_preset preset = *batch->preset;
+    bool by_side = preset.rule == QUERN_SIZE_SHORT_SIDE || preset.rule == QUERN_SIZE_LONG_SIDE;
+    /* The square that stands in for want of a sound picture need not fit a given size, so it only
+     * tries the rule's numbers. */
+    if (!stand_in_for_failures(batch) && by_side && preset.size.h) {
+        preset.size = (quern_size){0};
+        if (!passed(quern_preset_arrange(&preset, batch->count, batch->images, batch->boxes, NULL,
+                                         NULL, NULL, NULL),
+                    &batch->failure))
+            return false;
+        preset.size = batch->preset->size;
+        preset.rule = QUERN_SIZE_FIXED;
+    }
+    return passed(quern_preset_arrange(&preset, batch->count, batch->images, batch->boxes, data,
+                                       batch->dsts, batch->regions, shape),
                   &batch->failure);
 }
 
@@ -201,14 +215,23 @@ static bool reserve(struct buffer *buffer, size_t bytes, quern_file_info *info)
     return true;
 }
 
+/* The caller's placing, or else the preset's. libquern gets all that the caller set, to check. */
+static quern_region region_of(const struct batch *batch, size_t index)
+{
+    quern_region region = batch->regions[index];
+    if (!batch->given)
+        return region;
+    const quern_region *given = &batch->given[index];
+    memcpy(region.reserved, given->reserved, sizeof region.reserved);
+    return given->top || given->left || given->h || given->w ? *given : region;
+}
+
 static bool preprocess_file(const struct batch *batch, size_t index, struct buffer *buffer,
                             quern_placement *placement)
 {
     const quern_file *file = &batch->files[index];
     quern_file_info *info = &batch->infos[index];
-    quern_region region = batch->regions[index];
-    if (batch->given && (batch->given[index].h || batch->given[index].w))
-        region = batch->given[index];
+    quern_region region = region_of(batch, index);
     quern_decode_params params = batch->params;
     if (info->status != QUERN_OK || !choose_scale(batch, index, &region, &params))
         return false;

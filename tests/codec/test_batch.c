@@ -167,6 +167,31 @@ Test(batch, no_file_and_no_sound_file)
     }
 }
 
+Test(batch, bad_files_alone_do_not_fail_a_size_that_holds_no_square)
+{
+    const quern_file file = {"text", 4};
+    quern_preset preset = {.rule = QUERN_SIZE_LONG_SIDE, .long_side = 16, .size = {9, 16}};
+    struct result result = from_files(1, &file, NULL, &preset, NULL);
+    cr_expect_eq(result.infos->status, QUERN_UNSUPPORTED);
+    cr_expect_eq(result.shape.bytes, 3 * 9 * 16 * 4);
+    cr_expect(is_filled(result.array.data, (size_t)result.shape.bytes, 0));
+    guarded_free(&result.array);
+    preset.long_side = 0;
+    cr_expect_eq(quern_files_shape(1, &file, NULL, &preset, NULL, &result.shape, result.infos),
+                 QUERN_INVALID_ARGUMENT);
+    cr_expect(strstr(result.infos->message, "long_side"), "%s", result.infos->message);
+}
+
+Test(batch, no_field_of_a_region_is_ignored)
+{
+    const quern_file files[] = {sample("rgb.png"), sample("rgb.png")};
+    const quern_region regions[] = {{.top = 2}, {.reserved = {1}}};
+    struct result result = from_files(2, files, regions, &(quern_preset){.size = {4, 4}}, NULL);
+    cr_expect(strstr(result.infos[0].message, "region.h is 0"), "%s", result.infos[0].message);
+    cr_expect(strstr(result.infos[1].message, "reserved"), "%s", result.infos[1].message);
+    guarded_free(&result.array);
+}
+
 Test(batch, a_wrong_call_writes_nothing)
 {
     static float array[2 * 3 * 4 * 4];
