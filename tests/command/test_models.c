@@ -185,6 +185,9 @@ Test(models, warnings_of_a_normalization_that_cannot_be_meant)
         {"--preset siglip --size 4 --dtype u8", "from -1 to 1 are rounded and clipped to u8"},
         {"--preset yolo --size 4 --dtype i8", "add --output-scale"},
         {"--preset transformers-clip --size 4 --dtype u8", "add --output-scale"},
+        {"--preset transformers-clip --size 4 --pixel-scale 1/255", "set --pixel-scale 1\n"},
+        {"--preset clip --size 4 --mean 127.5 --std 127.5", "suits pixels from 0 to 255"},
+        {"--size 4 --pixel-scale 1/65535", "8-bit pixels run to 255"},
         {"--size 4 --mean 0.5 --std 0.5 --pixel-scale 1", NULL},
         {"--size 4 --mean 127.5 --std 127.5", NULL},
         {"--size 4 --dtype u8", NULL},
@@ -203,4 +206,39 @@ Test(models, warnings_of_a_normalization_that_cannot_be_meant)
         quern("preprocess files/rgb-16-bit.png --keep-format --size 4 --pixel-scale 1/255 "
               "-o out.npy"),
         0, "add --pixel-scale 1/65535");
+}
+
+Test(models, a_size_option_is_never_ignored_in_silence)
+{
+    const struct {
+        const char *options;
+        int status;
+        const char *words;
+    } cases[] = {
+        {"--size 4 --short-side 6", 0, "--short-side has no effect without --fit center-crop"},
+        {"--preset qwen2-vl --short-side 56", 2, "--short-side has no effect"},
+        {"--preset qwen2-vl --long-side 56", 2, "--long-side has no effect"},
+        {"--preset qwen2-vl --size 28 --pixel-budget 9999", 2, "pixel-budget with a --size"},
+        {"--preset detr --pixel-budget 9999", 2, "--pixel-budget has no effect"},
+        {"--preset yolo-rect --long-side 64", 2, "--long-side has no effect"},
+        {"--pixel-budget 9999 --short-side 8", 2, "--short-side has no effect"},
+        {"--preset clip --rounding detr", 2, "--rounding has no effect"},
+        {"--size 4 --short-side 6 --fit center-crop", 0, NULL},
+        {"--preset imagenet --size 4 --fit stretch", 0, NULL},
+        {"--preset detr --size-rule long-side --rounding sam --long-side 8", 0, NULL},
+        {"--preset detr --size-rule pixel-budget --pixel-budget 64", 0, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct outcome outcome = quern("preprocess files/rgb.png %s -o out.npy", cases[i].options);
+        expect_failure(outcome, cases[i].status, cases[i].words ? cases[i].words : "");
+        cr_expect(cases[i].words || !outcome.err[0], "%s: %s", cases[i].options, outcome.err);
+    }
+}
+
+Test(models, a_preset_that_lacks_16_bits_names_the_way_out)
+{
+    const char *job = "preprocess files/rgb-16-bit.png --keep-format --preset imagenet "
+                      "--pixel-scale 1/65535 -o out.npy";
+    expect_failure(quern("%s", job), 1, "--compat none has every filter for u8, u16 and f32");
+    assert_success(quern("%s --compat none --antialias", job));
 }

@@ -203,3 +203,9 @@ Test(writing, nohup_is_heeded)
     assert_success(finish_quern(child));
     read_npy("out.npy", "|u1", "(21, 13, 19, 3)");
 }
+
+Test(writing, a_dash_makes_no_folder)
+{
+    expect_failure(quern("resize files/rgb.png --size 4 -o -"), 1, "standard output");
+    expect_listing(".", "");
+}

@@ -23,5 +23,7 @@ bool library_problem(struct problem *problem)
         if (strncmp(cause, hints[i][0], strlen(hints[i][0])) == 0)
             hint = hints[i][1];
     }
+    if (strncmp(cause, "compat ", 7) == 0 && strstr(cause, " for dtype "))
+        hint = "; --compat none has every filter for u8, u16 and f32";
     return PROBLEM(problem, "%s%s", cause, hint);
 }

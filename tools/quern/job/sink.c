@@ -97,6 +97,8 @@ static bool name_files(struct sink *sink, const char *output)
         return FAILED("%s: the output must be a .npy, .png, .jpg or .webp file, or a folder; for a "
                       "folder of this name, end it with /",
                       output);
+    if (!is_folder && strcmp(output, "-") == 0)
+        return FAILED("-: results do not go to standard output; name a file, or a folder as -/");
     if (!choose_encoding(sink, named))
         return false;
     if (named && results != 1)

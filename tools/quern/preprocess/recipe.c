@@ -109,6 +109,36 @@ static void settle_size(struct recipe *recipe, const struct options *options, co
         usage_error(command, "--region goes with a fixed --size, and without --top-left");
 }
 
+/* A number that differs from the preset's was given, and the rule in force may not read it. */
+static void check_rule_reads_options(const quern_preset *preset, const quern_preset *original,
+                                     const char *command)
+{
+    const quern_size_rule rule = preset->rule;
+    const char *name = name_of(size_rule_names, (int)rule);
+    bool by_side = rule == QUERN_SIZE_SHORT_SIDE || rule == QUERN_SIZE_LONG_SIDE;
+    bool by_budget = rule == QUERN_SIZE_PIXEL_BUDGET && !preset->size.h;
+    bool by_fit = !by_side && !by_budget;
+    bool crops = by_fit && (preset->params.fit == QUERN_FIT_CENTER_CROP ||
+                            preset->params.fit == QUERN_FIT_CENTER_CROP_FLOOR);
+    bool has_short_side =
+        preset->params.short_side && preset->params.short_side != original->params.short_side;
+    const char *unread = NULL;
+    if (has_short_side && rule != QUERN_SIZE_SHORT_SIDE && rule != QUERN_SIZE_FIXED && !crops)
+        unread = "short-side";
+    else if (preset->long_side && preset->long_side != original->long_side && !by_side)
+        unread = "long-side";
+    else if (preset->max_pixels != original->max_pixels && !by_budget)
+        unread = "pixel-budget";
+    else if (preset->rounding != original->rounding && !by_side)
+        unread = "rounding";
+    if (unread)
+        usage_error(command, "--%s has no effect under the size rule %s%s; see --size-rule", unread,
+                    name, rule == QUERN_SIZE_PIXEL_BUDGET && !by_budget ? " with a --size" : "");
+    /* Release 0.1 takes this one. */
+    if (has_short_side && rule == QUERN_SIZE_FIXED && !crops)
+        report("warning: beside a size, --short-side has no effect without --fit center-crop");
+}
+
 static void settle_job(const struct recipe *recipe, struct job *job, const char *command)
 {
     const quern_preprocess_params *params = &recipe->preset.params;
@@ -237,8 +267,10 @@ void parse_recipe(struct recipe *recipe, struct job *job, int argc, char **argv)
     /* Twice, so that options override the preset wherever they stand. */
     parse_job(job, usage, argc, argv);
     start_from_preset(recipe, options.preset);
+    const quern_preset original = *preset;
     parse_job(job, usage, argc, argv);
     settle_channels(recipe, &options, argv[0]);
     settle_size(recipe, &options, argv[0]);
+    check_rule_reads_options(preset, &original, argv[0]);
     settle_job(recipe, job, argv[0]);
 }

@@ -7,14 +7,14 @@
 /* What pixels from 0 to `brightest` become. */
 struct reals {
     double lowest, highest, widest; /* the last is the range of one channel */
-    bool is_normalized, is_for_unit_pixels;
+    bool is_normalized, is_for_unit_pixels, is_for_bytes;
 };
 
 static struct reals measure(const struct recipe *recipe, double brightest)
 {
     const quern_preset *preset = &recipe->preset;
     double scale = preset->params.pixel_scale != 0 ? preset->params.pixel_scale : 1;
-    struct reals reals = {INFINITY, -INFINITY, 0, scale != 1, true};
+    struct reals reals = {INFINITY, -INFINITY, 0, scale != 1, true, true};
     for (int64_t c = 0; c < preset->c; c++) {
         double mean = recipe->channels[c].mean, std = recipe->channels[c].std;
         std = std != 0 ? std : 1;
@@ -24,6 +24,7 @@ static struct reals measure(const struct recipe *recipe, double brightest)
         reals.widest = fmax(reals.widest, fabs(bright - dark));
         reals.is_normalized |= mean != 0 || std != 1;
         reals.is_for_unit_pixels &= fabs(mean) < 2 && fabs(std) < 2;
+        reals.is_for_bytes &= fabs(mean) > 16 && fabs(mean) < 256;
     }
     return reals;
 }
@@ -52,6 +53,13 @@ void warn_of_mistakes(const struct recipe *recipe, quern_dtype source)
     else if (source == QUERN_U16 && fabs(scale * 255 - 1) < 1e-6)
         report("warning: the pixel scale is 1/255, and 16-bit pixels run to 65535; add "
                "--pixel-scale 1/65535");
+    else if (source == QUERN_U8 && fabs(scale * 65535 - 1) < 1e-6)
+        report("warning: the pixel scale is 1/65535, and 8-bit pixels run to 255; give those "
+               "--pixel-scale 1/255, or keep 16 bits with --keep-format");
+    else if (is_integer && reals.is_for_bytes && fabs(brightest * scale - 1) < 1e-3)
+        report("warning: the mean suits pixels from 0 to 255, and once scaled these run to 1; "
+               "set --pixel-scale %s",
+               source == QUERN_U16 ? "1/257" : "1");
     else if (is_squeezed(preset, reals) && (is_integer || reals.widest < 64))
         report("warning: normalized values from %.3g to %.3g are rounded and clipped to %s; add "
                "--output-scale and --output-zero-point, or keep the pixels with --pixel-scale 1 "
