@@ -20,7 +20,9 @@ _FIXED = enum("rule", "fixed")
 def _for_each(name: str, values: Any, count: int, check: Callable[[str, Any], Any]) -> list[Any]:
     if values is None:
         return [_UNSET] * count
-    values = _options.entries(name, values, count, f"a list with one for each of {count} images")
+    values = _options.entries(
+        name, values, count, f"a list with one for each image, {count} in all"
+    )
     return [_UNSET if v is None else check(f"{name}[{i}]", v) for i, v in enumerate(values)]
 
 
@@ -61,7 +63,7 @@ class Batch:
         self.is_torch = False
         for i, image in enumerate(images if is_list else [images]):
             if _files.is_file(image):
-                self._images.append(bytes(image))
+                self._images.append(_files.contents(image))
                 self._axes.append("hwc")
                 continue
             name = self._name.format(i)
@@ -117,13 +119,19 @@ class Batch:
         elif size is not None:
             settings.h, settings.w = _options.pair("size", size)
 
-    def _set_channels(self, of_images: set[int]) -> None:
+    def _many_channels(self) -> int | None:
+        """The first image's, if over 4, unless its axes are more likely in the other order."""
+        if not self._images or type(self._images[0]) is bytes or "c" not in self._axes[0]:
+            return None
+        first, _, last = self._images[0].shape[-3:]
+        c, other = (last, first) if self._axes[0].endswith("c") else (first, last)
+        return c if c > 4 and other not in (1, 3, 4) else None
+
+    def _set_channels(self) -> None:
         count = _settings.channels_named(self._given)
         if count is None and self._first_out is not None and not self.settings.patch_h:
             count = self._dimensions(self._first_out)[0]
-        if count is None and len(of_images) == 1 and max(of_images) > 4:
-            count = max(of_images)
-        _settings.set_channels(self.settings, self._given, count or 3)
+        _settings.set_channels(self.settings, self._given, count or self._many_channels() or 3)
 
     # ---- The images ----
 
@@ -161,7 +169,8 @@ class Batch:
             fits = c == wanted or (wanted == 3 and c in (1, 4))
         if not fits:
             raise ValueError(
-                f"{name} has {c} channels, as {axes} of shape {view.shape}; the output has {wanted}"
+                f"{name} has {c} channels, as {axes} of shape {view.shape}; the output has "
+                f"{wanted} (see channels= and image_layout=)"
             )
         return tensor
 
@@ -185,7 +194,7 @@ class Batch:
 
     def _run_files(self, handle: object) -> tuple[View, list[Rectangle]]:
         """Each thread holds one decoded picture at a time."""
-        self._set_channels(set())
+        self._set_channels()
         arguments = handle, tuple(self._images), self.regions, self.settings
         try:
             shape = _core.preprocess_files(*arguments)
@@ -205,8 +214,7 @@ class Batch:
 
     def _prepare(self) -> tuple[tuple[_core.Tensor, ...], Outputs, Any]:
         """The sources, their destinations, and the result that those are parts of."""
-        pairs = zip(self._images, self._axes, strict=True)
-        self._set_channels({x.shape[axes.index("c")] if "c" in axes else 1 for x, axes in pairs})
+        self._set_channels()
         sources = tuple(map(self._source, range(len(self._images))))
         shape, items = self._arrange(sources)
         self.regions = tuple(

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from quern import _arrays, _core
 from quern._arrays import View
 from quern._errors import reworded
 from quern._options import INT64_MAX, NHWC, Size, enum, enum_name, pair, whole
 
-File = bytes | bytearray | memoryview
+File = bytes | bytearray | memoryview | View
 
 
 class FileInfo(NamedTuple):
@@ -28,14 +30,17 @@ class FileInfo(NamedTuple):
 
 
 def is_file(x: Any) -> bool:
-    return isinstance(x, (bytes, bytearray)) or (isinstance(x, memoryview) and x.ndim == 1)
+    """Whether it is a run of bytes, which no image is."""
+    if isinstance(x, (np.ndarray, memoryview)):
+        return x.ndim == 1 and x.itemsize == 1
+    return isinstance(x, (bytes, bytearray))
 
 
-def _contents(data: File) -> bytes:
+def contents(data: File) -> bytes:
     """Bytes that no other thread can change while they are decoded."""
     if not is_file(data):
         raise TypeError(f"data is a {type(data).__name__}; it must be the bytes of a file")
-    return bytes(data)
+    return data.tobytes() if isinstance(data, np.ndarray) else bytes(data)
 
 
 def decode_all(handle: object, files: Sequence[bytes], settings: _core.Settings) -> list[View]:
@@ -68,9 +73,9 @@ def decode(
         settings.max_file_pixels = whole("max_pixels", max_pixels, 1, INT64_MAX)
     if min_size is not None:
         settings.min_h, settings.min_w = pair("min_size", min_size, 0)
-    contents = _contents(data)
+    file = contents(data)
     try:
-        return decode_all(None, [contents], settings)[0]
+        return decode_all(None, [file], settings)[0]
     except ValueError as error:
         raise reworded(error, "data") from None
 
@@ -80,7 +85,7 @@ def file_info(data: File) -> FileInfo:
     settings = _core.Settings()
     settings.max_file_pixels = INT64_MAX
     try:
-        (format, *numbers), _, _ = _core.decode_headers((_contents(data),), settings)[0]
+        (format, *numbers), _, _ = _core.decode_headers((contents(data),), settings)[0]
     except ValueError as error:
         raise reworded(error, "data") from None
     return FileInfo(enum_name("format", format), *numbers)

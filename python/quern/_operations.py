@@ -104,6 +104,13 @@ def _scaled_size(settings: _core.Settings, src: _core.Tensor, scale: Any) -> tup
         raise reworded(error) from None
 
 
+def _size_of_out(out: Array, axes: str) -> tuple[int, ...]:
+    shape = _arrays.view_of(out, "out")[0].shape
+    if len(shape) != len(axes):
+        raise ValueError(f"out has shape {shape}; it must have the axes of x, {axes}")
+    return shape[axes.index("h") :][:2]
+
+
 def _pillow_premultiplies(x: Array, view: View, filter: str, compat: str) -> bool:
     has_alpha = _arrays.is_pil_image(x) and view.shape[2:] in ((2,), (4,))
     return has_alpha and filter != "nearest" and enum("compat", compat) in _PILLOW
@@ -173,7 +180,7 @@ def resize(
     elif size is None:
         if out is None:
             raise TypeError("resize needs a size, a scale or out")
-        size = _arrays.view_of(out, "out")[0].shape[row : row + 2]
+        size = _size_of_out(out, axes)
     shape = view.shape
     shape = shape[:row] + pair("size", size) + shape[row + 2 :]
 

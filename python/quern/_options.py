@@ -47,6 +47,7 @@ ENUMS = {
 _NAMES = {option: {value: name for name, value in ENUMS[option].items()} for option in ENUMS}
 NCHW, NHWC = ENUMS["layout"].values()
 INT32_MAX = 2**31 - 1
+LEAST_FLOAT32 = 2.0**-149
 INT64_MAX = 2**63 - 1
 
 
@@ -157,4 +158,7 @@ def rectangle(name: str, value: Any) -> tuple[int, int, int, int]:
 
 def scale_and_zero_point(name: str, value: Any) -> Quantization:
     scale, zero_point = entries(name, value, 2, "(scale, zero_point)")
-    return positive(f"{name}'s scale", scale), whole(f"{name}'s zero_point", zero_point, -(2**31))
+    scale = positive(f"{name}'s scale", scale)
+    if scale < LEAST_FLOAT32:
+        raise ValueError(f"{name}'s scale is {scale}; it must not be 0 in float32")
+    return scale, whole(f"{name}'s zero_point", zero_point, -(2**31))

@@ -59,7 +59,7 @@ def preprocess(
 
     Args:
         images: one image, a 4-D batch, or a list, in which a 4-D item is a video. They are uint8,
-            uint16 or float32. Bytes are a JPEG, PNG or WebP file.
+            uint16 or float32. Bytes, in a 1-D array too, are a JPEG, PNG or WebP file.
         size: of the output; or a list with an (h, w) for each image.
         preset: one of quern.presets().
         boxes: the part of each image that is resized: (left, top, right, bottom).

@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 
 from quern import _core, _options
-from quern._options import INT64_MAX, enum, number, whole
+from quern._options import INT64_MAX, LEAST_FLOAT32, enum, number, whole
 
 _OUTPUT_DTYPES = ("float32", "float16", "bfloat16", "uint8", "int8")
-_LEAST_FLOAT32 = 2.0**-149
 _NORMALIZATION = ("mean", "std", "pad_value")
+_RULES_THAT_READ = {
+    "short_side": ("short_side",),
+    "long_side": ("short_side", "long_side"),
+    "min_pixels": ("pixel_budget",),
+    "max_pixels": ("pixel_budget",),
+}
 
 
 def is_torch_dtype(dtype: object) -> bool:
@@ -89,7 +94,7 @@ def set_channels(settings: _core.Settings, given: dict[str, Any], count: int) ->
         else:
             columns.append(_per_channel(f"the preset's {name}", default, count))
     mean, std, pad_value = columns
-    if "std" in given and any(abs(value) < _LEAST_FLOAT32 for value in std):  # 0 would mean 1
+    if "std" in given and any(abs(value) < LEAST_FLOAT32 for value in std):  # 0 would mean 1
         raise ValueError(f"std is {given['std']!r}; it must not be 0 in float32")
     settings.set_channels(list(zip(mean, std, pad_value, strict=True)))
 
@@ -104,6 +109,15 @@ def _set_background(settings: _core.Settings, background: Any) -> None:
     )
 
 
+def _refuse_unread(settings: _core.Settings, given: dict[str, Any]) -> None:
+    rule = _options.enum_name("rule", settings.rule)
+    crops = _options.enum_name("fit", settings.fit).startswith("center_crop")
+    for option, rules in _RULES_THAT_READ.items():
+        if given.get(option) and rule not in rules and not (option == "short_side" and crops):
+            or_crop = ", or a fit that crops" if option == "short_side" else ""
+            raise ValueError(f"{option} needs the rule {' or '.join(rules)}{or_crop}")
+
+
 def settings_of(preset: str | None, given: dict[str, Any]) -> _core.Settings:
     """All but the size and the channels, which may depend on the images."""
     if preset is not None and not isinstance(preset, str):
@@ -116,6 +130,7 @@ def settings_of(preset: str | None, given: dict[str, Any]) -> _core.Settings:
             setattr(settings, option, check(option, value))
     if "fit" in given and "rule" not in given:  # only this rule asks the fit
         settings.rule = enum("rule", "fixed")
+    _refuse_unread(settings, given)
     if "background" in given:
         _set_background(settings, given["background"])
         settings.mode = enum("mode", "keep_alpha")

@@ -46,6 +46,11 @@ WRONG_VALUES = {
     "images[1]: box is left 0": lambda: preprocess(
         [X, X], [(4, 4)] * 2, boxes=[None, (0, 0, 9, 6)]
     ),
+    "images has 8 channels, as hwc": lambda: preprocess(X.transpose(2, 0, 1), 4),
+    "short_side needs the rule short_side, or a fit": lambda: preprocess(X, 4, short_side=8),
+    "max_pixels needs the rule pixel_budget": lambda: preprocess(X, 4, max_pixels=8),
+    "quantization's scale is 1e-60": lambda: resize(X, 4, quantization=(1e-60, 0)),
+    "out has shape (3,); it must have the axes": lambda: resize(X, out=X[0, 0]),
     "boxes has 1 entries": lambda: preprocess([X, X], 4, boxes=[(0, 0, 1, 1)]),
     "placements[0]'s h is 0": lambda: preprocess([X], 4, placements=[(0, 0, 0, 0)]),
     "size has 1 entries for 2 images": lambda: preprocess([X, X], [(4, 4)]),
@@ -107,4 +112,4 @@ def test_refusal(words):
 @pytest.mark.parametrize("function", [resize, preprocess])
 def test_a_result_that_memory_cannot_hold(function):
     with pytest.raises(MemoryError):
-        function(np.zeros((4, 4, 999), np.uint8), 2**24)
+        function(np.zeros((5, 5, 999), np.uint8), 2**24)

@@ -102,8 +102,8 @@ def test_a_4d_array_is_a_batch_and_in_a_list_a_video(noise):
 
 
 def test_channels(noise):
-    bands, gray, rgba = noise(4, 4, 7), noise(4, 4), noise(4, 4, 4)
-    options = {"size": 4, "layout": "nhwc"}
+    bands, gray, rgba = noise(5, 5, 7), noise(5, 5), noise(5, 5, 4)
+    options = {"size": 5, "layout": "nhwc"}
     assert_array_equal(quern.preprocess(bands, **options)[0], bands)
     ours = quern.preprocess(bands, mean=np.arange(7), std=2, **options)
     assert_array_equal(ours[0], (bands - np.arange(7)) / 2)
@@ -160,6 +160,7 @@ def test_decode_equals_pillow(noise, kind):
     expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
     assert_array_equal(quern.decode(file), expected, strict=True)
     assert_array_equal(quern.decode(memoryview(file)), expected)
+    assert_array_equal(quern.decode(np.frombuffer(file, np.uint8)), expected)
     assert quern.file_info(file) == (kind.lower(), 50, 30, 3, 8, 6)
 
 
