@@ -11,8 +11,8 @@ install_packages() {
 }
 
 wheel=(build/wheel/*.whl)
-if [[ ! -f ${wheel[0]} || $(find include lib python pyproject.toml -type f -newer "${wheel[0]}" \
-    -not -name '*.pyc') ]]; then
+if [[ ! -f ${wheel[0]} || $(find include lib python meson.build pyproject.toml -type f \
+    -newer "${wheel[0]}" -not -name '*.pyc') ]]; then
     tools/dev/wheel
     wheel=(build/wheel/*.whl)
 fi
