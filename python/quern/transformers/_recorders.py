@@ -101,6 +101,8 @@ def _is_one_of_many(part: Any, whole: Any) -> bool:
 
 @records("__getitem__")
 def index(func: Function, x: Any, index: Any) -> Any:
+    if isinstance(x, Deferred) and x.ordinary is not None:
+        return x.ordinary[index]
     if type(index) is int:
         return rearrange(func, x, index)
     if _is_basic(index):
