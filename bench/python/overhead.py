@@ -1,6 +1,7 @@
 """What the Python package adds to a call, for docs/python.md. Needs torch and Pillow."""
 
 import functools
+import itertools
 import timeit
 from collections.abc import Callable
 
@@ -19,10 +20,12 @@ def main() -> None:
     array = np.zeros((8, 8, 3), np.uint8)
     inputs = array, torch.zeros(3, 8, 8, dtype=torch.uint8), Image.fromarray(array)
     planned = quern.Plan(quern.preprocess, 4)
+    fresh = itertools.count()
     calls: dict[str, Callable[[object], object]] = {
         "resize": lambda x: quern.resize(x, 4),
         "unfold": lambda x: quern.unfold(x, 2),
         "preprocess": lambda x: quern.preprocess(x, 4),
+        "preprocess, new options": lambda x: quern.preprocess(x, 4, pad_value=next(fresh)),
         "preprocess, planned": planned,
     }
     print(f"{'microseconds':24}   numpy   torch     PIL")

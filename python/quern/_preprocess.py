@@ -1,12 +1,43 @@
 """preprocess: its signature and its manual. _batch.py does the work."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 from quern._arrays import as_torch
 from quern._batch import Batch
-from quern._context import Context
+from quern._context import Context, Recorder
 from quern._options import Array, Box, Placement, Quantization, Size
+from quern._plan_cache import PlanCache
+from quern._settings import is_torch_dtype
+
+# On larger images the checks are a small part of a call, and a plan's tables are large.
+_plans = PlanCache("preprocess", most_pixels=512 * 512)
+_IMMUTABLE = frozenset((int, float, bool, str))
+
+
+def _frozen(value: Any) -> object:
+    """A key for an option. It holds types because 4.0 equals 4, and yet is refused as a size."""
+    kind = type(value)
+    if kind in _IMMUTABLE:
+        return kind, value
+    if kind is tuple or kind is list:
+        return tuple(map(_frozen, value))
+    if is_torch_dtype(value) and kind.__name__ == "dtype":
+        return value
+    raise TypeError("it may change between calls, as an array may")
+
+
+def _run(images: Any, out: Any, given: dict[str, Any], context: Context | None) -> Any:
+    batch = Batch(images, given.get("size"), given.get("preset"), out, given)
+    result, placed = batch.run(context)
+    if out is not None:
+        result = out
+    elif batch.is_torch:
+        result = list(map(as_torch, result)) if isinstance(result, list) else as_torch(result)
+    if given.get("return_placements"):
+        return result, [Placement(*place) for place in placed]
+    return result
 
 
 def preprocess(
@@ -101,10 +132,13 @@ def preprocess(
         `patch`, one 2-D array with a row for each patch of each image in turn.
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    batch = Batch(images, size, preset, out, given)
-    result, placed = batch.run(context)
-    if out is not None:
-        result = out
-    elif batch.is_torch:
-        result = list(map(as_torch, result)) if isinstance(result, list) else as_torch(result)
-    return (result, [Placement(*place) for place in placed]) if return_placements else result
+    for name in ("images", "out", "context"):
+        given.pop(name, None)
+    run = functools.partial(_run, images, out, given)
+    if type(context) is Recorder or type(images) is list:  # a Plan's own call, or a batch
+        return run(context)
+    try:
+        options = (*given, *map(_frozen, given.values()))
+    except TypeError:
+        options = None
+    return run(context) if options is None else _plans.run(run, images, out, context, options)

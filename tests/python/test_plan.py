@@ -1,6 +1,7 @@
 import pickle
 from unittest import mock
 
+import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_array_equal
@@ -57,3 +58,32 @@ def test_batches_are_passed_on(noise):
     plan = quern.Plan(quern.preprocess, 4)
     for given in [x, list(x), x[:1]] * 3:
         assert_same(plan(given), quern.preprocess(given, 4))
+
+
+@pytest.mark.parametrize("options", [each for f, each in CALLS if f is quern.preprocess])
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_preprocess_plans_a_small_call_that_repeats(noise, options, kind):
+    context = quern.Context(1)  # for which nothing has been planned
+    for turn in range(4):
+        x = kind(noise(20, 30, 3))
+        expected = quern.preprocess([x], **options)
+        with mock.patch("quern._core.run_plan", wraps=quern._core.run_plan) as planned:
+            assert_same(quern.preprocess(x, **options, context=context), expected)
+        assert planned.called == (turn >= 2)
+
+
+@pytest.mark.parametrize("container", [list, np.array, torch.tensor])
+def test_preprocess_sees_an_option_that_was_changed_in_place(noise, container):
+    x, mean = noise(8, 8, 3), container([1.0, 2.0, 3.0])
+    for _ in range(3):
+        quern.preprocess(x, 4, mean=mean)
+    mean[1] = 50.0
+    assert_same(quern.preprocess(x, 4, mean=mean), quern.preprocess([x], 4, mean=[1, 50, 3]))
+
+
+def test_preprocess_still_refuses_what_equals_a_planned_option(noise):
+    x = noise(8, 8, 3)
+    for _ in range(3):
+        quern.preprocess(x, (4, 4))
+    with pytest.raises(TypeError, match="whole number"):
+        quern.preprocess(x, (4.0, 4))
