@@ -87,14 +87,20 @@ static bool suits_half_width(const struct tap_columns *columns, int64_t planes)
         return false;
     /* Its vectors hold a whole row too, or load a pixel as it lies where these would gather it. */
     int64_t half = tier->half_width->vector_bytes;
-    if (row_bytes_of(columns) <= half || pixel_bytes >= half ||
+    /* A row of floats that does not fill a vector would be made aside and copied. */
+    const bool floats = columns->blend == BLEND_FLOAT && columns->element_size == 4;
+const int64_t shortest = floats ? tier->vector_bytes - 1 : half;
+    if (row_bytes_of(columns) <= shortest || pixel_bytes >= half ||
         (columns->channels == 3 && suits_lanes(tier->half_width, columns)))
         return true;
-    /* A long slice must serve two pixels to pay for its load. Where it is longer than a row, a
-     * tensor's last plane has to be copied first. */
+    /* A long slice must serve two pixels to pay for its load, or four where short ones would need
+     * no more than two for each lane. Where it is longer than a row, a tensor's last plane has to
+     * be copied first. */
     int64_t slice = tier->slice_bytes[columns->element_size];
-    return slice > half && (2 * (double)columns->pixel_stride * columns->x_step > (double)slice ||
-                            (columns->row_span < slice && planes < MANY_PLANES));
+    double served = pixel_bytes == 2 || pixel_bytes == 4 ? 4 : 2;
+    return slice > half &&
+           (served * (double)columns->pixel_stride * columns->x_step > (double)slice ||
+            (columns->row_span < slice && planes < MANY_PLANES));
 }
 
 void quern_two_tap_select(struct tap_columns *columns, const struct two_tap_kernels *tier,

@@ -132,6 +132,20 @@ ALWAYS_INLINE bool comes_paired(struct variant variant, enum fetch fetch,
     return fetch == FETCH_ONE_PAIRED || fetch == FETCH_TWO_PAIRED;
 }
 
+ALWAYS_INLINE bool comes_dealt(struct variant variant, enum fetch fetch,
+                               const struct sweep_state *state)
+{
+    return deals_pairs(variant.blend, dtype_bytes(variant.dtype)) &&
+           comes_paired(variant, fetch, state) && fetch != FETCH_SHARED &&
+           (fetch == FETCH_TWO_PAIRED || !state->columns.shared);
+}
+
+ALWAYS_INLINE vec in_memory_order(struct variant variant, enum fetch fetch,
+                                  const struct sweep_state *state, vec block)
+{
+    return comes_dealt(variant, fetch, state) ? vec_collect(block, 2) : block;
+}
+
 ALWAYS_INLINE struct intermediate fetch_and_blend(struct variant variant, enum fetch fetch,
                                                   const struct sweep_state *state,
                                                   const uint8_t *row, const struct block *block)

@@ -36,6 +36,19 @@ ALWAYS_INLINE void locate_block(const struct tap_columns *columns, uint32_t x, i
     }
 }
 
+/* For bytes. */
+static void deal_sources(struct sources *block)
+{
+    enum { PART = LANE_BYTES / 2 };
+    const struct sources in_order = *block;
+    for (ptrdiff_t part = 0; part < VEC_BYTES / PART; part++) {
+        const ptrdiff_t from = (part % 2 * VEC_LANES + part / 2) * PART;
+        memcpy(block->source[0] + part * PART, in_order.source[0] + from, PART * sizeof(uint32_t));
+        memcpy(block->source[1] + part * PART, in_order.source[1] + from, PART * sizeof(uint32_t));
+        memcpy(block->weights + part * PART, in_order.weights + from, PART * sizeof(union weight));
+    }
+}
+
 /* The same order as vec_zip() gives. */
 ALWAYS_INLINE void pair_sources(const struct sources *block, int element_size, int vector,
                                 uint32_t *paired)
@@ -107,6 +120,8 @@ ALWAYS_INLINE bool build_record(const struct tap_columns *columns, int element_s
 {
     struct sources block;
     locate_block(columns, (uint32_t)x, element_size, &block);
+    if (deals_pairs(columns->blend, element_size) && columns->paired && !columns->shared)
+        deal_sources(&block);
     const struct picking how = vec_picking(element_size);
     uint32_t last_starts[VEC_LANES];
     for (ptrdiff_t group = 0; group < layout.groups; group++) {

@@ -23,11 +23,19 @@ ALWAYS_INLINE int weight_vectors(enum blend blend, int element_size)
     return column_weight_bytes(blend) / element_size;
 }
 
-/* Pairs halve what a lane spans, but not a whole vector; then only the blends of bytes gain. */
+/* Where a slice serves a whole vector, only the blends of bytes gain from pairs. */
 ALWAYS_INLINE bool usually_paired(enum blend blend, int element_size)
 {
     return blend != BLEND_NEAREST &&
            (element_size == 1 || vec_picking(element_size).group == LANE_BYTES);
+}
+
+/* Pairs halve what a lane spans. A slice that serves several lanes gains from that only if the
+ * block's outputs are dealt over the lanes, as by vec_deal(), and collected before they are stored.
+ * A tail mask is read in the order of memory, and a shared slice spans the whole block anyway. */
+ALWAYS_INLINE bool deals_pairs(enum blend blend, int element_size)
+{
+    return element_size == 1 && vec_picking(1).group > LANE_BYTES && !has_tail_rule(blend);
 }
 
 ALWAYS_INLINE struct record_layout record_layout(enum blend blend, int element_size, int slices)

@@ -16,12 +16,16 @@ ALWAYS_INLINE bool wants_wide_loop(struct variant variant, struct sweep_loop loo
 }
 
 /* Where taps are usually paired, pixels of over half a lane still come unpaired. Only Quern's own
- * blends pay for more loops for those. */
+ * blends pay for more loops for those. Pairs that are dealt always do with two slices too. */
 ALWAYS_INLINE bool wants_unpaired_loop(struct variant variant, struct sweep_loop loop)
 {
-    return !usually_paired(variant.blend, dtype_bytes(variant.dtype)) ||
-           (!by_columns(loop) && (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
-                                  variant.dtype == QUERN_F32));
+    const int element_size = dtype_bytes(variant.dtype);
+if (!usually_paired(variant.blend, element_size))
+return true;
+if (loop.fetch == FETCH_TWO && deals_pairs(variant.blend, element_size))
+return false;
+return !by_columns(loop) && (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
+                                  variant.dtype == QUERN_F32);
 }
 
 ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)

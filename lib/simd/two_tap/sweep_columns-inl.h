@@ -54,8 +54,10 @@ ALWAYS_INLINE void sweep_column(struct variant variant, struct sweep_loop loop,
                 UNROLLED
                 for (int i = 0; i < loop.unroll; i++) {
                     const struct block *block = &column->blocks[i];
-                    vec_store(out + (block->x - column->blocks[0].x),
-                              vertical(variant, &upper[i], &lower[i], &weight, block));
+                    vec_store(
+                        out + (block->x - column->blocks[0].x),
+                        in_memory_order(variant, loop.fetch, state,
+                                        vertical(variant, &upper[i], &lower[i], &weight, block)));
                 }
                 out += column->dst_stride;
             } while (++row != column->rows_end && same_taps(row, &group));
@@ -74,7 +76,9 @@ ALWAYS_INLINE void sweep_sparse_column(struct variant variant, struct sweep_loop
         struct intermediate lower;
         blend_source_row(variant, loop, state, column, row->lo, &upper);
         blend_source_row(variant, loop, state, column, row->hi, &lower);
-        vec_store(out, vertical(variant, &upper, &lower, &row->weight, column->blocks));
+        vec_store(out,
+                  in_memory_order(variant, loop.fetch, state,
+                                  vertical(variant, &upper, &lower, &row->weight, column->blocks)));
     }
 }
 

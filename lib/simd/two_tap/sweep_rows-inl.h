@@ -68,7 +68,8 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pa
         vec results[MOST_UNROLL];
         UNROLLED
         for (ptrdiff_t i = 0; i < unroll; i++)
-            results[i] = vertical(variant, &upper[i], &lower[i], weight, &blocks[i]);
+            results[i] = in_memory_order(
+                variant, fetch, state, vertical(variant, &upper[i], &lower[i], weight, &blocks[i]));
         UNROLLED
         for (ptrdiff_t i = 0; i < unroll; i++) {
             store_block(fetch, out + i * block_bytes(fetch), results[i]);
@@ -80,20 +81,32 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pa
     }
 }
 
-/* Shrinking skips rows, and the hardware's prefetcher starts anew on each. */
-ALWAYS_INLINE void prefetch_taps(enum fetch fetch, const struct row_group *group,
+ALWAYS_INLINE void prefetch_slice(const struct row_group *group, struct record_layout layout,
+                                  uint32_t at)
+{
+    __builtin_prefetch(group->next_upper + at);
+    if (layout.vectors == 2)
+        __builtin_prefetch(group->next_lower + at);
+}
+
+/* Shrinking skips rows, and the hardware's prefetcher starts anew on each. So a block asks for
+ * about as many lines of the next two as it spans, at the offsets of slices that are spread over
+ * it. */
+ALWAYS_INLINE void prefetch_taps(struct variant variant, enum fetch fetch,
+                                 const struct sweep_state *state, const struct row_group *group,
                                  const uint8_t *record, struct record_layout layout)
 {
-    const int count = constant_slices(fetch) == 1 ? 1 : 2;
-    /* The offset of a slice near the middle of the block. */
-    const ptrdiff_t middle = layout.groups > 1 ? layout.groups / 2 : layout.slices - 1;
+    const uint32_t *offsets = record_offsets(record, layout, 0);
+    const int count = (constant_slices(fetch) == 1 ? 1 : 2) * (layout.groups == 4 ? 2 : 1);
+    const ptrdiff_t apart = layout.groups > 1 ? layout.groups / count : layout.slices - 1;
     UNROLLED
     for (int i = 0; i < count; i++) {
-        uint32_t at = record_offsets(record, layout, 0)[i * middle];
-        __builtin_prefetch(group->next_upper + at);
-        if (layout.vectors == 2)
-            __builtin_prefetch(group->next_lower + at);
+        prefetch_slice(group, layout, offsets[i * apart]);
+        if (comes_dealt(variant, fetch, state))
+            prefetch_slice(group, layout, offsets[layout.slices + i * apart]);
     }
+    if (fetch == FETCH_ANY && VEC_BYTES == CACHE_LINE && layout.groups == 1)
+        prefetch_slice(group, layout, offsets[layout.slices / 2]);
 }
 
 /* Where a pass has got to. */
@@ -110,7 +123,7 @@ ALWAYS_INLINE void gather_blocks(struct variant variant, enum fetch fetch, enum 
     struct record_layout layout = layout_of(variant, fetch, state);
     struct block blocks[MOST_UNROLL];
     if (pass == PASS_ROW)
-        prefetch_taps(fetch, group, at->record, layout);
+        prefetch_taps(variant, fetch, state, group, at->record, layout);
     UNROLLED
     for (int i = 0; i < unroll; i++, at->x += VEC_BYTES, at->record += layout.bytes)
         gathered_block(variant, fetch, state, at->record, at->x, &blocks[i]);
