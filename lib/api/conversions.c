@@ -16,7 +16,7 @@ static quern_status scaled_size(quern_compat compat, int64_t size, double scale,
     if (!isfinite(scale) || scale <= 0)
         return FAIL(QUERN_INVALID_ARGUMENT, "scale is %g; it must be finite and above 0", scale);
     const struct framework *framework = quern_framework(compat);
-if (!framework->round_size)
+    if (!framework->round_size)
         return FAIL(QUERN_UNSUPPORTED,
                     "compat is %s, which takes sizes only; none, pytorch, pytorch_quantized and "
                     "opencv take scale factors",

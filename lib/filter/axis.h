@@ -1,4 +1,5 @@
-/* How one axis's outputs map onto its source pixels. Every position, window and cost starts here. */
+/* How one axis's outputs map onto its source pixels. Every position, window and cost starts here.
+ */
 #ifndef QUERN_FILTER_AXIS_H
 #define QUERN_FILTER_AXIS_H
 
@@ -51,7 +52,8 @@ static inline struct ratio axis_ratio(const struct axis *axis)
         return (struct ratio){fmax(axis->span - 1, 0), 0, (double)max64(axis->m - 1, 1)};
     bool scaled = axis->factor > 0;
     double in = scaled ? 1 : axis->span;
-    double out = scaled ? fmin(fmax(axis->factor, 1 / LONGEST_STEP), LONGEST_STEP) : (double)axis->m;
+    double out =
+        scaled ? fmin(fmax(axis->factor, 1 / LONGEST_STEP), LONGEST_STEP) : (double)axis->m;
     if (axis->coords == QUERN_ASYMMETRIC)
         return (struct ratio){in, 0, out};
     return (struct ratio){2 * in, in - out, 2 * out};
@@ -68,7 +70,8 @@ static inline double axis_locate(const struct axis *axis, double position)
     return fabs(position - whole) <= (fabs(position) + 1) * 0x1p-50 ? whole : position;
 }
 
-/* ---- In float32, as PyTorch, TensorFlow, TFLite, ONE and ACL have it. They take no offset. ---- */
+/* ---- In float32, as PyTorch, TensorFlow, TFLite, ONE and ACL have it. They take no offset. ----
+ */
 
 static inline float axis_float_step(const struct axis *axis)
 {

@@ -14,8 +14,8 @@ struct blending {
 };
 
 /* Starts from the arithmetic's row, and lets its framework adjust that. */
-void quern_choose_blending(const struct interpolation *interpolation, const struct geometry *geometry,
-                           struct blending *blending);
+void quern_choose_blending(const struct interpolation *interpolation,
+                           const struct geometry *geometry, struct blending *blending);
 
 /* Gives each wanted row and column its taps, with weights as the blend reads them. That is
  * `blending->blend` afterwards, which may have become the dyadic one. */

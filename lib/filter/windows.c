@@ -2,7 +2,8 @@
 
 enum { MOST_PLAIN_TAPS = 4 };
 
-static struct axis_filter filter_on(const struct interpolation *interpolation, const struct axis *axis)
+static struct axis_filter filter_on(const struct interpolation *interpolation,
+                                    const struct axis *axis)
 {
     struct axis_filter filter = {.axis = axis,
                                  .traits = quern_filter_traits(interpolation->params.filter),

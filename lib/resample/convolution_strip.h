@@ -24,12 +24,14 @@ struct band_rows {
     int64_t count;
 };
 
-/* Makes `count` of the strip's outputs from `x` on, in rows at `dst` that lie output_stride apart. */
-void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x, int64_t count, uint8_t *dst);
+/* Makes `count` of the strip's outputs from `x` on, in rows at `dst` that lie output_stride apart.
+ */
+void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x,
+                                 int64_t count, uint8_t *dst);
 
 /* As many outputs from `x` on as both limits allow. */
 static inline struct column_span span_from(const struct window *windows, int64_t x, int64_t end,
-                                          int64_t most_inputs, int64_t most_outputs)
+                                           int64_t most_inputs, int64_t most_outputs)
 {
     int64_t first = windows[x].first;
     int64_t last = x;
@@ -41,10 +43,12 @@ static inline struct column_span span_from(const struct window *windows, int64_t
         else
             above = tried;
     }
-    return (struct column_span){x, last + 1 - x, first, windows[last].first + windows[last].count - first};
+    return (struct column_span){x, last + 1 - x, first,
+                                windows[last].first + windows[last].count - first};
 }
 
-static inline struct convolution pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
+static inline struct convolution
+pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
 {
     return (struct convolution){.windows = table->windows + first,
                                 .count = count,

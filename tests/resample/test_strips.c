@@ -28,7 +28,8 @@ static void expect_linear(quern_compat compat, int64_t h, int64_t w, int64_t out
 Test(strips, turned_on_their_side_take_linear_work)
 {
     const int64_t side = 400000;
-    static const quern_compat linear[] = {QUERN_COMPAT_NONE, QUERN_COMPAT_PILLOW_12, QUERN_COMPAT_PILLOW_13};
+    static const quern_compat linear[] = {QUERN_COMPAT_NONE, QUERN_COMPAT_PILLOW_12,
+                                          QUERN_COMPAT_PILLOW_13};
     for (size_t i = 0; i < COUNT_OF(linear); i++) {
         expect_linear(linear[i], side, 1, 1, side);
         expect_linear(linear[i], 1, side, side, 1);
@@ -37,12 +38,14 @@ Test(strips, turned_on_their_side_take_linear_work)
     expect_linear(QUERN_COMPAT_PYTORCH, side, 1, 1, 50);
 }
 
-static quern_status plan_turning(quern_compat compat, int64_t h, int64_t w, int64_t out_h, int64_t out_w)
+static quern_status plan_turning(quern_compat compat, int64_t h, int64_t w, int64_t out_h,
+                                 int64_t out_w)
 {
     quern_resize_params params = {.compat = compat, .antialias = 1};
     struct trial trial = plain_trial(QUERN_U8, params, h, w, out_h, out_w);
     quern_plan *plan = NULL;
-    quern_status status = quern_plan_resize(NULL, &trial.src.shape, &trial.dst.shape, &params, &plan);
+    quern_status status =
+        quern_plan_resize(NULL, &trial.src.shape, &trial.dst.shape, &params, &plan);
     quern_plan_destroy(plan);
     return status;
 }
@@ -51,7 +54,8 @@ Test(strips, are_refused_where_a_framework_would_widen_them_first)
 {
     EXPECT_REFUSED(plan_turning(QUERN_COMPAT_PYTORCH, 20000, 1, 1, 20000), QUERN_TOO_LARGE,
                    "400000000 pixels between the passes of compat pytorch; the most is 33554432");
-    EXPECT_REFUSED(plan_turning(QUERN_COMPAT_PILLOW_12, 1000, 10, 1, 1000000), QUERN_TOO_LARGE, "between the passes");
+    EXPECT_REFUSED(plan_turning(QUERN_COMPAT_PILLOW_12, 1000, 10, 1, 1000000), QUERN_TOO_LARGE,
+                   "between the passes");
     ASSERT_OK(plan_turning(QUERN_COMPAT_PYTORCH, 65535, 1, 512, 512));
     ASSERT_OK(plan_turning(QUERN_COMPAT_PYTORCH, 60000, 500, 100, 30000));
 }
@@ -65,12 +69,14 @@ Test(strips, in_a_cropped_batch_cost_only_what_is_kept)
     static quern_tensor images[COUNT];
     memset(pixels, 200, sizeof pixels);
     for (int i = 0; i < COUNT; i++)
-        images[i] = (quern_tensor){pixels, QUERN_U8, QUERN_NHWC, .n = 1, .c = 1, .h = 1, .w = WIDTH - i};
+        images[i] =
+            (quern_tensor){pixels, QUERN_U8, QUERN_NHWC, .n = 1, .c = 1, .h = 1, .w = WIDTH - i};
     quern_tensor batch = {out, QUERN_U8, QUERN_NHWC, .n = COUNT, .c = 1, .h = 4, .w = 4};
     for (int i = 0; i < 2 * ROUNDS; i++) {
         quern_preprocess_params params = {.fit = QUERN_FIT_CENTER_CROP, .short_side = 256};
-        params.resize = i % 2 ? (quern_resize_params){.compat = QUERN_COMPAT_PYTORCH, .antialias = 1}
-                              : (quern_resize_params){.compat = QUERN_COMPAT_PILLOW, .filter = QUERN_NEAREST};
+        params.resize =
+            i % 2 ? (quern_resize_params){.compat = QUERN_COMPAT_PYTORCH, .antialias = 1}
+                  : (quern_resize_params){.compat = QUERN_COMPAT_PILLOW, .filter = QUERN_NEAREST};
         memset(out, 0, sizeof out);
         ASSERT_OK(quern_preprocess(NULL, COUNT, images, &batch, &params, NULL));
         cr_assert(out[0][0] == 200 && memcmp(out, &out[0][1], sizeof out - 1) == 0);

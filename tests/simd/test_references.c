@@ -63,14 +63,19 @@ static void expect_every_convolution_ran(const struct comparison *comparison)
             continue;
         cr_expect(calls->convolve[kind.row->sum][kind.dtype], "%s's sum %d of dtype %d never ran",
                   name, kind.row->sum, kind.dtype);
-bool casts = kind.row->sum == SUM_FLOAT && kind.dtype != QUERN_F32;
-cr_expect(!casts || (calls->cast_from_floats[kind.dtype] && calls->cast_to_floats[kind.dtype]), "%s never cast dtype %d", name, kind.dtype);
-}
-cr_expect(calls->floats_to_columns[0] && calls->floats_to_rows && calls->bytes_to_rows, "%s never transposed a band", name);
-for (int pairing = 0; pairing < PAIRINGS; pairing++)
-cr_expect(calls->bytes_to_columns[pairing], "%s's pairing %d never ran", name, pairing);
-for (int loop = 0; loop < PAIR_LOOPS; loop++)
-cr_expect(calls->convolve_pairs[SUM_FIXED22][loop] && (loop & PAIRS_SMALL || calls->convolve_pairs[SUM_FIXED16][loop]), "%s's pair loop %d never ran", name, loop);
+        bool casts = kind.row->sum == SUM_FLOAT && kind.dtype != QUERN_F32;
+        cr_expect(!casts ||
+                      (calls->cast_from_floats[kind.dtype] && calls->cast_to_floats[kind.dtype]),
+                  "%s never cast dtype %d", name, kind.dtype);
+    }
+    cr_expect(calls->floats_to_columns[0] && calls->floats_to_rows && calls->bytes_to_rows,
+              "%s never transposed a band", name);
+    for (int pairing = 0; pairing < PAIRINGS; pairing++)
+        cr_expect(calls->bytes_to_columns[pairing], "%s's pairing %d never ran", name, pairing);
+    for (int loop = 0; loop < PAIR_LOOPS; loop++)
+        cr_expect(calls->convolve_pairs[SUM_FIXED22][loop] &&
+                      (loop & PAIRS_SMALL || calls->convolve_pairs[SUM_FIXED16][loop]),
+                  "%s's pair loop %d never ran", name, loop);
 }
 
 /* Nearest is one kernel under many rows of the table, so each of those needs few trials. */
@@ -213,10 +218,13 @@ static void play_preprocessing(struct comparison *comparison)
         free(wanted.data);
         free(got.data);
     }
-const struct calls *calls = &comparison->calls;
-for (int c = 1; c <= MAX_CHANNELS; c += c == 1 ? 2 : 1)
-cr_expect(calls->normalize[QUERN_F32][FORMULA_EXACT][c] && calls->normalize[QUERN_U8][FORMULA_EXACT][c] && calls->normalize[QUERN_U8][FORMULA_FUSED][c], "a formula never made %d channels", c);
-cr_expect(calls->normalize[QUERN_U8][FORMULA_PLANAR][RGB], "never made three planes at once");
+    const struct calls *calls = &comparison->calls;
+    for (int c = 1; c <= MAX_CHANNELS; c += c == 1 ? 2 : 1)
+        cr_expect(calls->normalize[QUERN_F32][FORMULA_EXACT][c] &&
+                      calls->normalize[QUERN_U8][FORMULA_EXACT][c] &&
+                      calls->normalize[QUERN_U8][FORMULA_FUSED][c],
+                  "a formula never made %d channels", c);
+    cr_expect(calls->normalize[QUERN_U8][FORMULA_PLANAR][RGB], "never made three planes at once");
     for (size_t i = 1; i < COUNT_OF(dtypes); i++)
         cr_expect(calls->cast_from_floats[dtypes[i]], "never cast to dtype %d", dtypes[i]);
 }

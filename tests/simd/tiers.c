@@ -83,7 +83,8 @@ static void count_two_tap(struct two_tap_kernels *tier)
 
 static bool is_vector(enum sum sum)
 {
-    return counted->convolution.convolve[sum] != quern_kernels_of_tier(TIER_SCALAR)->convolution.convolve[sum];
+    return counted->convolution.convolve[sum] !=
+           quern_kernels_of_tier(TIER_SCALAR)->convolution.convolve[sum];
 }
 
 static void count_sums(const struct convolution *job, int64_t *calls)
@@ -97,7 +98,7 @@ static void count_sums(const struct convolution *job, int64_t *calls)
 #define DEFINE_COUNT_CONVOLVE(name, sum)                                                           \
     static void name(const struct convolution *job)                                                \
     {                                                                                              \
-        count_sums(job, is_vector(sum) ? &counts->convolve[sum][job->dtype] : NULL);                                                 \
+        count_sums(job, is_vector(sum) ? &counts->convolve[sum][job->dtype] : NULL);               \
         counted->convolution.convolve[sum](job);                                                   \
     }
 
@@ -108,7 +109,7 @@ DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
 #define DEFINE_COUNT_PAIRS(name, sum)                                                              \
     static void name(const struct convolution *job)                                                \
     {                                                                                              \
-        count_sums(job, &counts->convolve_pairs[sum][job->pair_loop]);                                                       \
+        count_sums(job, &counts->convolve_pairs[sum][job->pair_loop]);                             \
         counted->convolution.convolve_pairs[sum](job);                                             \
     }
 
@@ -119,7 +120,7 @@ DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
     static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
                                           int64_t offset)                                          \
     {                                                                                              \
-        count(&counts->kind##_to_columns[band->pairing]);                                                         \
+        count(&counts->kind##_to_columns[band->pairing]);                                          \
         counted->convolution.kind.to_columns(band, rows, offset);                                  \
     }                                                                                              \
     static void count_##kind##_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)  \
@@ -131,20 +132,23 @@ DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
 DEFINE_COUNT_BANDS(floats)
 DEFINE_COUNT_BANDS(bytes)
 
-static void count_cast_from_floats(const struct cast *how, void *dst, const float *src, int64_t elements)
+static void count_cast_from_floats(const struct cast *how, void *dst, const float *src,
+                                   int64_t elements)
 {
     count(&counts->cast_from_floats[how->dtype]);
     counted->pixels.cast_from_floats(how, dst, src, elements);
 }
 
-static void count_cast_to_floats(quern_dtype dtype, float *dst, const uint8_t *src, int64_t elements)
+static void count_cast_to_floats(quern_dtype dtype, float *dst, const uint8_t *src,
+                                 int64_t elements)
 {
     count(&counts->cast_to_floats[dtype]);
     counted->pixels.cast_to_floats(dtype, dst, src, elements);
 }
 
 /* A plan first tries each formula on a row of every level, which is not a use. */
-static void count_normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride, const uint8_t *src, int64_t pixels)
+static void count_normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_stride,
+                            const uint8_t *src, int64_t pixels)
 {
     if (pixels != 256)
         count(&counts->normalize[how->dtype][how->formula][how->out_channels]);
@@ -178,8 +182,8 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     COUNT_IF_VECTOR(convolution.floats.to_rows, count_floats_to_rows);
     COUNT_IF_VECTOR(convolution.bytes.to_columns, count_bytes_to_columns);
     COUNT_IF_VECTOR(convolution.bytes.to_rows, count_bytes_to_rows);
-COUNT_IF_VECTOR(pixels.cast_from_floats, count_cast_from_floats);
-COUNT_IF_VECTOR(pixels.cast_to_floats, count_cast_to_floats);
-COUNT_IF_VECTOR(pixels.normalize, count_normalize);
+    COUNT_IF_VECTOR(pixels.cast_from_floats, count_cast_from_floats);
+    COUNT_IF_VECTOR(pixels.cast_to_floats, count_cast_to_floats);
+    COUNT_IF_VECTOR(pixels.normalize, count_normalize);
     return context_of(&counting);
 }

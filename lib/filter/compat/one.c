@@ -8,7 +8,8 @@ static void q10_taps(const struct axis *axis, struct tap *taps)
 }
 
 static const struct arithmetic rows[] = {
-    {BILINEAR, U8, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_CORNERS_DOWN, .dyadic = BLEND_DYADIC_DOWN},
+    {BILINEAR, U8, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_CORNERS_DOWN,
+     .dyadic = BLEND_DYADIC_DOWN},
     {BILINEAR, I8, MODEL_COORDS, .taps = q10_taps, .blend = BLEND_Q10, .dyadic = BLEND_DYADIC_AWAY},
     {BILINEAR, F32, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_FLOAT},
 };

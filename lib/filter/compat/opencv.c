@@ -33,8 +33,8 @@ static void halving_taps(const struct axis *axis, struct tap *taps)
         taps[k] = tap_from(axis, 2 * (axis->first + k), 0.5);
 }
 
-static void average_to_halve(const struct interpolation *interpolation, const struct geometry *geometry,
-                             struct blending *blending)
+static void average_to_halve(const struct interpolation *interpolation,
+                             const struct geometry *geometry, struct blending *blending)
 {
     (void)interpolation;
     if (step_of(&geometry->x) != 2 || step_of(&geometry->y) != 2)

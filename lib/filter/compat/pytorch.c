@@ -46,7 +46,8 @@ static void invert_gain(const struct interpolation *interpolation, const struct 
                         struct blending *blending)
 {
     (void)geometry;
-    blending->constants.gain = fminf(1 / (interpolation->to.scale / interpolation->from.scale), FLT_MAX);
+    blending->constants.gain =
+        fminf(1 / (interpolation->to.scale / interpolation->from.scale), FLT_MAX);
 }
 
 /* ---- u8, in fixed point ---- */

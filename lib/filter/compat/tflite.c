@@ -22,7 +22,8 @@ static void q10_taps(const struct axis *axis, struct tap *taps)
 
 static const struct arithmetic rows[] = {
     {NEAREST, ANY_DTYPE, MODEL_COORDS, .taps = quern_tensorflow_nearest_taps},
-    {BILINEAR, U8, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_CORNERS_UP, .dyadic = BLEND_DYADIC_UP},
+    {BILINEAR, U8, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_CORNERS_UP,
+     .dyadic = BLEND_DYADIC_UP},
     {BILINEAR, I8, MODEL_COORDS, .taps = q10_taps, .blend = BLEND_Q10, .dyadic = BLEND_DYADIC_AWAY},
     {BILINEAR, I16, MODEL_COORDS, .taps = q10_taps, .blend = BLEND_Q10},
     {BILINEAR, F32, MODEL_COORDS, .taps = quern_tensorflow_taps, .blend = BLEND_FLOAT},

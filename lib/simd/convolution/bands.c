@@ -32,7 +32,7 @@ static void floats_to_columns(const struct band *shared, const uint8_t *const *r
 {
     const struct band band = *shared;
     const int64_t bytes = band.elements * 4;
-assert(bytes > 0 && band.column_bytes >= round_up(4 * band.rows, VEC_BYTES));
+    assert(bytes > 0 && band.column_bytes >= round_up(4 * band.rows, VEC_BYTES));
     uint8_t padded[VEC_FLOATS][LANE_BYTES];
     for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
         const uint8_t *starts[VEC_FLOATS];
@@ -94,18 +94,18 @@ ALWAYS_INLINE void pair_tile(enum pairing pairing, const struct pair_steps *step
 
 /* Takes the steps that start before byte `end`, and returns where the next would. */
 ALWAYS_INLINE int64_t pair_rows(enum pairing pairing, const struct pair_steps *steps,
-                                const uint8_t *const *rows, int64_t end, uint8_t *to) {
-int64_t x = 0;
- for (; x < end;
-         x += 2 * steps->columns, to += steps->columns * steps->column_bytes) {
+                                const uint8_t *const *rows, int64_t end, uint8_t *to)
+{
+    int64_t x = 0;
+    for (; x < end; x += 2 * steps->columns, to += steps->columns * steps->column_bytes) {
         for (int64_t c = 0; c < (pairing == ZIP_TWO_LOADS ? steps->pitch : 1); c += PAIR_SIDE)
             pair_tile(pairing, steps, rows, x + c, to + c * steps->column_bytes);
     }
     return x;
 }
 
-static int64_t pair_any_rows(enum pairing pairing, struct pair_steps steps, const uint8_t *const *rows,
-                             int64_t end, uint8_t *to)
+static int64_t pair_any_rows(enum pairing pairing, struct pair_steps steps,
+                             const uint8_t *const *rows, int64_t end, uint8_t *to)
 {
     switch (pairing) {
     case AS_THEY_LIE: return pair_rows(AS_THEY_LIE, &steps, rows, end, to);
@@ -151,14 +151,14 @@ static void bytes_to_columns(const struct band *shared, const uint8_t *const *ro
 {
     const struct band band = *shared;
     assert(band.pairing == pairing_for(band.pitch) && band.column_bytes % VEC_BYTES == 0);
-assert(band.rows > 0 && 2 * band.rows <= band.column_bytes && band.readable >= band.elements);
-const struct pair_steps steps = pair_steps_for(&band);
+    assert(band.rows > 0 && 2 * band.rows <= band.column_bytes && band.readable >= band.elements);
+    const struct pair_steps steps = pair_steps_for(&band);
     const int64_t end = min64(band.elements, band.readable - steps.reach + 1);
     for (int64_t y = 0; y < band.column_bytes / 2; y += PAIR_ROWS) {
         const uint8_t *starts[PAIR_ROWS];
         find_rows(&band, rows, y, PAIR_ROWS, offset, starts);
         uint8_t *to = band.columns + 2 * y;
-int64_t x = pair_any_rows(band.pairing, steps, starts, end, to);
+        int64_t x = pair_any_rows(band.pairing, steps, starts, end, to);
         if (x < band.elements)
             pair_one_by_one(&band, starts, x, to);
     }
@@ -183,7 +183,8 @@ ALWAYS_INLINE void levels_to_rows(const struct band band, int64_t column_bytes, 
 static void bytes_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
 {
     assert(band->column_bytes == VEC_BYTES || band->column_bytes == 2 * (int64_t)VEC_BYTES);
-if (band->column_bytes == VEC_BYTES) levels_to_rows(*band, VEC_BYTES, dst, dst_stride);
+    if (band->column_bytes == VEC_BYTES)
+        levels_to_rows(*band, VEC_BYTES, dst, dst_stride);
     else
         levels_to_rows(*band, 2 * (int64_t)VEC_BYTES, dst, dst_stride);
 }

@@ -1,7 +1,7 @@
 /* The kernels of the filters that have many taps.
  *
- * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes. Vertically
- * those runs are rows. Horizontally they are pixels; where a pixel is narrower than a
+ * A kernel only ever sums runs of memory that lie a stride apart, so it serves both axes.
+ * Vertically those runs are rows. Horizontally they are pixels; where a pixel is narrower than a
  * vector, a band of rows is transposed first, so that a run is one pixel of every row. */
 #ifndef QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
 #define QUERN_SIMD_CONVOLUTION_CONVOLUTION_H
@@ -21,7 +21,8 @@ enum sum {
 };
 
 enum {
-    /* A longer float sum is made of partial sums of this many taps, added with Kahan's compensation. */
+    /* A longer float sum is made of partial sums of this many taps, added with Kahan's
+       compensation. */
     PARTIAL_SUM = 32,
     /* Rows in scratch have this much room after them, which kernels may read and write. */
     ROW_SLACK = 256
@@ -47,13 +48,14 @@ struct prefetch_cursor {
 };
 
 static inline struct prefetch_cursor prefetch_cursor_of(const uint8_t *const *rows, int64_t count,
-                                            int64_t offset, int64_t bytes, int64_t steps)
+                                                        int64_t offset, int64_t bytes,
+                                                        int64_t steps)
 {
     return (struct prefetch_cursor){.rows = rows,
-                              .rows_end = rows + count,
-                              .offset = offset,
-                              .bytes = bytes,
-                              .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
+                                    .rows_end = rows + count,
+                                    .offset = offset,
+                                    .bytes = bytes,
+                                    .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
 }
 
 /* How pairs of taps are summed: bits that the plan sets. */
@@ -76,7 +78,7 @@ struct convolution {
     uint8_t *dst;
     int64_t dst_stride, elements;
     enum pair_loop pair_loop;
- struct prefetch_cursor *ahead; /* or NULL; each output is a step */
+    struct prefetch_cursor *ahead; /* or NULL; each output is a step */
 };
 
 static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
@@ -112,7 +114,7 @@ struct band {
     int64_t column_bytes; /* whole vectors; those of missing rows hold anything */
     /* For bytes on the way in: from pixel to pixel, and how many may be read from any row. */
     int64_t pitch, readable;
- enum pairing pairing;
+    enum pairing pairing;
 };
 
 /* Both need room for 16 more columns. */

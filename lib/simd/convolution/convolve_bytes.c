@@ -34,7 +34,7 @@ ALWAYS_INLINE vec sum_runs(enum sum sum, const struct convolution *job, int32_t 
                            const int32_t *weights, const uint8_t *src, int64_t bytes)
 {
     assert(taps > 0);
-const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
+    const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
     struct fixed_sums sums[2];
     start_sums(sum, sums, 2, job->shift);
     /* The last pair comes first. If it is a single tap, that is read again for the weight of 0. */
@@ -50,8 +50,8 @@ const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
 ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
 {
     struct convolution job = *shared;
-assert(job.dtype == QUERN_U8 && job.elements > 0 && job.shift > 0);
- for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
+    assert(job.dtype == QUERN_U8 && job.elements > 0 && job.shift > 0);
+    for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
         struct window window = job.windows[i];
         const int32_t *weights = (const int32_t *)job.weights + window.weights;
         const uint8_t *src = first_tap(&job, window);
@@ -118,13 +118,13 @@ ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sum
     const ptrdiff_t small = block.has_small_pairs ? window.small_pairs : 0;
     const int32_t *large_end = skip_pairs(block, left, (window.count + 1U) / 2 - small).weights;
     assert(window.first % 2 == 0 && 4 * small < window.count);
-const struct pair_cursor large = skip_pairs(block, left, small);
+    const struct pair_cursor large = skip_pairs(block, left, small);
     struct pair_cursor at = large;
     add_next_pair(block, block.sum, sums, &at);
     while (at.weights != large_end)
- add_next_pair(block, block.sum, sums, &at);
+        add_next_pair(block, block.sum, sums, &at);
     while (left.weights != large.weights) {
-        
+
         add_next_pair(block, SUM_FIXED16, sums, &left);
         add_next_pair(block, SUM_FIXED16, sums, &at);
     }
@@ -142,12 +142,12 @@ ALWAYS_INLINE void convolve_columns(struct column_block block, const struct conv
                                     int64_t x)
 {
     struct convolution job = *shared;
-    
+
     job.src += x;
     job.dst += x;
     for (const struct window *window = job.windows; window != job.windows + job.count;
          window++, job.dst += job.dst_stride) {
-prefetch_step(job.ahead);
+        prefetch_step(job.ahead);
         struct fixed_sums sums[MOST_VECTORS];
         start_sums(block.sum, sums, block.vectors, job.shift);
         sum_columns(block, sums, *window, first_pair(block, &job, *window));

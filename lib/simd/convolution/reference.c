@@ -5,7 +5,7 @@
 #include "simd/kernels.h"
 
 static float partial_sum(const struct convolution *job, const uint8_t *src, const float *weights,
-                       int64_t count, float sum)
+                         int64_t count, float sum)
 {
     for (int64_t j = 0; j < count; j++)
         sum =
@@ -20,7 +20,7 @@ static float float_sum(const struct convolution *job, struct window window, cons
     float lost = 0;
     for (int64_t j = PARTIAL_SUM; j < window.count; j += PARTIAL_SUM) {
         float part = partial_sum(job, src + j * job->tap_stride, weights + j,
-                              min64(window.count - j, PARTIAL_SUM), lost);
+                                 min64(window.count - j, PARTIAL_SUM), lost);
         float total = sum + part;
         lost = part - (total - sum);
         lost = isfinite(lost) ? lost : 0; /* an infinite sum stays infinite */

@@ -13,7 +13,8 @@ ALWAYS_INLINE vec load_run(const uint8_t *from, int64_t bytes)
 
 ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
 {
-    if (__builtin_expect(bytes >= VEC_BYTES, 1)) vec_store(to, v);
+    if (__builtin_expect(bytes >= VEC_BYTES, 1))
+        vec_store(to, v);
     else if (bytes > 0)
         vec_store_first(to, v, bytes);
 }

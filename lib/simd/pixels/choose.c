@@ -42,13 +42,15 @@ static struct planar_constants planar_constants(const struct normalizer *how, ui
     struct planar_constants planar = {.repeat = repeat, .excess = (float)(per_count / unit - 1)};
     for (int i = 0; i < RGB; i++) {
         planar.mean[i] = (float)(how->mean[i] / unit);
-        round_in_two(unit / how->std[i], &planar.reciprocal_parts[0][i], &planar.reciprocal_parts[1][i]);
+        round_in_two(unit / how->std[i], &planar.reciprocal_parts[0][i],
+                     &planar.reciprocal_parts[1][i]);
     }
     return planar;
 }
 
 /* Takes the formula if it gives what the exact one does. */
-static bool try_formula(const struct pixel_kernels *kernels, struct normalizer *how, enum formula formula)
+static bool try_formula(const struct pixel_kernels *kernels, struct normalizer *how,
+                        enum formula formula)
 {
     if (!kernels->has_fast_formulas || how->dtype != QUERN_U8)
         return false;
@@ -62,7 +64,8 @@ static bool try_formula(const struct pixel_kernels *kernels, struct normalizer *
     kernels->normalize(how, (uint8_t *)tried, LEVELS * sizeof(float), levels, LEVELS);
     uint32_t differs = 0;
     for (int64_t i = 0; formula == FORMULA_PLANAR && i < LEVELS; i++)
-        differs |= (exact[RGB * i] ^ tried[i]) | (exact[RGB * i + 1] ^ tried[LEVELS + i]) | (exact[RGB * i + 2] ^ tried[2 * LEVELS + i]);
+        differs |= (exact[RGB * i] ^ tried[i]) | (exact[RGB * i + 1] ^ tried[LEVELS + i]) |
+                   (exact[RGB * i + 2] ^ tried[2 * LEVELS + i]);
     if (formula != FORMULA_PLANAR)
         differs = memcmp(exact, tried, (size_t)how->out_channels * LEVELS * sizeof(float)) != 0;
     how->formula = differs ? FORMULA_EXACT : formula;

@@ -89,7 +89,7 @@ static bool suits_half_width(const struct tap_columns *columns, int64_t planes)
     int64_t half = tier->half_width->vector_bytes;
     /* A row of floats that does not fill a vector would be made aside and copied. */
     const bool floats = columns->blend == BLEND_FLOAT && columns->element_size == 4;
-const int64_t shortest = floats ? tier->vector_bytes - 1 : half;
+    const int64_t shortest = floats ? tier->vector_bytes - 1 : half;
     if (row_bytes_of(columns) <= shortest || pixel_bytes >= half ||
         (columns->channels == 3 && suits_lanes(tier->half_width, columns)))
         return true;

@@ -20,12 +20,12 @@ ALWAYS_INLINE bool wants_wide_loop(struct variant variant, struct sweep_loop loo
 ALWAYS_INLINE bool wants_unpaired_loop(struct variant variant, struct sweep_loop loop)
 {
     const int element_size = dtype_bytes(variant.dtype);
-if (!usually_paired(variant.blend, element_size))
-return true;
-if (loop.fetch == FETCH_TWO && deals_pairs(variant.blend, element_size))
-return false;
-return !by_columns(loop) && (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
-                                  variant.dtype == QUERN_F32);
+    if (!usually_paired(variant.blend, element_size))
+        return true;
+    if (loop.fetch == FETCH_TWO && deals_pairs(variant.blend, element_size))
+        return false;
+    return !by_columns(loop) && (variant.blend == BLEND_Q6 || variant.blend == BLEND_DYADIC_UP ||
+                                 variant.dtype == QUERN_F32);
 }
 
 ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
