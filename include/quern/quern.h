@@ -266,7 +266,7 @@ quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                quern_plan **plan);
 /* `n` may differ from run to run, as a server's batches do. */
 quern_status quern_plan_run(const quern_plan *plan, int64_t n, const void *src, void *dst);
-/* For a host with its own thread pool: does share `part` of `parts` on the calling thread. */
+/* For a host with its own thread pool: does part `part` of `parts` on the calling thread. */
 quern_status quern_plan_run_part(const quern_plan *plan, int64_t n, const void *src, void *dst,
                                  int64_t part, int64_t parts);
 void quern_plan_destroy(quern_plan *plan);

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <quern/preset.h>
 
-#include "api/size_rules.h"
 #include "base/fp_mode.h"
 #include "base/status.h"
 #include "base/util.h"
@@ -61,13 +60,13 @@ static quern_status settle_patches(struct batch *batch)
     batch->block = (quern_size){1, 1};
     batch->frames = 1;
     const quern_preprocess_params *params = &batch->preset.params;
-    TRY(quern_check_length("preset.params.merge", params->merge, 0));
-    TRY(quern_check_length("preset.params.frames", params->frames, 0));
+    TRY(check_length("preset.params.merge", params->merge, 0));
+    TRY(check_length("preset.params.frames", params->frames, 0));
     batch->frames = max64(params->frames, 1);
     if (!params->patch_h && !params->patch_w)
         return QUERN_OK;
-    TRY(quern_check_length("preset.params.patch_h", params->patch_h, 1));
-    TRY(quern_check_length("preset.params.patch_w", params->patch_w, 1));
+    TRY(check_length("preset.params.patch_h", params->patch_h, 1));
+    TRY(check_length("preset.params.patch_w", params->patch_w, 1));
     const int64_t merge = max64(params->merge, 1);
     batch->patch = (quern_size){params->patch_h, params->patch_w};
     batch->block = (quern_size){params->patch_h * merge, params->patch_w * merge};
@@ -78,7 +77,7 @@ static quern_status settle_rule(struct batch *batch)
 {
     quern_preset *preset = &batch->preset;
     TRY(quern_check_enum("preset", "rule", (int)preset->rule, QUERN_SIZE_SMALLEST_RECTANGLE));
-    TRY(quern_check_length("preset.multiple", preset->multiple, 0));
+    TRY(check_length("preset.multiple", preset->multiple, 0));
     if (!preset->multiple)
         preset->multiple = max64(batch->block.h, batch->block.w);
     bool sized = preset->size.h || preset->size.w;
@@ -86,8 +85,8 @@ static quern_status settle_rule(struct batch *batch)
         preset->rule = QUERN_SIZE_FIXED;
     if (sized || preset->rule == QUERN_SIZE_FIXED ||
         preset->rule == QUERN_SIZE_SMALLEST_RECTANGLE) {
-        TRY(quern_check_length("preset.size.h", preset->size.h, 1));
-        TRY(quern_check_length("preset.size.w", preset->size.w, 1));
+        TRY(check_length("preset.size.h", preset->size.h, 1));
+        TRY(check_length("preset.size.w", preset->size.w, 1));
     }
     batch->common = preset->size;
     return QUERN_OK;
@@ -106,8 +105,8 @@ static quern_box box_of(const struct batch *batch, size_t index)
 static quern_status source_size(const struct batch *batch, size_t index, quern_size *size)
 {
     const quern_tensor *image = &batch->images[index];
-    TRY(quern_check_length("image.h", image->h, 1));
-    TRY(quern_check_length("image.w", image->w, 1));
+    TRY(check_length("image.h", image->h, 1));
+    TRY(check_length("image.w", image->w, 1));
     *size = (quern_size){image->h, image->w};
     quern_box box = box_of(batch, index);
     TRY(quern_check_box(box, "box", &(struct view){.h = image->h, .w = image->w}));
@@ -146,8 +145,8 @@ static quern_status apply_rule(const quern_preset *preset, quern_size source, st
 
 static quern_status check_item(const struct batch *batch, const struct item *item)
 {
-    TRY(quern_check_length("the output's h", item->size.h, 1));
-    TRY(quern_check_length("the output's w", item->size.w, 1));
+    TRY(check_length("the output's h", item->size.h, 1));
+    TRY(check_length("the output's w", item->size.w, 1));
     if (item->place.h > item->size.h || item->place.w > item->size.w)
         return FAIL(QUERN_INVALID_ARGUMENT,
                     "preset.size is %" PRId64 " x %" PRId64 "; it must hold the resized image, of "
@@ -164,7 +163,7 @@ static quern_status check_item(const struct batch *batch, const struct item *ite
 static quern_status describe_item(const struct batch *batch, size_t index, struct item *item)
 {
     quern_size source;
-    TRY(quern_check_length("image.n", batch->images[index].n, 1));
+    TRY(check_length("image.n", batch->images[index].n, 1));
     TRY(source_size(batch, index, &source));
     *item = (struct item){.n = round_up(batch->images[index].n, batch->frames)};
     TRY(apply_rule(&batch->preset, source, item));

@@ -10,9 +10,7 @@ static quern_status scaled_size(quern_compat compat, int64_t size, double scale,
 {
     TRY(quern_check_result("scaled", scaled));
     TRY(quern_check_enum("quern_scaled_size", "compat", (int)compat, COMPAT_COUNT - 1));
-    if (size < 1 || size > MAX_SIDE)
-        return FAIL(size < 1 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "size is %" PRId64 "; it must be from 1 to %d", size, MAX_SIDE);
+    TRY(check_length("size", size, 1));
     if (!isfinite(scale) || scale <= 0)
         return FAIL(QUERN_INVALID_ARGUMENT, "scale is %g; it must be finite and above 0", scale);
     const struct framework *framework = quern_framework(compat);

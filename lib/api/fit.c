@@ -69,22 +69,12 @@ bool quern_fit_crops(quern_fit fit)
     return fits[fit].crops;
 }
 
-static quern_status check_range(const char *field, int64_t value, int64_t least)
-{
-    if (value < least || value > MAX_RESIZED_SIDE)
-        return FAIL(value < least ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "region.%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64
-                    ", unless top, left, h and w are all 0",
-                    field, value, least, MAX_RESIZED_SIDE);
-    return QUERN_OK;
-}
-
 static quern_status place_as_given(const quern_region *region, quern_placement *placement)
 {
-    TRY(check_range("h", region->h, 1));
-    TRY(check_range("w", region->w, 1));
-    TRY(check_range("top", region->top, -MAX_RESIZED_SIDE));
-    TRY(check_range("left", region->left, -MAX_RESIZED_SIDE));
+    TRY(quern_check_range("region", "h", region->h, 1, MAX_RESIZED_SIDE));
+    TRY(quern_check_range("region", "w", region->w, 1, MAX_RESIZED_SIDE));
+    TRY(quern_check_range("region", "top", region->top, -MAX_RESIZED_SIDE, MAX_RESIZED_SIDE));
+    TRY(quern_check_range("region", "left", region->left, -MAX_RESIZED_SIDE, MAX_RESIZED_SIDE));
     *placement =
         (quern_placement){.top = region->top, .left = region->left, .h = region->h, .w = region->w};
     return QUERN_OK;

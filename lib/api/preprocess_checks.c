@@ -8,20 +8,12 @@
 #include "filter/arithmetic.h"
 #include "resample/converter.h"
 
-static quern_status check_count(const char *field, int64_t count)
-{
-    if (count < 0 || count > MAX_SIDE)
-        return FAIL(count < 0 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "params.%s is %" PRId64 "; it must be from 0 to %d", field, count, MAX_SIDE);
-    return QUERN_OK;
-}
-
 static quern_status settle_patches(quern_preprocess_params *params)
 {
-    TRY(check_count("patch_h", params->patch_h));
-    TRY(check_count("patch_w", params->patch_w));
-    TRY(check_count("merge", params->merge));
-    TRY(check_count("frames", params->frames));
+    TRY(check_length("params.patch_h", params->patch_h, 0));
+    TRY(check_length("params.patch_w", params->patch_w, 0));
+    TRY(check_length("params.merge", params->merge, 0));
+    TRY(check_length("params.frames", params->frames, 0));
     if (!params->patch_h != !params->patch_w || (!params->patch_h && params->merge > 1))
         return FAIL(
             QUERN_INVALID_ARGUMENT,
@@ -43,7 +35,7 @@ quern_status quern_settle_preprocess_params(quern_preprocess_params *params)
                     "gives the size",
                     params->resize.scale_h, params->resize.scale_w);
     if (quern_fit_crops(params->fit))
-        TRY(check_count("short_side", params->short_side));
+        TRY(check_length("params.short_side", params->short_side, 0));
     if (!isfinite(params->pixel_scale) || params->pixel_scale < 0)
         return FAIL(QUERN_INVALID_ARGUMENT,
                     "params.pixel_scale is %g; it must be finite and 0 or more",

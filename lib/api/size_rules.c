@@ -1,7 +1,5 @@
 /* The size rules of quern/preset.h. Where a model works in doubles, so does its rule, with the same
  * order of operations: exact arithmetic would sometimes differ from it by a pixel. */
-#include "api/size_rules.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <quern/preset.h>
@@ -18,21 +16,12 @@ struct sides {
     int64_t shorter, longer;
 };
 
-quern_status quern_check_length(const char *name, int64_t length, int64_t least)
-{
-    if (length < least || length > MAX_SIDE)
-        return FAIL(length < least ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "%s is %" PRId64 "; it must be from %" PRId64 " to %d", name, length, least,
-                    MAX_SIDE);
-    return QUERN_OK;
-}
-
 static quern_status check_call(int64_t h, int64_t w, const char *name, const quern_size *result)
 {
     if (!result)
         return FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to a size", name);
-    TRY(quern_check_length("h", h, 1));
-    return quern_check_length("w", w, 1);
+    TRY(check_length("h", h, 1));
+    return check_length("w", w, 1);
 }
 
 static quern_status check_rounding(quern_rounding rounding, quern_rounding other, const char *name)
@@ -90,8 +79,8 @@ quern_status quern_size_by_short_side(int64_t h, int64_t w, int64_t short_side, 
                                       quern_rounding rounding, quern_size *resized)
 {
     TRY(check_call(h, w, "resized", resized));
-    TRY(quern_check_length("short_side", short_side, 1));
-    TRY(quern_check_length("long_side", long_side, 0));
+    TRY(check_length("short_side", short_side, 1));
+    TRY(check_length("long_side", long_side, 0));
     TRY(check_rounding(rounding, QUERN_ROUND_AS_DETR, "QUERN_ROUND_AS_DETR"));
     fp_mode mode = quern_fp_enter();
     struct sides sides = rounding == QUERN_ROUND_AS_DETR
@@ -113,7 +102,7 @@ quern_status quern_size_by_long_side(int64_t h, int64_t w, int64_t long_side,
                                      quern_rounding rounding, quern_size *resized)
 {
     TRY(check_call(h, w, "resized", resized));
-    TRY(quern_check_length("long_side", long_side, 1));
+    TRY(check_length("long_side", long_side, 1));
     TRY(check_rounding(rounding, QUERN_ROUND_AS_SAM, "QUERN_ROUND_AS_SAM"));
     fp_mode mode = quern_fp_enter();
     struct sides sides = {shorter_for_long_side(sides_of(h, w), long_side, rounding), long_side};
@@ -156,7 +145,7 @@ quern_status quern_size_by_pixel_budget(int64_t h, int64_t w, int64_t multiple, 
                                         int64_t max_pixels, quern_size *resized)
 {
     TRY(check_call(h, w, "resized", resized));
-    TRY(quern_check_length("multiple", multiple, 1));
+    TRY(check_length("multiple", multiple, 1));
     TRY(check_pixels("min_pixels", min_pixels));
     TRY(check_pixels("max_pixels", max_pixels));
     if (max_pixels && min_pixels > max_pixels)
@@ -180,9 +169,9 @@ quern_status quern_size_by_smallest_rectangle(int64_t h, int64_t w, int64_t max_
                                               quern_placement *placement)
 {
     TRY(check_call(h, w, "output", output));
-    TRY(quern_check_length("max_h", max_h, 1));
-    TRY(quern_check_length("max_w", max_w, 1));
-    TRY(quern_check_length("multiple", multiple, 1));
+    TRY(check_length("max_h", max_h, 1));
+    TRY(check_length("max_w", max_w, 1));
+    TRY(check_length("multiple", multiple, 1));
     fp_mode mode = quern_fp_enter();
     double ratio = fmin((double)max_h / (double)h, (double)max_w / (double)w);
     quern_size resized = {max64((int64_t)rint((double)h * ratio), 1),

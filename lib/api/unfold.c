@@ -9,7 +9,7 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
                                 quern_tensor *dst)
 {
     struct view view;
-    struct windows windows;
+    struct window_grid windows;
     TRY(quern_view_of(src, "src", SOURCE, &view));
     TRY(quern_unfold_windows(&view, params, &windows));
     TRY(quern_check_result("dst", dst));
@@ -35,7 +35,7 @@ static void run_rows(const void *argument, const struct task_range *range)
 static quern_status describe(const struct call *call, size_t index, quern_plan *plan)
 {
     struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
-    struct windows windows;
+    struct window_grid windows;
     TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
     TRY(quern_unfold_windows(&plan->src, call->params, &windows));
     TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));

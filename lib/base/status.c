@@ -57,6 +57,16 @@ quern_status quern_out_of_memory(const char *what, int64_t bytes)
     return FAIL(QUERN_OUT_OF_MEMORY, "out of memory: %" PRId64 " bytes for %s", bytes, what);
 }
 
+quern_status quern_check_range(const char *owner, const char *field, int64_t value, int64_t least,
+                               int64_t most)
+{
+    if (value < least || value > most)
+        return FAIL(value < least ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
+                    "%s%s%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64,
+                    owner ? owner : "", owner ? "." : "", field, value, least, most);
+    return QUERN_OK;
+}
+
 quern_status quern_check_enum(const char *owner, const char *field, int value, int last)
 {
     if (value < 0 || value > last)

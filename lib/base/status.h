@@ -29,6 +29,10 @@ static inline quern_status quern_check_result(const char *name, const void *resu
                   : FAIL(QUERN_INVALID_ARGUMENT, "%s is NULL; it must point to the result", name);
 }
 
+/* Refuses a `value` outside `least` to `most`. It is called "<owner>.<field>", or just `field`. */
+quern_status quern_check_range(const char *owner, const char *field, int64_t value, int64_t least,
+                               int64_t most);
+
 /* Refuses a `value` outside 0 to `last`. */
 quern_status quern_check_enum(const char *owner, const char *field, int value, int last);
 

@@ -55,9 +55,9 @@ struct text {
 
 static void append(struct text *text, const char *separator, const char *word)
 {
-    const char *const tasks[] = {text->chars[0] ? separator : "", word};
-    for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        strncat(text->chars, tasks[i], sizeof text->chars - 1 - strlen(text->chars));
+    const char *const parts[] = {text->chars[0] ? separator : "", word};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        strncat(text->chars, parts[i], sizeof text->chars - 1 - strlen(text->chars));
 }
 
 static bool has(unsigned set, unsigned member)
@@ -161,12 +161,17 @@ static quern_status check_options(const struct interpolation *interpolation)
 
 static quern_status check_alpha(const struct interpolation *interpolation, const struct view *src)
 {
+    const quern_resize_params *params = &interpolation->params;
     bool plain = src->dtype == QUERN_U8 || src->dtype == QUERN_U16 || holds_floats(src->dtype);
-    if (interpolation->params.premultiply && (!plain || src->scale > 0))
+    if (params->premultiply && (!plain || src->scale > 0))
         return FAIL(QUERN_UNSUPPORTED,
                     "premultiply is set for %s with a scale of %g; it takes u8, u16, f32, f16 or "
                     "bf16 with a scale of 0",
                     quern_dtype_info(src->dtype)->name, (double)src->scale);
+    /* One value would be both a colour and an alpha, and only 0 is the same once premultiplied. */
+    if (params->premultiply && params->border == QUERN_BORDER_CONSTANT && params->border_value != 0)
+        return FAIL(QUERN_UNSUPPORTED, "border_value is %g; with premultiply it must be 0",
+                    params->border_value);
     return QUERN_OK;
 }
 

@@ -75,6 +75,7 @@ struct framework {
     const struct arithmetic *rows;
     size_t row_count;
     bool always_antialiases;
+    bool premultiplies_in_floats; /* even u8, which is otherwise rounded to u8 first */
     enum boxes boxes;
     double (*round_size)(double size); /* after a scale factor; NULL if it takes only sizes */
 };

@@ -1,6 +1,8 @@
 #include "filter/windows.h"
 
-enum { MOST_PLAIN_TAPS = 4 };
+#include <assert.h>
+
+enum { MOST_PLAIN_TAPS = 8 };
 
 static struct axis_filter filter_on(const struct interpolation *interpolation,
                                     const struct axis *axis)
@@ -12,7 +14,7 @@ static struct axis_filter filter_on(const struct interpolation *interpolation,
                                  .ratio = axis_ratio(axis)};
     filter.step = filter.ratio.step / filter.ratio.unit;
     filter.unchanged = axis_keeps_size(axis) && filter.step == 1;
-    filter.stretch = filter.antialias && filter.step > 1 ? filter.step : 1;
+    filter.widening = filter.antialias && filter.step > 1 ? filter.step : 1;
     return filter;
 }
 
@@ -36,6 +38,7 @@ void quern_window_around(const struct axis_filter *filter, int64_t whole, double
     const int taps = filter->traits->diameter;
     const int before = taps / 2 - 1;
     double weights[MOST_PLAIN_TAPS];
+    assert(taps <= MOST_PLAIN_TAPS);
     for (int j = 0; j < taps; j++)
         weights[j] = j - before - t;
     filter->traits->weigh(weights, taps, false);
@@ -134,10 +137,10 @@ void quern_reserve_windows(const struct interpolation *interpolation, const stru
                            struct arena *arena, struct window_table *table)
 {
     struct axis_filter filter = filter_on(interpolation, axis);
-    table->most_taps = edge_at(axis, filter.traits->diameter * filter.stretch + 2) + table->paired;
+    table->most_taps = edge_at(axis, filter.traits->diameter * filter.widening + 2) + table->paired;
     /* A window that starts beyond the image has a single tap. */
-    double inside = (double)axis->n / filter.stretch + filter.traits->diameter;
-    int64_t wide = filter.stretch > 1 ? min64(axis->count, (int64_t)inside + 1) : axis->count;
+    double inside = (double)axis->n / filter.widening + filter.traits->diameter;
+    int64_t wide = filter.widening > 1 ? min64(axis->count, (int64_t)inside + 1) : axis->count;
     table->windows = arena_take(arena, axis->count, sizeof *table->windows);
     table->weights = arena_take(arena, wide * table->most_taps + 2 * axis->count, 4);
     table->exact = arena_take(arena, table->most_taps, sizeof *table->exact);

@@ -31,8 +31,8 @@ struct axis_filter {
     bool antialias;
     bool unchanged; /* each output is one pixel */
     struct ratio ratio;
-    double step;    /* source pixels per output */
-    double stretch; /* how much antialiasing widens the filter */
+    double step;     /* source pixels per output */
+    double widening; /* how much antialiasing widens the filter */
 };
 
 /* One output's weights, before they are rounded. */

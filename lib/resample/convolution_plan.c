@@ -39,7 +39,7 @@ static quern_status check_intermediate(const struct resampler *resampler)
     return FAIL(QUERN_TOO_LARGE,
                 "h %" PRId64 " and w %" PRId64 " to h %" PRId64 " and w %" PRId64 " makes %" PRId64
                 " pixels between the passes of compat %s; the most is %" PRId64
-                ", and compat none has no limit",
+                ", and the default compat has no limit",
                 y->n, x->n, y->m, x->m, rows * x->count,
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }

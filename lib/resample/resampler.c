@@ -12,7 +12,7 @@ static bool has_alpha(const struct view *view)
     return view->c == 2 || view->c == 4;
 }
 
-/* An image that is only copied keeps the colours under its clear pixels, as in Pillow. */
+/* An image that is only copied keeps the colours under its clear pixels. */
 static bool premultiplies(const struct resampling *request, const struct resampler *resampler)
 {
     const struct geometry *geometry = &resampler->geometry;
@@ -31,7 +31,6 @@ static quern_status choose_floats(struct resampler *resampler, const quern_resiz
     return QUERN_OK;
 }
 
-/* A framework's u8 is premultiplied in u8, as Pillow does it. The rest keep their precision. */
 static quern_status add_alpha_steps(struct resampler *resampler, const struct resampling *request)
 {
     struct row_source *source = &resampler->source;
@@ -40,7 +39,7 @@ static quern_status add_alpha_steps(struct resampler *resampler, const struct re
     if (!premultiplies(request, resampler))
         return QUERN_OK;
     if (request->in_floats || request->src->dtype != QUERN_U8 ||
-        request->params->compat == QUERN_COMPAT_NONE) {
+        quern_framework(request->params->compat)->premultiplies_in_floats) {
         TRY(choose_floats(resampler, request->params));
         quern_source_cast(source);
     }
@@ -100,6 +99,9 @@ quern_status quern_resampler_init(struct resampler *resampler, const struct kern
     resampler->kernels = kernels;
     resampler->driver = NULL;
     resampler->unpremultiply = NULL;
+    if (request->in_floats)
+        TRY(quern_check_stored_value("border_value", request->params->border_value,
+                                     request->src->dtype));
     TRY(quern_choose_interpolation(request->params, request->in_floats ? &floats : request->src,
                                    request->in_floats ? &floats : request->dst,
                                    &resampler->interpolation));

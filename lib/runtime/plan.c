@@ -102,7 +102,7 @@ quern_status quern_plan_run_part(const quern_plan *plan, int64_t n, const void *
     TRY(check_run(&job, &task));
     if (!task.rows)
         return QUERN_OK;
-    return quern_schedule_part(plan->context, &task, part, parts, plan->run, &job);
+    return quern_schedule_part(&task, part, parts, plan->run, &job);
 }
 
 void quern_plan_destroy(quern_plan *plan)

@@ -43,10 +43,9 @@ quern_status quern_schedule(quern_context *context, struct task *tasks, size_t c
     return QUERN_OK;
 }
 
-quern_status quern_schedule_part(quern_context *context, const struct task *task, int64_t part,
-                                 int64_t parts, range_fn *run, const void *job)
+quern_status quern_schedule_part(const struct task *task, int64_t part, int64_t parts,
+                                 range_fn *run, const void *job)
 {
-    (void)context;
     /* Even an empty part borrows, so that any part warms the thread for all of them. */
     struct task_range range = {.begin = (int64_t)((__int128)task->rows * part / parts),
                                .end = (int64_t)((__int128)task->rows * (part + 1) / parts),

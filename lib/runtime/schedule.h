@@ -32,8 +32,8 @@ quern_status quern_schedule(quern_context *context, struct task *tasks, size_t c
                             const void *job);
 
 /* Does part `part` of `parts` of one task on the calling thread. */
-quern_status quern_schedule_part(quern_context *context, const struct task *task, int64_t part,
-                                 int64_t parts, range_fn *run, const void *job);
+quern_status quern_schedule_part(const struct task *task, int64_t part, int64_t parts,
+                                 range_fn *run, const void *job);
 
 /* Under QUERN_VERBOSE=1, logs the kernel, grain and threads of a task. */
 void quern_schedule_log(const quern_context *context, const char *kernel, const struct task *task);

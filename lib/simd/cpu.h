@@ -9,7 +9,8 @@ enum tier { TIER_SCALAR, TIER_AVX2, TIER_AVX512, TIER_AVX512_VBMI, TIER_NEON, TI
 
 enum {
     LANE_BYTES = 16, /* a vector is one or more lanes, within which shuffles are cheap */
-    WIDEST_VECTOR = 64
+    WIDEST_VECTOR = 64,
+    ROW_SLACK = 256 /* the room after a row in scratch, which kernels may read and write */
 };
 
 bool quern_cpu_has(enum tier tier);

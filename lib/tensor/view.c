@@ -31,14 +31,6 @@ static quern_status check_count(const char *name, const char *field, int64_t cou
     return QUERN_OK;
 }
 
-static quern_status check_side(const char *name, const char *field, int64_t side)
-{
-    if (side < 1 || side > MAX_SIDE)
-        return FAIL(side < 1 ? QUERN_INVALID_ARGUMENT : QUERN_TOO_LARGE,
-                    "%s.%s is %" PRId64 "; it must be from 1 to %d", name, field, side, MAX_SIDE);
-    return QUERN_OK;
-}
-
 static quern_status check_quantization(const quern_tensor *tensor, const char *name)
 {
     const struct dtype_info *info = quern_dtype_info(tensor->dtype);
@@ -154,8 +146,8 @@ quern_status quern_view_of(const quern_tensor *tensor, const char *name, enum ro
     TRY(check_kind(tensor, name));
     TRY(check_count(name, "n", tensor->n));
     TRY(check_count(name, "c", tensor->c));
-    TRY(check_side(name, "h", tensor->h));
-    TRY(check_side(name, "w", tensor->w));
+    TRY(quern_check_range(name, "h", tensor->h, 1, MAX_SIDE));
+    TRY(quern_check_range(name, "w", tensor->w, 1, MAX_SIDE));
     TRY(check_quantization(tensor, name));
     bool planar = tensor->layout == QUERN_NCHW;
     *view = (struct view){

@@ -3,8 +3,15 @@
 #define QUERN_TENSOR_VIEW_H
 
 #include "base/dtype.h"
+#include "base/status.h"
 
 enum { MAX_SIDE = 1 << 24 };
+
+/* Refuses a length in pixels that is under `least` or over MAX_SIDE. */
+static inline quern_status check_length(const char *name, int64_t length, int64_t least)
+{
+    return quern_check_range(NULL, name, length, least, MAX_SIDE);
+}
 
 enum role { SOURCE, DESTINATION };
 

@@ -68,7 +68,7 @@ static quern_status check_axis(const struct given_axis *given, struct window_axi
 }
 
 quern_status quern_unfold_windows(const struct view *src, const quern_unfold_params *params,
-                                  struct windows *windows)
+                                  struct window_grid *windows)
 {
     static const quern_unfold_params defaults;
     const quern_unfold_params *p = params ? params : &defaults;
@@ -109,7 +109,8 @@ static uint32_t scale_bits(const struct view *view)
     return bits & INT32_MAX;
 }
 
-quern_status quern_unfold_check_destination(const struct view *src, const struct windows *windows,
+quern_status quern_unfold_check_destination(const struct view *src,
+                                            const struct window_grid *windows,
                                             const struct view *dst)
 {
     if (dst->dtype != src->dtype)

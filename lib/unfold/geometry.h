@@ -13,17 +13,18 @@ struct window_axis {
     int64_t windows;
 };
 
-struct windows {
+struct window_grid {
     struct window_axis y, x;
     int64_t channels; /* of the destination */
 };
 
 /* Checks `params`, which may be NULL, against a checked source. */
 quern_status quern_unfold_windows(const struct view *src, const quern_unfold_params *params,
-                                  struct windows *windows);
+                                  struct window_grid *windows);
 
 /* Checks that `dst` is what the windows of `src` fill. */
-quern_status quern_unfold_check_destination(const struct view *src, const struct windows *windows,
+quern_status quern_unfold_check_destination(const struct view *src,
+                                            const struct window_grid *windows,
                                             const struct view *dst);
 
 /* The source's zero point in its dtype, repeated to fill 8 bytes. */

@@ -16,7 +16,7 @@ static bool needs_staging(const struct unfolder *plan)
 {
     const struct pixels_driver *driver = &plan->pixels;
     const struct view *src = &plan->src;
-    const struct windows *windows = &plan->windows;
+    const struct window_grid *windows = &plan->windows;
     /* A run is over-read by less than its length, which is safe where another lies beyond it. */
     bool runs_ascend =
         src->pixel_stride == driver->pixel_step && src->row_stride >= src->w * src->pixel_stride &&

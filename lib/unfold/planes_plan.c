@@ -84,8 +84,7 @@ static void choose_steps(struct unfolder *plan)
     /* A period of whole cache lines, if one is short, keeps a mask's loads from crossing them. */
     int64_t aligned =
         driver->row_bytes * (CACHE_LINE / common_divisor(driver->row_bytes, CACHE_LINE));
-    driver->mask_period =
-        round_up(MASK_STRETCH, aligned <= SHORT_PERIOD ? aligned : driver->row_bytes);
+    driver->mask_period = round_up(MASK_RUN, aligned <= SHORT_PERIOD ? aligned : driver->row_bytes);
 }
 
 /* Kernel rows in the first phase, which has the most. */
@@ -148,7 +147,7 @@ static void list_groups(struct unfolder *plan, const struct columns *columns)
 
 static int64_t mask_size(const struct unfolder *plan)
 {
-    return round_up(plan->planes.mask_period + MASK_STRETCH, CACHE_LINE);
+    return round_up(plan->planes.mask_period + MASK_RUN, CACHE_LINE);
 }
 
 static void list_shifts(struct unfolder *plan, const struct columns *columns)
@@ -188,7 +187,7 @@ static void list_offsets(struct unfolder *plan)
 {
     struct planes_driver *driver = &plan->planes;
     const struct view *src = &plan->src;
-    const struct windows *windows = &plan->windows;
+    const struct window_grid *windows = &plan->windows;
     int64_t last = last_element(&windows->x);
     int64_t *offset = driver->offsets;
     for (int64_t row = 0; row < driver->offset_rows; row++) {
@@ -202,7 +201,7 @@ static bool packs_output(const struct unfolder *plan)
 {
     const struct planes_driver *driver = &plan->planes;
     const struct view *dst = &plan->dst;
-    const struct windows *windows = &plan->windows;
+    const struct window_grid *windows = &plan->windows;
     return stays_inside(&windows->y) && stays_inside(&windows->x) && phase_taps(plan) == 1 &&
            driver->phase_planes == windows->x.kernel && dst->row_stride == driver->row_bytes &&
            (driver->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
@@ -211,7 +210,7 @@ static bool packs_output(const struct unfolder *plan)
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
 static bool is_tame(const struct unfolder *plan)
 {
-    const struct windows *windows = &plan->windows;
+    const struct window_grid *windows = &plan->windows;
     const struct view *src = &plan->src;
     return windows->x.kernel <= MAX_KERNEL_W && windows->x.stride <= src->w &&
            windows->y.stride <= src->h && src->row_stride < INT32_MAX &&

@@ -214,7 +214,7 @@ static void unfold_phase(struct tile *tile, int64_t phase)
 {
     const struct unfolder *plan = tile->plan;
     const struct planes_driver *driver = &plan->planes;
-    const struct windows *windows = &plan->windows;
+    const struct window_grid *windows = &plan->windows;
     int64_t kernel_rows = ceil_div(windows->y.kernel - phase, driver->row_phases);
     uint8_t *to = tile->dst + phase * windows->x.kernel * driver->dst_tap_step +
                   tile->top * plan->dst.row_stride;

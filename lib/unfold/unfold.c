@@ -2,7 +2,7 @@
 
 void quern_unfolder_init(struct unfolder *plan, const struct copy_kernels *kernels,
                          const struct view *src, const struct view *dst,
-                         const struct windows *windows)
+                         const struct window_grid *windows)
 {
     *plan = (struct unfolder){.kernels = kernels, .src = *src, .dst = *dst, .windows = *windows};
     plan->padding = quern_unfold_padding(src);

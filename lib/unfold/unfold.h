@@ -11,7 +11,7 @@
 struct unfolder {
     const struct copy_kernels *kernels;
     struct view src, dst;
-    struct windows windows;
+    struct window_grid windows;
     uint64_t padding;
     int64_t cached_images; /* the planes driver writes a larger batch past the caches */
     struct task image;     /* the work of one; what a row is, the driver says */
@@ -45,7 +45,7 @@ struct unfold_ops {
 /* Chooses the driver for checked arguments. The caller then has it build, and run. */
 void quern_unfolder_init(struct unfolder *plan, const struct copy_kernels *kernels,
                          const struct view *src, const struct view *dst,
-                         const struct windows *windows);
+                         const struct window_grid *windows);
 
 /* ---- For the drivers ---- */
 

@@ -8,12 +8,12 @@ COMMAND_SUITE(resize);
 #define PHOTOS "photos/rocket.jpg photos/chelsea.png photos/camera.png"
 
 /* Options, and what the library must have been asked for. */
-static const struct wish {
+static const struct request {
     const char *options;
     quern_resize_params params;
     float scales[2]; /* of the input and the output */
     int32_t zero_points[2];
-} wishes[] = {
+} requests[] = {
     {.options = ""},
     {"--filter nearest --coords align-corners",
      .params = {QUERN_NEAREST, .coords = QUERN_ALIGN_CORNERS}},
@@ -51,12 +51,19 @@ Test(resize, options_reach_the_library)
 {
     uint8_t input[2 * 3 * 17 * 9], expected[2 * 3 * 7 * 11];
     random_bytes(&(uint64_t){1}, input, sizeof input);
-    for (size_t i = 0; i < 2 * COUNT_OF(wishes); i++) {
-        const struct wish *wish = &wishes[i / 2];
+    for (size_t i = 0; i < 2 * COUNT_OF(requests); i++) {
+        const struct request *request = &requests[i / 2];
         bool planar = i % 2;
         quern_layout layout = planar ? QUERN_NCHW : QUERN_NHWC;
-        quern_tensor src = {
-            input, QUERN_U8, layout, 2, 3, 17, 9, .scale = wish->scales[0], wish->zero_points[0]};
+        quern_tensor src = {input,
+                            QUERN_U8,
+                            layout,
+                            2,
+                            3,
+                            17,
+                            9,
+                            .scale = request->scales[0],
+                            request->zero_points[0]};
         quern_tensor dst = {expected,
                             QUERN_U8,
                             layout,
@@ -64,15 +71,15 @@ Test(resize, options_reach_the_library)
                             3,
                             7,
                             11,
-                            .scale = wish->scales[1],
-                            wish->zero_points[1]};
-        ASSERT_OK(quern_resize(NULL, &src, &dst, &wish->params));
+                            .scale = request->scales[1],
+                            request->zero_points[1]};
+        ASSERT_OK(quern_resize(NULL, &src, &dst, &request->params));
         write_npy("in.npy", "|u1", planar ? "(2, 3, 17, 9)" : "(2, 17, 9, 3)", input, sizeof input);
         assert_success(quern(RESIZE "--height 7 --width 11 %s %s", planar ? "--layout nchw" : "",
-                             wish->options));
+                             request->options));
         struct bytes got = read_npy("out.npy", "|u1", planar ? "(2, 3, 7, 11)" : "(2, 7, 11, 3)");
         cr_expect(got.size == sizeof expected && memcmp(got.data, expected, got.size) == 0, "%s",
-                  wish->options);
+                  request->options);
     }
 }
 

@@ -136,8 +136,7 @@ Test(shortage, scratch_that_cannot_exist_is_out_of_memory)
     struct task task = TASK;
     task.scratch_bytes = INT64_MAX;
     EXPECT_REFUSED(quern_schedule(context, &task, 1, NULL, NULL), QUERN_OUT_OF_MEMORY, "scratch");
-    EXPECT_REFUSED(quern_schedule_part(context, &task, 0, 2, NULL, NULL), QUERN_OUT_OF_MEMORY,
-                   "scratch");
+    EXPECT_REFUSED(quern_schedule_part(&task, 0, 2, NULL, NULL), QUERN_OUT_OF_MEMORY, "scratch");
     ASSERT_OK(run_task(context));
     quern_context_destroy(context);
 }
@@ -154,7 +153,7 @@ static void *warm_then_run(void *context)
     for (int i = 0; i < 20; i++) {
         atomic_int rows = 0;
         right &= run_task(context) == QUERN_OK;
-        right &= quern_schedule_part(context, &TASK, i, 20, count_rows, &rows) == QUERN_OK;
+        right &= quern_schedule_part(&TASK, i, 20, count_rows, &rows) == QUERN_OK;
     }
     return right ? context : NULL;
 }

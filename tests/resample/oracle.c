@@ -52,7 +52,7 @@ static double kernel(quern_filter filter, double u, double a)
 static bool antialiases(const quern_resize_params *params)
 {
     return params->filter != QUERN_NEAREST &&
-           (params->antialias || params->filter >= QUERN_LANCZOS3);
+           (params->antialias || params->filter == QUERN_LANCZOS3 || params->filter == QUERN_BOX);
 }
 
 static struct taps taps_at(const quern_resize_params *params, struct position p, int64_t n)

@@ -129,6 +129,8 @@ Test(refusals, bad_boxes_and_alpha)
     REFUSES(QUERN_I8, UNSUPPORTED, "premultiply is set for i8", c.params.premultiply = 1);
     REFUSES(QUERN_U8, UNSUPPORTED, "with a scale of 2", c.params.premultiply = 1,
             c.src.scale = c.dst.scale = 2);
+    REFUSES(QUERN_U8, UNSUPPORTED, "border_value is 9; with premultiply", c.params.premultiply = 1,
+            c.params.border = QUERN_BORDER_CONSTANT, c.params.border_value = 9);
 }
 
 Test(refusals, do_not_depend_on_the_floating_point_mode)
@@ -309,7 +311,7 @@ static void expect_no_effect(quern_resize_params plain, quern_resize_params idle
     trial.params = idle;
     src.zero_point = zero_point;
     quern_tensor got = run_trial(NULL, &trial, &src);
-    assert_same(&got, &wanted, "an idle wish", describe_trial(&trial));
+    assert_same(&got, &wanted, "an idle option", describe_trial(&trial));
     free(src.data);
     free(wanted.data);
     free(got.data);

@@ -199,7 +199,7 @@ Test(schedule, parts_tile_the_rows)
         struct task task = {.rows = rows[i], .row_elements = 1, .row_cost = 1};
         int64_t end = 0;
         for (int64_t part = 0; part < 7; part++)
-            ASSERT_OK(quern_schedule_part(context, &task, part, 7, extend, &end));
+            ASSERT_OK(quern_schedule_part(&task, part, 7, extend, &end));
         cr_expect_eq(end, rows[i]);
     }
     quern_context_destroy(context);

@@ -62,6 +62,13 @@ static void check_random_case(struct checker *checker)
     }
 }
 
+static bool can_choose(const struct copy_kernels *kernels, enum copy_loop loop)
+{
+    if (loop <= RUNS_OF_128)
+        return 1 << (loop - RUNS_OF_1) <= 2 * kernels->vector_bytes;
+    return loop != SHIFTS_STREAMED || kernels->streams;
+}
+
 /* Names a loop that a vector tier has, and has not run for some element size; or gives NULL. */
 static const char *unreached_loop(const struct checker *checker)
 {
@@ -70,7 +77,7 @@ static const char *unreached_loop(const struct checker *checker)
         for (enum copy_loop loop = 0; kernels->vector_bytes > 1 && loop < COPY_LOOP_COUNT; loop++) {
             const int64_t *runs = checker->runs[i][loop];
             bool ran = runs[0] || (runs[1] && runs[2] && runs[4] && runs[8]);
-            if (quern_has_copy_loop(kernels, loop) && !ran)
+            if (can_choose(kernels, loop) && !ran)
                 return quern_copy_loop_name(kernels, loop);
         }
     }

@@ -62,7 +62,8 @@ static void widen_to_requantize(const struct interpolation *interpolation,
 void quern_own_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
 {
     double t = 0;
-    int64_t whole = exact_position(filter->axis, filter->ratio, i, 3, &t);
+    int64_t margin = filter->traits->diameter / 2 + 1;
+    int64_t whole = exact_position(filter->axis, filter->ratio, i, margin, &t);
     quern_window_around(filter, whole, t, window);
 }
 
@@ -135,5 +136,9 @@ static const struct arithmetic rows[] = {
 };
 /* clang-format on */
 
-const struct framework quern_own = {"none", rows, COUNT_OF(rows), .boxes = BOXES_EXACT,
+const struct framework quern_own = {"none",
+                                    rows,
+                                    COUNT_OF(rows),
+                                    .boxes = BOXES_EXACT,
+                                    .premultiplies_in_floats = true,
                                     .round_size = floor};

@@ -35,8 +35,8 @@ static void nearest_taps(const struct axis *axis, struct tap *taps)
 void quern_pillow_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
 {
     const struct axis *axis = filter->axis;
-    double reach = filter->traits->diameter * 0.5 * filter->stretch;
-    double squeeze = 1 / filter->stretch;
+    double reach = filter->traits->diameter * 0.5 * filter->widening;
+    double squeeze = 1 / filter->widening;
     double middle = axis->offset + ((double)i + 0.5) * filter->step;
     window->first = min64(edge_at(axis, middle - reach + 0.5), axis->n - 1);
     window->count = max64(edge_at(axis, middle + reach + 0.5) - window->first, 1);

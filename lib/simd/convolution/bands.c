@@ -53,6 +53,8 @@ static void floats_to_columns(const struct band *shared, const uint8_t *const *r
 static void floats_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
 {
     const struct band band = *shared;
+    assert(band.column_bytes >= round_up(4 * band.rows, VEC_BYTES));
+    assert(dst_stride >= round_up(4 * band.elements, LANE_BYTES));
     for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
         for (int64_t e = 0; e < band.elements; e += FLOAT_SIDE) {
             vec v[FLOAT_SIDE];

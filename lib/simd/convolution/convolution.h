@@ -20,13 +20,8 @@ enum sum {
     SUM_COUNT
 };
 
-enum {
-    /* A longer float sum is made of partial sums of this many taps, added with Kahan's
-       compensation. */
-    PARTIAL_SUM = 32,
-    /* Rows in scratch have this much room after them, which kernels may read and write. */
-    ROW_SLACK = 256
-};
+/* A longer float sum is made of partial sums of this many taps, added with Kahan's compensation. */
+enum { PARTIAL_SUM = 32 };
 
 /* One output's taps. Neither `first` nor `first + count` ever falls from one output to the next. */
 struct window {

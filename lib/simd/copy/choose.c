@@ -5,7 +5,7 @@ enum {
     ALIGN_FROM = 512,  /* below this, aligning the stores costs more than the unaligned ones do */
     STREAM_FROM = 2048 /* below this, the plain stores at a copy's ends undo the gain */
 };
-_Static_assert(ALIGN_FROM <= 2 * MASK_STRETCH, "a short copy must not outrun its mask");
+_Static_assert(ALIGN_FROM <= 2 * MASK_RUN, "a short copy must not outrun its mask");
 
 enum copy_loop quern_runs_loop(const struct copy_kernels *kernels, int64_t bytes)
 {
@@ -27,13 +27,6 @@ enum copy_loop quern_transposition_loop(const struct copy_kernels *kernels,
     if (shape->count * shape->element_size < kernels->vector_bytes)
         return TRANSPOSE_FEW_ROWS;
     return shape->columns * shape->element_size < LANE_BYTES ? TRANSPOSE_BY_INPUT_ROWS : preferred;
-}
-
-bool quern_has_copy_loop(const struct copy_kernels *kernels, enum copy_loop loop)
-{
-    if (loop <= RUNS_OF_128)
-        return 1 << (loop - RUNS_OF_1) <= 2 * kernels->vector_bytes;
-    return loop != SHIFTS_STREAMED || kernels->streams;
 }
 
 const char *quern_copy_loop_name(const struct copy_kernels *kernels, enum copy_loop loop)

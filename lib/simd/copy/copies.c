@@ -239,7 +239,7 @@ ALWAYS_INLINE void copy_one(struct masked copy, const struct shifts *shifts, enu
 ALWAYS_INLINE void copy_each(uint8_t *to, const uint8_t *from, struct shifts shifts,
                              enum copy_loop loop)
 {
-    assert(loop != SHIFTS_SHORT || shifts.bytes <= 2 * (int64_t)MASK_STRETCH);
+    assert(loop != SHIFTS_SHORT || shifts.bytes <= 2 * (int64_t)MASK_RUN);
     vec padding = repeated(shifts.padding);
     for (int64_t i = 0; i < shifts.rounds.count; i++) {
         uint8_t *out = to + i * shifts.rounds.to_step;

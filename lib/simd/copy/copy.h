@@ -10,7 +10,7 @@
 
 enum {
     MAX_SUBSAMPLE_STEP = 4, /* in elements; wider steps are transpositions */
-    MASK_STRETCH = 4 * WIDEST_VECTOR,
+    MASK_RUN = 4 * WIDEST_VECTOR,
     NO_BYTE = 0x80
 };
 
@@ -97,7 +97,7 @@ struct shift {
 };
 
 /* In each round, makes `count` copies of `bytes`, with padding wherever the copy's mask is 0 and
- * not 0xFF. A mask's period is at least MASK_STRETCH, it goes on for that much more, and it also
+ * not 0xFF. A mask's period is at least MASK_RUN, it goes on for that much more, and it also
  * ends where the copy does. Up to a vector past the end may be read. */
 struct shifts {
     struct repeat rounds;
@@ -133,8 +133,6 @@ static inline enum copy_loop subsampling_loop(int64_t step)
     return (enum copy_loop)(SUBSAMPLE_BY_2 + step - 2);
 }
 
-/* Whether a vector tier can choose it. */
-bool quern_has_copy_loop(const struct copy_kernels *kernels, enum copy_loop loop);
 const char *quern_copy_loop_name(const struct copy_kernels *kernels, enum copy_loop loop);
 
 #endif

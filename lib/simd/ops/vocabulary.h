@@ -84,8 +84,6 @@ ALWAYS_INLINE vec vec_pick(const uint8_t *row, const uint32_t *offsets, vec cont
 ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high);
 /* The even or the odd 32-bit elements of a, then of b. */
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd);
-/* The even bytes of one and the odd bytes of the other, where they lie. */
-ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd);
 
 /* Across lanes: reorders v so that its 2 or 4 parts in lane order are its parts in memory order;
  * and undoes that. */

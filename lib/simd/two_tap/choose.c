@@ -13,10 +13,10 @@ enum {
     MANY_PLANES = 16
 };
 
-#define LOOP_SHAPE(fetch, pass, unroll, name) {FETCH_##fetch, PASS_##pass, unroll},
+#define LOOP_SHAPE(fetch, walk, unroll, name) {FETCH_##fetch, WALK_##walk, unroll},
 const struct sweep_loop quern_sweep_loops[] = {SWEEP_LOOPS(LOOP_SHAPE)};
 
-#define LOOP_NAME(fetch, pass, unroll, name) name,
+#define LOOP_NAME(fetch, walk, unroll, name) name,
 const char *quern_two_tap_loop_name(enum two_tap_loop loop)
 {
     static const char *const names[] = {SWEEP_LOOPS(LOOP_NAME) "doubling 1 byte",
@@ -176,16 +176,16 @@ static bool fetch_fits(struct sweep_loop loop, const struct tap_columns *columns
     }
 }
 
-static bool pass_fits(struct sweep_loop loop, const struct tap_columns *columns)
+static bool walk_fits(struct sweep_loop loop, const struct tap_columns *columns)
 {
     const bool enlarges = columns->y_step < 1;
-    if (loop.pass == PASS_ROW)
+    if (loop.walk == WALK_ROW)
         return !enlarges;
-    if (loop.pass == PASS_GROUP)
+    if (loop.walk == WALK_GROUP)
         return enlarges || loop.fetch == FETCH_WIDE;
     const int64_t blocks = ceil_div(row_bytes_of(columns), columns->tier->vector_bytes);
     return blocks <= (enlarges ? SHORT_ROW_ENLARGING : SHORT_ROW_SHRINKING) &&
-           blocks % loop.unroll == 0 && (loop.pass == PASS_COLUMN || 3 * columns->y_step > 4);
+           blocks % loop.unroll == 0 && (loop.walk == WALK_COLUMN || 3 * columns->y_step > 4);
 }
 
 static enum two_tap_loop best_loop(const struct tap_columns *columns)
@@ -194,7 +194,7 @@ static enum two_tap_loop best_loop(const struct tap_columns *columns)
     enum two_tap_loop loop = 0;
     while (loop < LOOP_ANY_GROUP_1 &&
            !(has_loop(kernel, loop) && fetch_fits(quern_sweep_loops[loop], columns) &&
-             pass_fits(quern_sweep_loops[loop], columns)))
+             walk_fits(quern_sweep_loops[loop], columns)))
         loop++;
     assert(has_loop(kernel, loop));
     return loop;

@@ -15,17 +15,17 @@ enum fetch {
     FETCH_ANY /* or from any number, paired or not */
 };
 
-/* What one pass of the inner loop makes. */
-enum pass {
-    PASS_ROW,          /* one row, while it prefetches the source of the next */
-    PASS_GROUP,        /* a row group: the output rows that lie between the same two source rows */
-    PASS_COLUMN,       /* a column of blocks, blending each source row once */
-    PASS_SPARSE_COLUMN /* the same where few source rows serve twice, blending two for each block */
+/* What the inner loop makes before the outer one moves on. */
+enum walk {
+    WALK_ROW,          /* one row, while it prefetches the source of the next */
+    WALK_GROUP,        /* a row group: the output rows that lie between the same two source rows */
+    WALK_COLUMN,       /* a column of blocks, blending each source row once */
+    WALK_SPARSE_COLUMN /* the same where few source rows serve twice, blending two for each block */
 };
 
 struct sweep_loop {
     enum fetch fetch;
-    enum pass pass;
+    enum walk walk;
     int unroll; /* blocks side by side, where the shape decides it */
 };
 
@@ -61,7 +61,7 @@ struct sweep_loop {
     X(ANY, ROW, 1, "any slices, by rows")                                                          \
     X(ANY, GROUP, 1, "any slices, by row groups")
 
-#define LOOP_ID(fetch, pass, unroll, name) LOOP_##fetch##_##pass##_##unroll,
+#define LOOP_ID(fetch, walk, unroll, name) LOOP_##fetch##_##walk##_##unroll,
 enum two_tap_loop {
     SWEEP_LOOPS(LOOP_ID) LOOP_DOUBLE_1, /* nearest at twice the width, by the bytes of a pixel */
     LOOP_DOUBLE_2,

@@ -5,12 +5,12 @@
 #include "simd/two_tap/sweep_columns-inl.h"
 #include "simd/two_tap/sweep_rows-inl.h"
 
-/* Unrolled blocks must fit the registers. Only PASS_ROW prefetches, which wide pixels have no use
+/* Unrolled blocks must fit the registers. Only WALK_ROW prefetches, which wide pixels have no use
  * for, so it serves them only to avoid the cache of a blended row. */
 ALWAYS_INLINE bool wants_wide_loop(struct variant variant, struct sweep_loop loop)
 {
     if (loop.unroll == 1)
-        return loop.pass == PASS_GROUP || caches_row(variant, FETCH_WIDE);
+        return loop.walk == WALK_GROUP || caches_row(variant, FETCH_WIDE);
     return variant.common && intermediate_vectors(variant) <= 2 && !sums_corners(variant.blend) &&
            (loop.unroll == 2 || !caches_row(variant, FETCH_WIDE));
 }
@@ -38,7 +38,7 @@ ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
         return variant.blend == BLEND_FLOAT && element_size == 4 && VEC_LANES > 1 &&
                vec_picking(element_size).group == LANE_BYTES;
     if (!variant.common)
-        return loop.fetch == FETCH_ANY && loop.pass != PASS_SPARSE_COLUMN;
+        return loop.fetch == FETCH_ANY && loop.walk != WALK_SPARSE_COLUMN;
     switch (loop.fetch) {
     case FETCH_SHARED:
         return variant.blend != BLEND_NEAREST &&
@@ -69,14 +69,14 @@ ALWAYS_INLINE void assert_preconditions(struct variant variant, struct sweep_loo
     assert(!has_tail_rule(variant.blend) || state->constants.tail_mask);
 }
 
-#define RUN_LOOP(fetch, pass, unroll, name)                                                        \
-    case LOOP_##fetch##_##pass##_##unroll: {                                                       \
-        const struct sweep_loop loop = {FETCH_##fetch, PASS_##pass, unroll};                       \
+#define RUN_LOOP(fetch, walk, unroll, name)                                                        \
+    case LOOP_##fetch##_##walk##_##unroll: {                                                       \
+        const struct sweep_loop loop = {FETCH_##fetch, WALK_##walk, unroll};                       \
         if (!wants_loop(variant, loop))                                                            \
             break;                                                                                 \
         const struct sweep_state state = state_of(sweep);                                          \
         assert_preconditions(variant, loop, &state);                                               \
-        if (PASS_##pass == PASS_ROW || PASS_##pass == PASS_GROUP)                                  \
+        if (WALK_##walk == WALK_ROW || WALK_##walk == WALK_GROUP)                                  \
             sweep_by_rows(variant, loop, &state);                                                  \
         else                                                                                       \
             sweep_by_columns(variant, loop, &state);                                               \

@@ -19,7 +19,7 @@ struct column {
 
 ALWAYS_INLINE bool by_columns(struct sweep_loop loop)
 {
-    return loop.pass == PASS_COLUMN || loop.pass == PASS_SPARSE_COLUMN;
+    return loop.walk == WALK_COLUMN || loop.walk == WALK_SPARSE_COLUMN;
 }
 
 ALWAYS_INLINE void blend_source_row(struct variant variant, struct sweep_loop loop,
@@ -105,7 +105,7 @@ ALWAYS_INLINE void plane_by_columns(struct variant variant, struct sweep_loop lo
                                min64(x, last_block(state->row_bytes)), &column.blocks[i]);
                 record += layout_of(variant, loop.fetch, state).bytes;
             }
-            if (loop.pass == PASS_SPARSE_COLUMN)
+            if (loop.walk == WALK_SPARSE_COLUMN)
                 sweep_sparse_column(variant, loop, state, &column);
             else
                 sweep_column(variant, loop, state, &column);

@@ -1,4 +1,4 @@
-/* Sweeps planes row by row. One pass along the row makes a whole row group, so that its taps are
+/* Sweeps planes row by row. One walk along the row makes a whole row group, so that its taps are
  * blended horizontally once and stay in registers. */
 #ifndef QUERN_SIMD_TWO_TAP_SWEEP_ROWS_INL_H
 #define QUERN_SIMD_TWO_TAP_SWEEP_ROWS_INL_H
@@ -43,14 +43,14 @@ ALWAYS_INLINE void store_block(enum fetch fetch, uint8_t *to, vec block)
 }
 
 /* `unroll` blocks, which lie side by side. */
-ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pass pass, int unroll,
+ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum walk walk, int unroll,
                                const struct sweep_state *state, const struct row_group *group,
                                const struct block *blocks, vec *cached)
 {
     struct intermediate upper[MOST_UNROLL];
     struct intermediate lower[MOST_UNROLL];
     uint8_t *out = group->dst + blocks->x;
-    const bool caches = pass == PASS_GROUP && caches_row(variant, fetch);
+    const bool caches = walk == WALK_GROUP && caches_row(variant, fetch);
     /* Measured to pay only where stores come slowly, between gathers and blends. */
     const bool looks_ahead = caches && fetch != FETCH_WIDE;
     UNROLLED
@@ -64,7 +64,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pa
             copy_intermediate(variant, cached + i * intermediate_vectors(variant), &lower[i]);
     }
     for (const struct tap *row = group->rows;; out += state->sweep.dst_row_stride) {
-        const union weight *weight = pass == PASS_ROW ? &group->weight : &row->weight;
+        const union weight *weight = walk == WALK_ROW ? &group->weight : &row->weight;
         vec results[MOST_UNROLL];
         UNROLLED
         for (ptrdiff_t i = 0; i < unroll; i++)
@@ -76,7 +76,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum pa
             if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
                 __builtin_prefetch(out + i * VEC_BYTES + group->store_ahead, 1);
         }
-        if (pass == PASS_ROW || ++row == group->rows_end)
+        if (walk == WALK_ROW || ++row == group->rows_end)
             break;
     }
 }
@@ -109,67 +109,67 @@ ALWAYS_INLINE void prefetch_taps(struct variant variant, enum fetch fetch,
         prefetch_slice(group, layout, offsets[layout.slices / 2]);
 }
 
-/* Where a pass has got to. */
+/* Where a walk has got to. */
 struct cursor {
     int64_t x;
     const uint8_t *record;
     vec *cached;
 };
 
-ALWAYS_INLINE void gather_blocks(struct variant variant, enum fetch fetch, enum pass pass,
+ALWAYS_INLINE void gather_blocks(struct variant variant, enum fetch fetch, enum walk walk,
                                  int unroll, const struct sweep_state *state,
                                  const struct row_group *group, struct cursor *at)
 {
     struct record_layout layout = layout_of(variant, fetch, state);
     struct block blocks[MOST_UNROLL];
-    if (pass == PASS_ROW)
+    if (walk == WALK_ROW)
         prefetch_taps(variant, fetch, state, group, at->record, layout);
     UNROLLED
     for (int i = 0; i < unroll; i++, at->x += VEC_BYTES, at->record += layout.bytes)
         gathered_block(variant, fetch, state, at->record, at->x, &blocks[i]);
-    make_blocks(variant, fetch, pass, unroll, state, group, blocks, at->cached);
+    make_blocks(variant, fetch, walk, unroll, state, group, blocks, at->cached);
     at->cached += unroll * intermediate_vectors(variant);
 }
 
-ALWAYS_INLINE void gather_pass(struct variant variant, enum fetch fetch, enum pass pass,
-                               const struct sweep_state *state, const struct row_group *group,
-                               struct cursor at)
+ALWAYS_INLINE void walk_gathering(struct variant variant, enum fetch fetch, enum walk walk,
+                                  const struct sweep_state *state, const struct row_group *group,
+                                  struct cursor at)
 {
     const int64_t last = state->row_bytes - VEC_BYTES;
-    while (constant_slices(fetch) && pass != PASS_ROW && intermediate_vectors(variant) <= 2 &&
+    while (constant_slices(fetch) && walk != WALK_ROW && intermediate_vectors(variant) <= 2 &&
            at.x <= last - VEC_BYTES)
-        gather_blocks(variant, fetch, pass, 2, state, group, &at);
+        gather_blocks(variant, fetch, walk, 2, state, group, &at);
     /* The outer loop goes round again only for a last block that is pulled back. */
     while (at.x != state->row_bytes) {
         at.x = min64(at.x, last);
         do
-            gather_blocks(variant, fetch, pass, 1, state, group, &at);
+            gather_blocks(variant, fetch, walk, 1, state, group, &at);
         while (at.x <= last);
     }
 }
 
 /* Two blocks at a time. Returns where the gathered end of the row begins. */
-ALWAYS_INLINE struct cursor lane_pass(struct variant variant, enum fetch fetch, enum pass pass,
-                                      const struct sweep_state *state,
-                                      const struct row_group *group, struct cursor at)
+ALWAYS_INLINE struct cursor walk_by_lanes(struct variant variant, enum fetch fetch, enum walk walk,
+                                          const struct sweep_state *state,
+                                          const struct row_group *group, struct cursor at)
 {
     const struct tap *end = state->columns.lane_taps + state->columns.lane_pixels;
     for (const struct tap *taps = state->columns.lane_taps; taps != end; at.cached += 2) {
         struct block blocks[MOST_UNROLL];
         UNROLLED
         for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
-            if (pass == PASS_ROW) {
+            if (walk == WALK_ROW) {
                 __builtin_prefetch(group->next_upper + taps->lo);
                 __builtin_prefetch(group->next_lower + taps->lo);
             }
             lane_block(state, taps, at.x, &blocks[i]);
         }
-        make_blocks(variant, fetch, pass, 2, state, group, blocks, at.cached);
+        make_blocks(variant, fetch, walk, 2, state, group, blocks, at.cached);
     }
     return at;
 }
 
-ALWAYS_INLINE void wide_pass(struct variant variant, enum pass pass, int unroll,
+ALWAYS_INLINE void walk_wide(struct variant variant, enum walk walk, int unroll,
                              const struct sweep_state *state, const struct row_group *group)
 {
     const int64_t pixel_bytes = state->columns.channels * dtype_bytes(variant.dtype);
@@ -184,7 +184,7 @@ ALWAYS_INLINE void wide_pass(struct variant variant, enum pass pass, int unroll,
                 UNROLLED
                 for (ptrdiff_t i = 0; i < unroll; i++)
                     wide_block(variant, state, tap, x, at, i * VEC_BYTES, &blocks[i]);
-                make_blocks(variant, FETCH_WIDE, pass, unroll, state, group, blocks, cached);
+                make_blocks(variant, FETCH_WIDE, walk, unroll, state, group, blocks, cached);
                 cached += unroll * intermediate_vectors(variant);
             } while ((at += step) <= last);
             if (at == pixel_bytes)
@@ -193,25 +193,25 @@ ALWAYS_INLINE void wide_pass(struct variant variant, enum pass pass, int unroll,
     }
 }
 
-ALWAYS_INLINE void make_pass(struct variant variant, struct sweep_loop loop,
-                             const struct sweep_state *state, const struct row_group *group)
+ALWAYS_INLINE void walk_row(struct variant variant, struct sweep_loop loop,
+                            const struct sweep_state *state, const struct row_group *group)
 {
     struct cursor start = {0, state->columns.gather, state->sweep.cache->blended};
     if (by_lanes(loop.fetch))
-        start = lane_pass(variant, loop.fetch, loop.pass, state, group, start);
+        start = walk_by_lanes(variant, loop.fetch, loop.walk, state, group, start);
     if (loop.fetch == FETCH_WIDE)
-        wide_pass(variant, loop.pass, loop.unroll, state, group);
+        walk_wide(variant, loop.walk, loop.unroll, state, group);
     else
-        gather_pass(variant, by_lanes(loop.fetch) ? FETCH_ANY : loop.fetch, loop.pass, state, group,
-                    start);
+        walk_gathering(variant, by_lanes(loop.fetch) ? FETCH_ANY : loop.fetch, loop.walk, state,
+                       group, start);
 }
 
-ALWAYS_INLINE struct row_group group_at(enum pass pass, const struct sweep_state *state,
+ALWAYS_INLINE struct row_group group_at(enum walk walk, const struct sweep_state *state,
                                         const uint8_t *plane, const struct tap *row, uint8_t *dst)
 {
     const struct tap *end = state->sweep.rows + state->sweep.row_count;
     const struct tap *next = row + 1;
-    while (pass != PASS_ROW && next != end && next - row < MAX_GROUP_ROWS && same_taps(next, row))
+    while (walk != WALK_ROW && next != end && next - row < MAX_GROUP_ROWS && same_taps(next, row))
         next++;
     int64_t bytes = (next - row) * state->sweep.dst_row_stride;
     return (struct row_group){
@@ -234,16 +234,16 @@ ALWAYS_INLINE void plane_by_rows(struct variant variant, struct sweep_loop loop,
     const struct tap *row = state->sweep.rows;
     int64_t cached_row = state->sweep.cache->row;
     while (row != state->sweep.rows + state->sweep.row_count) {
-        struct row_group group = group_at(loop.pass, state, plane, row, dst);
-        /* To fill the cache, the upper row takes a turn as the lower; the next pass overwrites
+        struct row_group group = group_at(loop.walk, state, plane, row, dst);
+        /* To fill the cache, the upper row takes a turn as the lower; the next walk overwrites
          * the one row that this makes. */
         bool fills =
-            loop.pass == PASS_GROUP && caches_row(variant, loop.fetch) && cached_row != row->lo;
+            loop.walk == WALK_GROUP && caches_row(variant, loop.fetch) && cached_row != row->lo;
         if (fills) {
             group.lower = group.upper;
             group.rows_end = row + 1;
         }
-        make_pass(variant, loop, state, &group);
+        walk_row(variant, loop, state, &group);
         cached_row = fills ? row->lo : row->hi;
         if (!fills) {
             dst += (group.rows_end - row) * state->sweep.dst_row_stride;
@@ -257,7 +257,7 @@ ALWAYS_INLINE void sweep_by_rows(struct variant variant, struct sweep_loop loop,
                                  const struct sweep_state *state)
 {
     const struct sweep *sweep = &state->sweep;
-    variant.single_use = loop.pass == PASS_ROW;
+    variant.single_use = loop.walk == WALK_ROW;
     for (int64_t i = 0; i < sweep->planes; i++) {
         if (i)
             sweep->cache->row = NO_ROW;

@@ -111,3 +111,15 @@ Test(alpha, of_integers_resized_in_floats_is_opaque_at_their_top)
         (quern_preprocess_params){.resize.premultiply = 1, .resize_in_floats = 1});
     cr_expect(fabsf(out[0] - 200) < 1e-4F && out[1] == 127.5F);
 }
+
+Test(resizing_in_floats, still_wants_a_border_that_the_source_can_hold)
+{
+    uint8_t image[2] = {0};
+    float out[4];
+    quern_tensor src = pixels_of(image, QUERN_U8, 1, 1, 2);
+    quern_tensor dst = pixels_of(out, QUERN_F32, 1, 1, 4);
+    quern_preprocess_params params = {
+        .resize = {.border = QUERN_BORDER_CONSTANT, .border_value = 300}, .resize_in_floats = 1};
+    EXPECT_REFUSED(quern_preprocess(NULL, &src, 1, &dst, &params, NULL), QUERN_INVALID_ARGUMENT,
+                   "border_value is 300; u8 holds");
+}

@@ -129,11 +129,6 @@ ALWAYS_INLINE void vec_end_streams(void)
     _mm_sfence();
 }
 
-ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
-{
-    return (vec)_mm256_blendv_epi8((__m256i)even, (__m256i)odd, _mm256_set1_epi16(-256));
-}
-
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {
     return (vec)(odd ? _mm256_shuffle_ps((__m256)a, (__m256)b, 0xDD)

@@ -173,11 +173,6 @@ ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high)
     }
 }
 
-ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
-{
-    return vec_select((vec)vec_splat_i16(0xFF), even, odd);
-}
-
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {
     return (vec)(odd ? _mm512_shuffle_ps((__m512)a, (__m512)b, 0xDD)

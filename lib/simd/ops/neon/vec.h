@@ -128,11 +128,6 @@ ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high)
     }
 }
 
-ALWAYS_INLINE vec vec_even_and_odd(vec even, vec odd)
-{
-    return vec_select((vec)vec_splat_i16(0xFF), even, odd);
-}
-
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {
     return (vec)(odd ? vuzp2q_u32((vec_u32)a, (vec_u32)b) : vuzp1q_u32((vec_u32)a, (vec_u32)b));
