@@ -19,8 +19,8 @@ static quern_tensor output(float *data, quern_layout layout, int64_t n, int64_t 
     return (quern_tensor){data, QUERN_F32, layout, .n = n, .c = 3, .h = h, .w = w};
 }
 
-/* SAM: the longer side becomes 1024, and real zeros fill the square. DETR and Pixtral differ in
- * their size rule, and YOLOX in padding with a pixel of 114. */
+/* SAM: the longer side becomes 1024, and real zeros fill the square. DETR differs in its size rule.
+ */
 static void top_left(const quern_tensor *image)
 {
     quern_size size;
@@ -31,6 +31,37 @@ static void top_left(const quern_tensor *image)
     check(quern_preprocess_batch(NULL, 1, image, &dst, &region, &params, NULL));
     printf("top left: %" PRId64 " x %" PRId64 ", from %g to %g\n", size.h, size.w, input[0],
            input[1024 * 1024 - 1]);
+}
+
+/* The largest scale at which the image fits a square. */
+static double scale_to_fit(const quern_tensor *image, double side)
+{
+    return side / (double)(image->h > image->w ? image->h : image->w);
+}
+
+/* YOLOX. */
+static void top_left_on_gray(const quern_tensor *image)
+{
+    double scale = scale_to_fit(image, 416);
+    quern_tensor dst = output(input, QUERN_NCHW, 1, 416, 416);
+    quern_region region = {.h = (int64_t)((double)image->h * scale),
+                           .w = (int64_t)((double)image->w * scale)};
+    quern_preprocess_params params = {.resize.compat = QUERN_COMPAT_OPENCV,
+                                      .pad_value = {114, 114, 114}};
+    check(quern_preprocess_batch(NULL, 1, image, &dst, &region, &params, NULL));
+    printf("top left on gray: %" PRId64 " x %" PRId64 ", from %g to %g\n", region.h, region.w,
+           input[0], input[416 * 416 - 1]);
+}
+
+/* Pixtral, with a longest edge of 1000. */
+static void whole_patches(const quern_tensor *image)
+{
+    double ratio = (double)(image->h > image->w ? image->h : image->w) / 1000;
+    int64_t h = ratio > 1 ? (int64_t)((double)image->h / ratio) : image->h;
+    int64_t w = ratio > 1 ? (int64_t)((double)image->w / ratio) : image->w;
+    quern_tensor dst = output(input, QUERN_NCHW, 1, (h + 15) / 16 * 16, (w + 15) / 16 * 16);
+    check(quern_preprocess_batch(NULL, 1, image, &dst, NULL, NULL, NULL));
+    printf("whole patches: %" PRId64 " x %" PRId64 ", from %g\n", dst.h, dst.w, input[0]);
 }
 
 static void smallest_rectangle(const quern_tensor *image)
@@ -67,7 +98,7 @@ static void plain_patches(const quern_tensor *image)
     printf("plain patches: green is element 1: %g\n", input[1]);
 }
 
-/* InternVL, for a grid of 1 x 2. LLaVA-NeXT puts the thumbnail first, and letterboxes the grid. */
+/* InternVL, for a grid of 1 x 2. */
 static void tiles_and_thumbnail(const quern_tensor *image)
 {
     enum { SIDE = 448, TILE = 3 * SIDE * SIDE };
@@ -78,6 +109,30 @@ static void tiles_and_thumbnail(const quern_tensor *image)
     check(quern_preprocess_batch(NULL, 2, images, dsts, NULL, &params, NULL));
     printf("tiles: the three start with %g, %g and %g\n", input[0], input[TILE + 1],
            input[2 * TILE]);
+}
+
+static int64_t scale_upwards(int64_t length, double scale, int64_t most)
+{
+    double exact = (double)length * scale;
+    int64_t rounded = (int64_t)exact + ((double)(int64_t)exact < exact);
+    return rounded < most ? rounded : most;
+}
+
+/* LLaVA-NeXT, for a grid of 2 x 2. */
+static void thumbnail_and_padded_tiles(const quern_tensor *image)
+{
+    enum { SIDE = 336, GRID = 2 * SIDE, TILE = 3 * SIDE * SIDE };
+    int64_t h = scale_upwards(image->h, scale_to_fit(image, GRID), GRID);
+    int64_t w = scale_upwards(image->w, scale_to_fit(image, GRID), GRID);
+    const quern_tensor images[] = {*image, *image};
+    const quern_tensor dsts[] = {output(input, QUERN_NCHW, 1, SIDE, SIDE),
+                                 output(input + TILE, QUERN_NCHW, 1, GRID, GRID)};
+    const quern_region regions[] = {
+        {.h = SIDE, .w = SIDE}, {.top = (GRID - h) / 2, .left = (GRID - w) / 2, .h = h, .w = w}};
+    quern_preprocess_params params = {.patch_h = SIDE, .patch_w = SIDE};
+    check(quern_preprocess_batch(NULL, 2, images, dsts, regions, &params, NULL));
+    printf("padded tiles: %" PRId64 " x %" PRId64 " in the grid, from %g and %g\n", h, w, input[0],
+           input[TILE]);
 }
 
 static void crops(const quern_tensor *image)
@@ -105,10 +160,13 @@ int main(void)
     }
     const quern_tensor image = {pixels, QUERN_U8, QUERN_NHWC, .n = 1, .c = 3, .h = 720, .w = 1280};
     top_left(&image);
+    top_left_on_gray(&image);
+    whole_patches(&image);
     smallest_rectangle(&image);
     merged_patches(&image);
     plain_patches(&image);
     tiles_and_thumbnail(&image);
+    thumbnail_and_padded_tiles(&image);
     crops(&image);
     return 0;
 }

@@ -76,7 +76,7 @@ quern_status quern_decode(const quern_file *file, const quern_decode_params *par
  *
  * The array is the one that quern_preset_arrange describes. A preset that composites gets the
  * files' alpha. `regions` may be NULL; a region's box is of the upright picture at full size, and
- * its h and w, unless 0, override the preset's placing. A file with a box is never reduced.
+ * its rectangle, unless all 0, overrides the preset's placing. A file with a box is never reduced.
  *
  * `infos` has `count` entries. A file that fails does not fail the call: its info says why, its
  * part of the array is zero bytes, and its placement is the whole of that part. If it failed

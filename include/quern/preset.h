@@ -29,18 +29,18 @@ typedef struct quern_size {
 } quern_size;
 
 /* Whose rounding a rule follows, where models differ by a pixel. */
-typedef enum quern_rounding {
+typedef enum quern_size_rounding {
     QUERN_ROUND_AS_TORCHVISION = 0, /* downwards; for either side */
     QUERN_ROUND_AS_DETR = 1,        /* for the shorter side */
     QUERN_ROUND_AS_SAM = 2          /* for the longer side: to the nearest */
-} quern_rounding;
+} quern_size_rounding;
 
 /* The shorter side becomes short_side, unless the longer would pass long_side; 0 = no cap. */
 quern_status quern_size_by_short_side(int64_t h, int64_t w, int64_t short_side, int64_t long_side,
-                                      quern_rounding rounding, quern_size *resized);
+                                      quern_size_rounding rounding, quern_size *resized);
 
 quern_status quern_size_by_long_side(int64_t h, int64_t w, int64_t long_side,
-                                     quern_rounding rounding, quern_size *resized);
+                                     quern_size_rounding rounding, quern_size *resized);
 
 /* Qwen-VL's: sides that are multiples of `multiple`, with about min_pixels to max_pixels in all;
  * 0 = no such bound. As there, an aspect ratio over 200 is refused. */
@@ -77,7 +77,7 @@ typedef struct quern_preset {
 
     quern_size size; /* of each image's output, as `rule` says */
     quern_size_rule rule;
-    quern_rounding rounding;
+    quern_size_rounding rounding;
     int64_t long_side;
     int64_t min_pixels, max_pixels;
     int64_t multiple; /* of the sides that a rule chooses; 0 = a block of merged patches, or 1 */

@@ -24,7 +24,8 @@ static quern_status check_call(int64_t h, int64_t w, const char *name, const que
     return check_length("w", w, 1);
 }
 
-static quern_status check_rounding(quern_rounding rounding, quern_rounding other, const char *name)
+static quern_status check_rounding(quern_size_rounding rounding, quern_size_rounding other,
+                                   const char *name)
 {
     if (rounding != QUERN_ROUND_AS_TORCHVISION && rounding != other)
         return FAIL(QUERN_INVALID_ARGUMENT,
@@ -76,7 +77,7 @@ static struct sides detr_short_side(struct sides image, int64_t side, int64_t ca
 }
 
 quern_status quern_size_by_short_side(int64_t h, int64_t w, int64_t short_side, int64_t long_side,
-                                      quern_rounding rounding, quern_size *resized)
+                                      quern_size_rounding rounding, quern_size *resized)
 {
     TRY(check_call(h, w, "resized", resized));
     TRY(check_length("short_side", short_side, 1));
@@ -91,7 +92,7 @@ quern_status quern_size_by_short_side(int64_t h, int64_t w, int64_t short_side, 
     return status;
 }
 
-static int64_t shorter_for_long_side(struct sides image, int64_t side, quern_rounding rounding)
+static int64_t shorter_for_long_side(struct sides image, int64_t side, quern_size_rounding rounding)
 {
     if (rounding == QUERN_ROUND_AS_TORCHVISION)
         return side * image.shorter / image.longer;
@@ -99,7 +100,7 @@ static int64_t shorter_for_long_side(struct sides image, int64_t side, quern_rou
 }
 
 quern_status quern_size_by_long_side(int64_t h, int64_t w, int64_t long_side,
-                                     quern_rounding rounding, quern_size *resized)
+                                     quern_size_rounding rounding, quern_size *resized)
 {
     TRY(check_call(h, w, "resized", resized));
     TRY(check_length("long_side", long_side, 1));

@@ -52,6 +52,11 @@ void quern_locate_error(const char *what, size_t index)
     last_error_index = (int64_t)index;
 }
 
+void quern_extend_error(const char *text)
+{
+    strncat(last_error, text, sizeof last_error - 1 - strlen(last_error));
+}
+
 quern_status quern_out_of_memory(const char *what, int64_t bytes)
 {
     return FAIL(QUERN_OUT_OF_MEMORY, "out of memory: %" PRId64 " bytes for %s", bytes, what);

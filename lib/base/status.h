@@ -21,6 +21,9 @@ __attribute__((cold, format(printf, 1, 2))) void quern_set_error(const char *for
 /* Puts "<what> <index>: " before the last error, to say which member of a batch is at fault. */
 void quern_locate_error(const char *what, size_t index);
 
+/* Puts `text` after the last error. */
+void quern_extend_error(const char *text);
+
 quern_status quern_out_of_memory(const char *what, int64_t bytes);
 
 static inline quern_status quern_check_result(const char *name, const void *result)

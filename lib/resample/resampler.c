@@ -21,6 +21,22 @@ static bool premultiplies(const struct resampling *request, const struct resampl
            !request->background && !(geometry->copies && whole);
 }
 
+static quern_status choose_interpolation(struct resampler *resampler,
+                                         const struct resampling *request)
+{
+    const quern_resize_params *params = request->params;
+    const struct view floats = {.dtype = QUERN_F32};
+    if (!request->in_floats)
+        return quern_choose_interpolation(params, request->src, request->dst,
+                                          &resampler->interpolation);
+    TRY(quern_check_stored_value("border_value", params->border_value, request->src->dtype));
+    quern_status status =
+        quern_choose_interpolation(params, &floats, &floats, &resampler->interpolation);
+    if (status != QUERN_OK)
+        quern_extend_error(" (resize_in_floats makes the dtype f32)");
+    return status;
+}
+
 static quern_status choose_floats(struct resampler *resampler, const quern_resize_params *params)
 {
     const struct view floats = {.dtype = QUERN_F32};
@@ -95,16 +111,10 @@ static void describe_result(struct resampler *resampler, const struct resampling
 quern_status quern_resampler_init(struct resampler *resampler, const struct kernels *kernels,
                                   const struct resampling *request)
 {
-    const struct view floats = {.dtype = QUERN_F32};
     resampler->kernels = kernels;
     resampler->driver = NULL;
     resampler->unpremultiply = NULL;
-    if (request->in_floats)
-        TRY(quern_check_stored_value("border_value", request->params->border_value,
-                                     request->src->dtype));
-    TRY(quern_choose_interpolation(request->params, request->in_floats ? &floats : request->src,
-                                   request->in_floats ? &floats : request->dst,
-                                   &resampler->interpolation));
+    TRY(choose_interpolation(resampler, request));
     if (!request->channels || !request->wanted.w)
         return QUERN_OK;
     TRY(describe_source(resampler, request));

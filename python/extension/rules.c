@@ -11,7 +11,7 @@ static PyObject *size_by_short_side(PyObject *Py_UNUSED(module), PyObject *args)
     quern_size size = {0};
     int64_t short_side = 0;
     int64_t long_side = 0;
-    quern_rounding rounding = 0;
+    quern_size_rounding rounding = 0;
     if (!PyArg_ParseTuple(args, "(LL)LLi", &size.h, &size.w, &short_side, &long_side, &rounding))
         return NULL;
     return size_or_raise(
@@ -22,7 +22,7 @@ static PyObject *size_by_long_side(PyObject *Py_UNUSED(module), PyObject *args)
 {
     quern_size size = {0};
     int64_t long_side = 0;
-    quern_rounding rounding = 0;
+    quern_size_rounding rounding = 0;
     if (!PyArg_ParseTuple(args, "(LL)Li", &size.h, &size.w, &long_side, &rounding))
         return NULL;
     return size_or_raise(quern_size_by_long_side(size.h, size.w, long_side, rounding, &size),

@@ -187,6 +187,7 @@ Test(premultiplying, keeps_querns_own_bounds_in_any_layout)
             }
             trial.dst.shape.w += trial.dst.shape.w == trial.src.shape.w; /* a copy is only that */
             trial.params.premultiply = 1;
+            trial.params.border_value = 0; /* any other is refused */
             trial.content = ORDINARY;
             quern_tensor src = source_of(&trial);
             quern_tensor got = run_trial(NULL, &trial, &src);

@@ -9,15 +9,17 @@ bool next_kind(struct kind *kind)
     const struct framework *framework = quern_framework(kind->compat);
     kind->row = kind->row ? kind->row : framework->rows;
     do {
-        if (kind->dtype++ == QUERN_I64)
-            *kind = (struct kind){kind->compat, kind->row + 1, QUERN_F32};
+        if (kind->dtype++ == QUERN_I64) {
+            kind->row++;
+            kind->dtype = QUERN_F32;
+        }
         if (kind->row < framework->rows + framework->row_count)
             continue;
         if ((int)++kind->compat == COMPAT_COUNT)
             return false;
         framework = quern_framework(kind->compat);
         kind->row = framework->rows;
-    } while (!(kind->row->dtypes >> kind->dtype & 1));
+    } while (!kind->row || !(kind->row->dtypes >> kind->dtype & 1));
     return true;
 }
 

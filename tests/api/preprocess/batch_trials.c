@@ -18,6 +18,8 @@ static void draw_params(uint64_t *state, struct batch_trial *trial, int64_t chan
     params->composite = channels <= 3 && channels != 2 && one_in(state, 2);
     /* Once in floats, the reference's image would not say what is opaque. */
     params->resize.premultiply = !params->resize_in_floats && one_in(state, 4);
+    if (params->resize.premultiply)
+        params->resize.border_value = 0; /* any other is refused */
     for (int c = 0; c < 3; c++)
         params->background[c] = (float)random_between(state, 0, 255);
     params->frames = one_in(state, 2) ? 0 : (int32_t)random_between(state, 1, 3);

@@ -120,6 +120,17 @@ Test(resizing_in_floats, still_wants_a_border_that_the_source_can_hold)
     quern_tensor dst = pixels_of(out, QUERN_F32, 1, 1, 4);
     quern_preprocess_params params = {
         .resize = {.border = QUERN_BORDER_CONSTANT, .border_value = 300}, .resize_in_floats = 1};
-    EXPECT_REFUSED(quern_preprocess(NULL, &src, 1, &dst, &params, NULL), QUERN_INVALID_ARGUMENT,
+    EXPECT_REFUSED(quern_preprocess(NULL, 1, &src, &dst, &params, NULL), QUERN_INVALID_ARGUMENT,
                    "border_value is 300; u8 holds");
+}
+
+Test(resizing_in_floats, is_named_where_a_framework_has_no_floats)
+{
+    uint8_t image[2] = {0};
+    float out[4];
+    quern_tensor src = pixels_of(image, QUERN_U8, 1, 1, 2);
+    quern_tensor dst = pixels_of(out, QUERN_F32, 1, 1, 4);
+    quern_preprocess_params params = {.resize.compat = QUERN_COMPAT_PILLOW, .resize_in_floats = 1};
+    EXPECT_REFUSED(quern_preprocess(NULL, 1, &src, &dst, &params, NULL), QUERN_UNSUPPORTED,
+                   "resize_in_floats makes the dtype f32");
 }
