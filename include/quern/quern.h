@@ -166,7 +166,8 @@ typedef enum quern_filter {
     QUERN_NEAREST = 1,
     QUERN_BICUBIC = 2,
     QUERN_LANCZOS3 = 3,
-    QUERN_BOX = 4
+    QUERN_BOX = 4,
+    QUERN_AREA = 5 /* the mean over each output's footprint */
 } quern_filter;
 
 typedef enum quern_coords {
@@ -175,8 +176,23 @@ typedef enum quern_coords {
     QUERN_COORDS_DEFAULT = 0,
     QUERN_HALF_PIXEL = 1,
     QUERN_ALIGN_CORNERS = 2,
-    QUERN_ASYMMETRIC = 3
+    QUERN_ASYMMETRIC = 3,
+    /* The rest are ONNX's, and need its compat. */
+    QUERN_HALF_PIXEL_SYMMETRIC = 4,
+    QUERN_PYTORCH_HALF_PIXEL = 5,
+    /* `box` is then ONNX's roi: 0 is the first pixel and 1 the last, and it may be reversed or
+     * leave the image. Outputs beyond the image are border_value. Only for resize. */
+    QUERN_TF_CROP_AND_RESIZE = 6
 } quern_coords;
+
+/* Which pixel ONNX's nearest takes for a position between two. */
+typedef enum quern_nearest_mode {
+    QUERN_NEAREST_DEFAULT = 0, /* the compat's own; for ONNX, the next */
+    QUERN_NEAREST_ROUND_PREFER_FLOOR = 1,
+    QUERN_NEAREST_ROUND_PREFER_CEIL = 2,
+    QUERN_NEAREST_FLOOR = 3,
+    QUERN_NEAREST_CEIL = 4
+} quern_nearest_mode;
 
 typedef enum quern_border { QUERN_BORDER_REPLICATE = 0, QUERN_BORDER_CONSTANT = 1 } quern_border;
 
@@ -192,7 +208,8 @@ typedef enum quern_compat {
     QUERN_COMPAT_PILLOW = 7, /* Pillow 12, for good */
     QUERN_COMPAT_OPENCV = 8,
     QUERN_COMPAT_PILLOW_12 = QUERN_COMPAT_PILLOW,
-    QUERN_COMPAT_PILLOW_13 = 9
+    QUERN_COMPAT_PILLOW_13 = 9,
+    QUERN_COMPAT_ONNX = 10 /* the definition of its Resize, as accurately as Quern's own */
 } quern_compat;
 
 /* Edges in fractional pixels of the source, as Pillow's box=. All 0 = the whole image. Quern's own
@@ -211,7 +228,11 @@ typedef struct quern_resize_params {
     int32_t antialias;       /* widen when shrinking; lanczos3, box and Pillow always do */
     quern_box box;           /* the part of the source that is resized */
     int32_t premultiply;     /* the last of 2 or 4 channels is alpha, and weighs the others */
-    uint32_t reserved[7];
+    /* These three need QUERN_COMPAT_ONNX. */
+    quern_nearest_mode nearest_mode;
+    float cubic_coeff_a;     /* 0 = -0.75; for a true 0, give FLT_MIN */
+    int32_t exclude_outside; /* taps beyond the image get no weight, rather than the edge's value */
+    uint32_t reserved[4];
 } quern_resize_params;
 
 /* The output size is dst's. Where the two tensors' quantization differs, values are requantized. */
@@ -233,7 +254,7 @@ quern_status quern_quantization_from_range(quern_dtype dtype, float min, float m
 quern_status quern_quantization_to_range(quern_dtype dtype, float scale, int32_t zero_point,
                                          float *min, float *max);
 
-/* ---- Unfold (im2col) ---- */
+/* ---- Unfold (im2col) and fold ---- */
 
 typedef struct quern_unfold_params {
     int64_t kernel_h, kernel_w; /* 0 = 1, as for stride and dilation */
@@ -253,6 +274,11 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
 quern_status quern_unfold(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
                           const quern_unfold_params *params);
 
+/* Unfold's adjoint (col2im), for floats: each element of dst becomes the sum of its places in the
+ * windows. src has the sizes that quern_unfold_shape gives for dst, and may have either layout. */
+quern_status quern_fold(quern_context *context, const quern_tensor *src, const quern_tensor *dst,
+                        const quern_unfold_params *params);
+
 /* ---- Plans: pay for checks and tables once, for shapes that repeat ---- */
 
 /* Immutable once made. The tensors' data pointers are ignored; the context must outlive it. */
@@ -264,6 +290,9 @@ quern_status quern_plan_resize(quern_context *context, const quern_tensor *src,
 quern_status quern_plan_unfold(quern_context *context, const quern_tensor *src,
                                const quern_tensor *dst, const quern_unfold_params *params,
                                quern_plan **plan);
+quern_status quern_plan_fold(quern_context *context, const quern_tensor *src,
+                             const quern_tensor *dst, const quern_unfold_params *params,
+                             quern_plan **plan);
 /* `n` may differ from run to run, as a server's batches do. */
 quern_status quern_plan_run(const quern_plan *plan, int64_t n, const void *src, void *dst);
 /* For a host with its own thread pool: does part `part` of `parts` on the calling thread. */
