@@ -50,6 +50,8 @@ if get_option('python')
   subdir('python')
 endif
 
+subdir('integrations')
+
 if dependency('criterion', required: tests_option).found()
   subdir('tests')
 endif

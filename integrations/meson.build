@@ -1,0 +1,1 @@
+# Plug-ins for inference servers, each optional, and each on the public headers alone.
