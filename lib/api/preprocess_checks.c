@@ -34,6 +34,9 @@ quern_status quern_settle_preprocess_params(quern_preprocess_params *params)
                     "params.resize.scale_h is %g and scale_w is %g; both must be 0, as the fit "
                     "gives the size",
                     params->resize.scale_h, params->resize.scale_w);
+    if (params->resize.coords == QUERN_TF_CROP_AND_RESIZE)
+        return FAIL(QUERN_UNSUPPORTED, "params.resize.coords is tf_crop_and_resize, which only "
+                                       "resize has; preprocess takes a box in pixels");
     if (quern_fit_crops(params->fit))
         TRY(check_length("params.short_side", params->short_side, 0));
     if (!isfinite(params->pixel_scale) || params->pixel_scale < 0)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/status.h"
-#include "resample/resampler.h"
+#include "resample/extrapolation.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 
@@ -11,6 +11,7 @@ struct resize {
     quern_plan plan;
     struct resampler resampler;
     struct addressing addressing;
+    int64_t origin; /* bytes from a frame's start to its first output */
 };
 
 static const quern_resize_params defaults;
@@ -35,12 +36,15 @@ static void run_rows(const void *argument, const struct task_range *range)
         int64_t within = row - image * job->plan->image.rows;
         int64_t left = min64(range->end - row, job->plan->image.rows - within);
         rows.image = job->src + image * src->image_stride;
-        sink.frame = job->dst + image * dst->image_stride;
+        sink.frame = job->dst + image * dst->image_stride + resize->origin;
         rows.plane = within / dst->h;
         rows.begin = within - rows.plane * dst->h;
         rows.end = min64(rows.begin + left, dst->h);
         rows.planes = rows.begin ? 1 : max64(left / dst->h, 1);
-        resampler_run(&resize->resampler, rows);
+        if (extrapolates(&resize->resampler.geometry))
+            quern_run_extrapolating(&resize->resampler, rows);
+        else
+            resampler_run(&resize->resampler, rows);
         row += rows.planes * (rows.end - rows.begin);
     }
 }
@@ -89,38 +93,55 @@ static quern_status check_options(struct call *call)
     return quern_check_resize_params(call->params, "params");
 }
 
+static void size_work(struct resize *resize)
+{
+    struct resampler *resampler = &resize->resampler;
+    quern_plan *plan = &resize->plan;
+    const int64_t row_elements = plan->dst.w * resampler->result.channels;
+    plan->image = (struct task){.rows = resampler->result.planes * plan->dst.h,
+                                .row_elements = row_elements,
+                                .row_cost = extrapolates(&resampler->geometry) ? row_elements : 0,
+                                .scratch_bytes = sizeof(struct carry)};
+    if (!resampler->driver)
+        return;
+    struct arena tables = {0};
+    resampler->driver->reserve(resampler, &tables);
+    plan->image.row_cost = max64(plan->image.row_cost, resampler->row_cost);
+    plan->image.start_cost = resampler->start_cost;
+    plan->image.scratch_bytes = resampler->scratch_bytes;
+    plan->table_bytes = tables.used;
+    plan->table_cost = resampler->table_cost;
+}
+
 static quern_status describe(const struct call *call, size_t index, quern_plan *plan)
 {
-    struct resampler *resampler = &((struct resize *)plan)->resampler;
+    struct resize *resize = (struct resize *)plan;
+    struct resampler *resampler = &resize->resampler;
     const struct view *dst = &plan->dst;
     const quern_resize_params *params = call->params;
     TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
     TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));
     TRY(check_pair(&plan->src, dst));
-    TRY(quern_check_box(params->box, "params.box", &plan->src));
+    if (params->coords != QUERN_TF_CROP_AND_RESIZE)
+        TRY(quern_check_box(params->box, "params.box", &plan->src));
     const struct resampling request = {
         params, &plan->src, dst, dst->h, dst->w, {0, 0, dst->h, dst->w}, .channels = dst->c};
     TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &request));
     plan->run = run_rows;
     plan->image = (struct task){.row_elements = 1, .row_cost = 1};
-    if (!resampler->driver)
+    if (!dst->c)
         return QUERN_OK;
-    struct arena tables = {0};
-    resampler->driver->reserve(resampler, &tables);
-    ((struct resize *)plan)->addressing = quern_addressing_of(dst);
-    plan->image = (struct task){.rows = resampler->result.planes * dst->h,
-                                .row_elements = dst->w * resampler->result.channels,
-                                .row_cost = resampler->row_cost,
-                                .start_cost = resampler->start_cost,
-                                .scratch_bytes = resampler->scratch_bytes};
-    plan->table_bytes = tables.used;
-    plan->table_cost = resampler->table_cost;
+    resize->addressing = quern_addressing_of(dst);
+    resize->origin = quern_reverse_addressing(&resampler->geometry, &resize->addressing);
+    size_work(resize);
     return QUERN_OK;
 }
 
 static void build(quern_plan *plan, void *tables)
 {
     struct resampler *resampler = &((struct resize *)plan)->resampler;
+    if (!resampler->driver)
+        return;
     resampler->driver->reserve(resampler, &(struct arena){.memory = tables});
     resampler->driver->fill(resampler);
 }

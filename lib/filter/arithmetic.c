@@ -1,12 +1,16 @@
 #include "filter/arithmetic.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/status.h"
 #include "base/util.h"
 
-static const char *const coords_names[] = {"default", "half_pixel", "align_corners", "asymmetric"};
+static const char *const coords_names[COORDS_COUNT] = {
+    "default",           "half_pixel",           "align_corners",
+    "asymmetric",        "half_pixel_symmetric", "pytorch_half_pixel",
+    "tf_crop_and_resize"};
 
 static const char *compat_name(const quern_resize_params *params)
 {
@@ -26,14 +30,31 @@ static quern_status check_scale(const char *name, const char *field, double scal
     return QUERN_OK;
 }
 
+static quern_status check_onnx_options(const quern_resize_params *params, const char *name)
+{
+    TRY(quern_check_enum(name, "nearest_mode", (int)params->nearest_mode, QUERN_NEAREST_CEIL));
+    if (!isfinite(params->cubic_coeff_a))
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.cubic_coeff_a is %g; it must be finite", name,
+                    (double)params->cubic_coeff_a);
+    const char *field = params->nearest_mode         ? "nearest_mode"
+                        : params->cubic_coeff_a != 0 ? "cubic_coeff_a"
+                        : params->exclude_outside    ? "exclude_outside"
+                                                     : NULL;
+    if (field && quern_framework(params->compat)->cubic_a == 0)
+        return FAIL(QUERN_UNSUPPORTED, "%s.%s is set; compat %s has no such option, and onnx has",
+                    name, field, compat_name(params));
+    return QUERN_OK;
+}
+
 quern_status quern_check_resize_params(const quern_resize_params *params, const char *name)
 {
     TRY(quern_check_enum(name, "filter", (int)params->filter, FILTER_COUNT - 1));
-    TRY(quern_check_enum(name, "coords", (int)params->coords, QUERN_ASYMMETRIC));
+    TRY(quern_check_enum(name, "coords", (int)params->coords, COORDS_COUNT - 1));
     TRY(quern_check_enum(name, "compat", (int)params->compat, COMPAT_COUNT - 1));
     TRY(quern_check_enum(name, "border", (int)params->border, QUERN_BORDER_CONSTANT));
     TRY(check_scale(name, "scale_h", params->scale_h));
     TRY(check_scale(name, "scale_w", params->scale_w));
+    TRY(check_onnx_options(params, name));
     return quern_check_reserved_halves(name, params->reserved, COUNT_OF(params->reserved));
 }
 
@@ -110,7 +131,7 @@ static quern_status check_coords(const struct interpolation *interpolation)
     if (has(allowed, params->coords))
         return QUERN_OK;
     struct text names = {""};
-    for (quern_coords coords = QUERN_HALF_PIXEL; coords <= QUERN_ASYMMETRIC; coords++) {
+    for (quern_coords coords = QUERN_HALF_PIXEL; (int)coords < COORDS_COUNT; coords++) {
         if (has(allowed, coords))
             append(&names, ", ", coords_names[coords]);
     }
@@ -172,6 +193,8 @@ static quern_status check_alpha(const struct interpolation *interpolation, const
     if (params->premultiply && params->border == QUERN_BORDER_CONSTANT && params->border_value != 0)
         return FAIL(QUERN_UNSUPPORTED, "border_value is %g; with premultiply it must be 0",
                     params->border_value);
+    if (params->premultiply && params->coords == QUERN_TF_CROP_AND_RESIZE)
+        return FAIL(QUERN_UNSUPPORTED, "premultiply is set; coords tf_crop_and_resize needs 0");
     return QUERN_OK;
 }
 
@@ -184,8 +207,12 @@ static quern_resize_params without_idle_options(quern_resize_params params)
         params.border = QUERN_BORDER_REPLICATE;
         params.premultiply = 0;
     }
-    if (params.coords == QUERN_ALIGN_CORNERS)
+    if (params.coords == QUERN_TF_CROP_AND_RESIZE)
+        params.border = QUERN_BORDER_REPLICATE;
+    if (params.coords == QUERN_ALIGN_CORNERS && !params.antialias)
         params.scale_h = params.scale_w = 0;
+    if (params.cubic_coeff_a == 0)
+        params.cubic_coeff_a = (float)quern_framework(params.compat)->cubic_a;
     return params;
 }
 
@@ -199,6 +226,13 @@ static const struct arithmetic *find_arithmetic(const quern_resize_params *param
             return row;
     }
     return NULL;
+}
+
+void quern_become_bilinear(struct interpolation *interpolation, quern_dtype dtype)
+{
+    const quern_resize_params plain = {.compat = interpolation->params.compat};
+    interpolation->arithmetic = find_arithmetic(&plain, dtype);
+    assert(interpolation->arithmetic);
 }
 
 static struct quantization quantization_of(const struct view *view)
@@ -217,6 +251,7 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
         return refuse_combination(&interpolation->params, src->dtype);
     if (params->coords == QUERN_COORDS_DEFAULT)
         interpolation->params.coords = interpolation->arithmetic->default_coords;
+    interpolation->sum_gain = 1;
     interpolation->from = quantization_of(src);
     interpolation->to = quantization_of(dst);
     interpolation->requantizes = interpolation->from.scale != interpolation->to.scale ||

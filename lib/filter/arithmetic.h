@@ -8,7 +8,7 @@
 #include "simd/two_tap/two_tap.h"
 #include "tensor/view.h"
 
-enum { COMPAT_COUNT = QUERN_COMPAT_PILLOW_13 + 1 };
+enum { COMPAT_COUNT = QUERN_COMPAT_ONNX + 1, COORDS_COUNT = QUERN_TF_CROP_AND_RESIZE + 1 };
 
 enum trait {
     ANTIALIASED = 1 << 0,
@@ -20,7 +20,8 @@ enum trait {
     /* Where both sizes are unchanged it copies: whatever else is asked, or unless a factor is. */
     COPIES = 1 << 6,
     COPIES_UNSCALED = 1 << 7,
-    SKIPS_AXIS = 1 << 8 /* ignores the factor of an axis that keeps its size */
+    SKIPS_AXIS = 1 << 8, /* ignores the factor of an axis that keeps its size */
+    IGNORES_FACTORS = 1 << 9
 };
 
 /* Both axes of a resize, and what some frameworks also go by. */
@@ -60,6 +61,9 @@ struct arithmetic {
     int (*shift)(const struct axis_filter *filter, double *weights);
     /* The order changes the rounding, so it must not depend on which outputs are wanted. */
     bool (*horizontal_first)(const struct geometry *geometry);
+    /* Optional: refuses a geometry, or puts another row in this one's place. */
+    quern_status (*specialize)(struct interpolation *interpolation,
+                               const struct geometry *geometry);
 };
 
 /* What a framework makes of a box. */
@@ -78,6 +82,9 @@ struct framework {
     bool premultiplies_in_floats; /* even u8, which is otherwise rounded to u8 first */
     enum boxes boxes;
     double (*round_size)(double size); /* after a scale factor; NULL if it takes only sizes */
+    /* Optional, for one with coords of its own: restates an axis, and may want fewer outputs. */
+    quern_status (*map_axis)(const quern_resize_params *params, struct axis *axis);
+    double cubic_a; /* its default, if it takes nearest_mode, cubic_coeff_a and exclude_outside */
 };
 
 /* `compat` must be valid. */
@@ -89,6 +96,7 @@ struct interpolation {
     quern_resize_params params;
     struct quantization from, to; /* a scale of 1 for tensors that are not quantized */
     bool requantizes;
+    float sum_gain; /* multiplies a convolution's float sums on their way to integers */
 };
 
 /* Checks what can be checked without a tensor. `name` is what messages call the struct. */
@@ -98,6 +106,9 @@ quern_status quern_check_resize_params(const quern_resize_params *params, const 
 quern_status quern_choose_interpolation(const quern_resize_params *params, const struct view *src,
                                         const struct view *dst,
                                         struct interpolation *interpolation);
+
+/* For `specialize`: takes the same framework's plain bilinear, which it must have. */
+void quern_become_bilinear(struct interpolation *interpolation, quern_dtype dtype);
 
 /* Refuses a `value` that the dtype cannot hold. */
 quern_status quern_check_stored_value(const char *name, double value, quern_dtype dtype);

@@ -15,9 +15,12 @@ struct axis {
     int64_t n, m;         /* source pixels and outputs */
     double offset, span;  /* the part of the source that the outputs cover, in pixels */
     int64_t first, count; /* the outputs that are wanted */
-    quern_coords coords;  /* never the default */
+    quern_coords coords;  /* half pixel, align corners or asymmetric */
     double factor;        /* the caller's scale factor; 0 where the span rules */
     bool constant_border; /* then a tap may be -1 or n */
+    quern_nearest_mode nearest_mode;
+    double widening; /* of an antialiased filter; 0 where the step rules */
+    bool reversed;   /* output i is written at m - 1 - i */
     /* Some frameworks treat an axis by what the other is like. */
     bool vertical;
     int64_t other_m;
@@ -63,7 +66,7 @@ static inline struct ratio axis_ratio(const struct axis *axis)
  * misses a whole pixel by no more than that error is the pixel. Whole sizes need no such help. */
 static inline double axis_locate(const struct axis *axis, double position)
 {
-    if (axis->factor == 0 && axis->span == (double)axis->n)
+    if (axis->factor == 0 && axis->offset == 0 && axis->span == (double)axis->n)
         return position;
     position += axis->offset;
     double whole = rint(position);

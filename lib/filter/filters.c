@@ -3,16 +3,15 @@
 
 #include <math.h>
 
-static void weigh_triangle(double *x, int64_t count, bool antialias)
+static void weigh_triangle(double *x, int64_t count, double cubic_a)
 {
-    (void)antialias;
+    (void)cubic_a;
     for (int64_t j = 0; j < count; j++)
         x[j] = fabs(x[j]) < 1 ? 1 - fabs(x[j]) : 0;
 }
 
-static void weigh_cubic(double *x, int64_t count, bool antialias)
+static void weigh_cubic(double *x, int64_t count, double a)
 {
-    const double a = antialias ? -0.5 : -0.75;
     for (int64_t j = 0; j < count; j++) {
         double r = fabs(x[j]);
         if (r < 1)
@@ -27,16 +26,16 @@ static double sinc(double x)
     return x == 0 ? 1 : sin(x * M_PI) / (x * M_PI);
 }
 
-static void weigh_lanczos3(double *x, int64_t count, bool antialias)
+static void weigh_lanczos3(double *x, int64_t count, double cubic_a)
 {
-    (void)antialias;
+    (void)cubic_a;
     for (int64_t j = 0; j < count; j++)
         x[j] = x[j] >= -3 && x[j] < 3 ? sinc(x[j]) * sinc(x[j] / 3) : 0;
 }
 
-static void weigh_box(double *x, int64_t count, bool antialias)
+static void weigh_box(double *x, int64_t count, double cubic_a)
 {
-    (void)antialias;
+    (void)cubic_a;
     for (int64_t j = 0; j < count; j++)
         x[j] = x[j] > -0.5 && x[j] <= 0.5;
 }
@@ -49,6 +48,7 @@ const struct filter_traits *quern_filter_traits(quern_filter filter)
         [QUERN_BICUBIC] = {"bicubic", ANTIALIASES_IF_ASKED, 4, weigh_cubic},
         [QUERN_LANCZOS3] = {"lanczos3", ANTIALIASES_ALWAYS, 6, weigh_lanczos3},
         [QUERN_BOX] = {"box", ANTIALIASES_ALWAYS, 1, weigh_box},
+        [QUERN_AREA] = {"area", ANTIALIASES_ALWAYS, 1, NULL},
     };
     return &table[filter];
 }

@@ -5,7 +5,7 @@
 #include <quern/quern.h>
 #include <stdbool.h>
 
-enum { FILTER_COUNT = QUERN_BOX + 1 };
+enum { FILTER_COUNT = QUERN_AREA + 1 };
 
 enum antialiasing { ANTIALIASES_NEVER, ANTIALIASES_IF_ASKED, ANTIALIASES_ALWAYS };
 
@@ -13,8 +13,8 @@ struct filter_traits {
     const char *name;
     enum antialiasing antialiasing;
     int diameter; /* of its support, in pixels, before antialiasing widens it */
-    /* Replaces distances by weights. NULL for nearest. */
-    void (*weigh)(double *distances, int64_t count, bool antialias);
+    /* Replaces distances by weights. NULL for nearest and area, which do not go by distance. */
+    void (*weigh)(double *distances, int64_t count, double cubic_a);
 };
 
 /* `filter` must be valid. */

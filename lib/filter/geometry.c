@@ -22,7 +22,8 @@ quern_status quern_crop_to_box(struct interpolation *interpolation, const struct
     const struct framework *framework = quern_framework(interpolation->params.compat);
     const quern_box box = interpolation->params.box;
     *crop = (struct rectangle){0, 0, src->h, src->w};
-    if (framework->boxes != BOXES_CROP || is_whole_image(box))
+    if (framework->boxes != BOXES_CROP || is_whole_image(box) ||
+        interpolation->params.coords == QUERN_TF_CROP_AND_RESIZE)
         return QUERN_OK;
     if (box.left != floor(box.left) || box.top != floor(box.top) || box.right != floor(box.right) ||
         box.bottom != floor(box.bottom))
@@ -36,13 +37,14 @@ quern_status quern_crop_to_box(struct interpolation *interpolation, const struct
     return QUERN_OK;
 }
 
-static void map_axis(const struct interpolation *interpolation, double begin, double end,
-                     double factor, struct axis *axis)
+static quern_status map_axis(const struct interpolation *interpolation, double begin, double end,
+                             double factor, struct axis *axis)
 {
     const quern_resize_params *params = &interpolation->params;
+    const struct framework *framework = quern_framework(params->compat);
     axis->offset = begin;
     axis->span = is_whole_image(params->box) ? (double)axis->n : end - begin;
-    if (quern_framework(params->compat)->boxes == BOXES_IN_FLOATS && !is_whole_image(params->box)) {
+    if (framework->boxes == BOXES_IN_FLOATS && !is_whole_image(params->box)) {
         /* When GCC 12 vectorizes a double to float and back, it drops the rounding. */
         volatile float edges[] = {(float)begin, (float)end};
         volatile float span = edges[1] - edges[0];
@@ -51,8 +53,10 @@ static void map_axis(const struct interpolation *interpolation, double begin, do
     }
     axis->coords = params->coords;
     axis->constant_border = params->border == QUERN_BORDER_CONSTANT;
+    const unsigned traits = interpolation->arithmetic->traits;
     axis->factor =
-        interpolation->arithmetic->traits & SKIPS_AXIS && axis_keeps_size(axis) ? 0 : factor;
+        traits & IGNORES_FACTORS || (traits & SKIPS_AXIS && axis_keeps_size(axis)) ? 0 : factor;
+    return framework->map_axis ? framework->map_axis(params, axis) : QUERN_OK;
 }
 
 quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src,
@@ -64,9 +68,10 @@ quern_status quern_map_axes(const struct interpolation *interpolation, const str
     struct axis y = {src->h,           h,           .first = wanted.top, .count = wanted.h,
                      .vertical = true, .other_m = w};
     struct axis x = {src->w, w, .first = wanted.left, .count = wanted.w, .other_m = h};
-    map_axis(interpolation, params->box.top, params->box.bottom, params->scale_h, &y);
-    map_axis(interpolation, params->box.left, params->box.right, params->scale_w, &x);
-    bool unchanged = axis_keeps_size(&y) && axis_keeps_size(&x);
+    TRY(map_axis(interpolation, params->box.top, params->box.bottom, params->scale_h, &y));
+    TRY(map_axis(interpolation, params->box.left, params->box.right, params->scale_w, &x));
+    bool unchanged =
+        axis_keeps_size(&y) && axis_keeps_size(&x) && y.widening <= 1 && x.widening <= 1;
     if (unchanged && traits & COPIES && interpolation->requantizes)
         return FAIL(QUERN_UNSUPPORTED,
                     "h and w are unchanged (%" PRId64 " and %" PRId64 "), where compat %s copies "

@@ -21,7 +21,8 @@ quern_status quern_check_box(quern_box box, const char *name, const struct view 
 quern_status quern_crop_to_box(struct interpolation *interpolation, const struct view *src,
                                struct rectangle *crop);
 
-/* The whole result would be h by w. */
+/* The whole result would be h by w. Of the outputs that are wanted, those that tf_crop_and_resize
+ * puts beyond the image are left out. */
 quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src,
                             int64_t h, int64_t w, struct rectangle wanted,
                             struct geometry *geometry);

@@ -3,6 +3,7 @@ library_sources += files(
   'compat/acl.c',
   'compat/frameworks.c',
   'compat/one.c',
+  'compat/onnx.c',
   'compat/opencv.c',
   'compat/own.c',
   'compat/pillow.c',

@@ -7,28 +7,39 @@ enum { MOST_PLAIN_TAPS = 8 };
 static struct axis_filter filter_on(const struct interpolation *interpolation,
                                     const struct axis *axis)
 {
+    const quern_resize_params *params = &interpolation->params;
     struct axis_filter filter = {.axis = axis,
-                                 .traits = quern_filter_traits(interpolation->params.filter),
+                                 .traits = quern_filter_traits(params->filter),
                                  .rule = interpolation->arithmetic->window,
-                                 .antialias = interpolation->params.antialias,
+                                 .cubic_a = params->antialias ? -0.5 : -0.75,
+                                 .exclude_outside = params->exclude_outside,
                                  .ratio = axis_ratio(axis)};
+    if (params->cubic_coeff_a != 0)
+        filter.cubic_a = params->cubic_coeff_a;
     filter.step = filter.ratio.step / filter.ratio.unit;
-    filter.unchanged = axis_keeps_size(axis) && filter.step == 1;
-    filter.widening = filter.antialias && filter.step > 1 ? filter.step : 1;
+    filter.widening = params->antialias && filter.step > 1 ? filter.step : 1;
+    if (axis->widening > 0)
+        filter.widening = axis->widening;
+    filter.unchanged = axis_keeps_size(axis) && filter.step == 1 && filter.widening == 1;
     return filter;
 }
 
 /* ---- One output's window ---- */
 
-void quern_window_weigh(const struct axis_filter *filter, struct exact_window *window)
+void quern_window_normalize(struct exact_window *window)
 {
     double *restrict weights = window->weights;
     double total = 0;
-    filter->traits->weigh(weights, window->count, true);
     for (int64_t j = 0; j < window->count; j++)
         total += weights[j];
     for (int64_t j = 0; j < window->count && total != 0; j++)
         weights[j] /= total;
+}
+
+void quern_window_weigh(const struct axis_filter *filter, struct exact_window *window)
+{
+    filter->traits->weigh(window->weights, window->count, filter->cubic_a);
+    quern_window_normalize(window);
 }
 
 void quern_window_around(const struct axis_filter *filter, int64_t whole, double t,
@@ -41,7 +52,7 @@ void quern_window_around(const struct axis_filter *filter, int64_t whole, double
     assert(taps <= MOST_PLAIN_TAPS);
     for (int j = 0; j < taps; j++)
         weights[j] = j - before - t;
-    filter->traits->weigh(weights, taps, false);
+    filter->traits->weigh(weights, taps, filter->cubic_a);
     window->first = clamp64(whole - before, 0, axis->n - 1);
     window->count = clamp64(whole + taps / 2, 0, axis->n - 1) - window->first + 1;
     for (int64_t j = 0; j < window->count; j++)

@@ -28,7 +28,8 @@ struct axis_filter {
     const struct axis *axis;
     const struct filter_traits *traits;
     window_fn *rule;
-    bool antialias;
+    double cubic_a;
+    bool exclude_outside;
     bool unchanged; /* each output is one pixel */
     struct ratio ratio;
     double step;     /* source pixels per output */
@@ -51,6 +52,9 @@ struct exact_window quern_window_of(const struct axis_filter *filter, int64_t i,
 void quern_window_around(const struct axis_filter *filter, int64_t whole, double t,
                          struct exact_window *window);
 
+/* Makes the weights add up to 1. */
+void quern_window_normalize(struct exact_window *window);
+
 /* Turns the distances in `weights` into weights that add up to 1. */
 void quern_window_weigh(const struct axis_filter *filter, struct exact_window *window);
 
@@ -59,6 +63,14 @@ static inline void single_tap(struct exact_window *window, int64_t index)
     window->first = index;
     window->count = 1;
     window->weights[0] = 1;
+}
+
+static inline void equal_taps(struct exact_window *window, int64_t first, int64_t end, double total)
+{
+    window->first = first;
+    window->count = end - first;
+    for (int64_t j = 0; j < window->count; j++)
+        window->weights[j] = total / (double)window->count;
 }
 
 /* Rounds down, and stops at the ends of the axis. */

@@ -4,6 +4,7 @@ library_sources += files(
   'convolution_horizontal.c',
   'convolution_plan.c',
   'convolution_run.c',
+  'extrapolation.c',
   'resampler.c',
   'sink.c',
   'source.c',

@@ -54,7 +54,9 @@ static quern_status add_alpha_steps(struct resampler *resampler, const struct re
         quern_source_composite(source, request->channels, request->background);
     if (!premultiplies(request, resampler))
         return QUERN_OK;
+    const struct arithmetic *arithmetic = resampler->interpolation.arithmetic;
     if (request->in_floats || request->src->dtype != QUERN_U8 ||
+        (arithmetic->window && arithmetic->sum == SUM_FLOAT) ||
         quern_framework(request->params->compat)->premultiplies_in_floats) {
         TRY(choose_floats(resampler, request->params));
         quern_source_cast(source);
@@ -108,6 +110,17 @@ static void describe_result(struct resampler *resampler, const struct resampling
                                         interpolation->to.zero_point};
 }
 
+static quern_status choose_driver(struct resampler *resampler)
+{
+    struct interpolation *interpolation = &resampler->interpolation;
+    const struct geometry *geometry = &resampler->geometry;
+    if (interpolation->arithmetic->specialize && !geometry->copies)
+        TRY(interpolation->arithmetic->specialize(interpolation, geometry));
+    bool convolves = interpolation->arithmetic->window && !geometry->copies;
+    resampler->driver = convolves ? &quern_convolution_driver : &quern_two_tap_driver;
+    return QUERN_OK;
+}
+
 quern_status quern_resampler_init(struct resampler *resampler, const struct kernels *kernels,
                                   const struct resampling *request)
 {
@@ -119,8 +132,9 @@ quern_status quern_resampler_init(struct resampler *resampler, const struct kern
         return QUERN_OK;
     TRY(describe_source(resampler, request));
     describe_result(resampler, request);
-    bool convolves = resampler->interpolation.arithmetic->window && !resampler->geometry.copies;
-    resampler->driver = convolves ? &quern_convolution_driver : &quern_two_tap_driver;
+    if (!resampler->geometry.y.count || !resampler->geometry.x.count)
+        return QUERN_OK;
+    TRY(choose_driver(resampler));
     struct arena scratch = {0};
     arena_take(&scratch, 1, sizeof(struct carry));
     TRY(resampler->driver->describe(resampler, &scratch));
@@ -132,10 +146,19 @@ quern_status quern_resampler_init(struct resampler *resampler, const struct kern
     return QUERN_OK;
 }
 
+static void multiply(float *sums, int64_t count, float gain)
+{
+    for (int64_t i = 0; i < count; i++)
+        sums[i] *= gain;
+}
+
 void quern_resampler_deliver(const struct resampler *resampler, const struct sink *sink,
                              struct segment segment, uint8_t *sums)
 {
     const struct view *result = &resampler->result;
+    if (resampler->interpolation.sum_gain != 1)
+        multiply((float *)sums, segment.pixels * result->channels,
+                 resampler->interpolation.sum_gain);
     if (resampler->unpremultiply)
         resampler->unpremultiply(&resampler->source.alpha, sums, segment.pixels);
     if (resampler->sum_dtype != result->dtype) {
@@ -153,8 +176,9 @@ void quern_resampler_deliver(const struct resampler *resampler, const struct sin
 void quern_resampler_name(const struct resampler *resampler, char *text, size_t size)
 {
     const quern_resize_params *params = &resampler->interpolation.params;
-    char kernels[128];
-    resampler->driver->name(resampler, kernels, sizeof kernels);
+    char kernels[128] = "only the border";
+    if (resampler->driver)
+        resampler->driver->name(resampler, kernels, sizeof kernels);
     (void)snprintf(text, size, "resize %s %s, compat %s: %s rows, %s",
                    quern_dtype_info(resampler->source.stored.dtype)->name,
                    quern_filter_traits(params->filter)->name, quern_framework(params->compat)->name,

@@ -21,6 +21,7 @@ _WORDING = [
     (r"\b(?:src|dltensor)\b", "{src}"),
     (r"\b(?:dst|preset(?= \())\b", "the output"),
     (r"channels\[(\d+)\]\.(\w+)", r"\2[\1]"),
+    (r"^box runs", "roi runs"),
     (r"region\.box", "the box"),
     (r"region\.", "the placement's "),
     (r"\b(?:preset|params|resize|config)\.(?=\w)", ""),

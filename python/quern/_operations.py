@@ -13,6 +13,7 @@ from quern._errors import reworded
 from quern._options import Array, Box, Quantization, Size, enum, pair
 
 _LAYOUTS = ("hw", "hwc", "chw", "nhw", "nhwc", "nchw")
+_CROP = "tf_crop_and_resize"
 _PILLOW = (enum("compat", "pillow_12"), enum("compat", "pillow_13"))
 
 
@@ -75,6 +76,9 @@ def _new_resize_settings(
     compat: str,
     premultiply: bool,
     border_value: float | None,
+    nearest_mode: str,
+    cubic_coeff_a: float | None,
+    exclude_outside: bool,
 ) -> _core.Settings:
     settings = _core.Settings()
     settings.filter = enum("filter", filter)
@@ -82,6 +86,10 @@ def _new_resize_settings(
     settings.coords = enum("coords", coords)
     settings.compat = enum("compat", compat)
     settings.premultiply = bool(premultiply)
+    settings.nearest_mode = enum("nearest_mode", nearest_mode)
+    settings.exclude_outside = bool(exclude_outside)
+    if cubic_coeff_a is not None:
+        settings.cubic_coeff_a = _options.cubic_coefficient("cubic_coeff_a", cubic_coeff_a)
     if border_value is not None:
         settings.border = enum("border", "constant")
         settings.border_value = _options.number("border_value", border_value)
@@ -90,6 +98,16 @@ def _new_resize_settings(
 
 # These are shared, so nothing may change them.
 _resize_settings = functools.lru_cache(_new_resize_settings)
+
+
+def _set_box(settings: _core.Settings, coords: str, box: Any, roi: Any) -> None:
+    """The library has one field for both."""
+    if (roi is not None) != (coords == _CROP):
+        raise ValueError(f"roi and coords={_CROP!r} need each other")
+    if roi is not None and box is not None:
+        raise ValueError("roi cannot go with box")
+    edges = _options.box_edges("box", box) if roi is None else _options.edges("roi", roi)
+    settings.left, settings.top, settings.right, settings.bottom = edges
 
 
 def _scaled_size(settings: _core.Settings, src: _core.Tensor, scale: Any) -> tuple[int, int]:
@@ -128,6 +146,10 @@ def resize(
     box: Box | None = None,
     premultiply: bool | None = None,
     border_value: float | None = None,
+    nearest_mode: str = "default",
+    cubic_coeff_a: float | None = None,
+    exclude_outside: bool = False,
+    roi: Sequence[float] | None = None,
     quantization: Quantization | None = None,
     out_quantization: Quantization | None = None,
     layout: str | None = None,
@@ -139,16 +161,20 @@ def resize(
     Args:
         size: of the result. Give this or `scale`, or else `out` decides.
         scale: result / input, as PyTorch's scale_factor: (h, w), or one number for both.
-        filter: "bilinear", "nearest", "bicubic", "lanczos3" or "box".
-        antialias: widens the filter when shrinking. lanczos3, box and Pillow always do.
-        coords: "default", "half_pixel", "align_corners" or "asymmetric".
+        filter: "bilinear", "nearest", "bicubic", "lanczos3", "box" or "area".
+        antialias: widens the filter when shrinking. lanczos3, box, area and Pillow always do.
+        coords: "default", "half_pixel", "align_corners" or "asymmetric"; for ONNX also
+            "half_pixel_symmetric", "pytorch_half_pixel" or "tf_crop_and_resize".
         compat: whose arithmetic to reproduce: "none" (Quern's own), "pillow" (the installed
             release, or the newest), "pillow_12", "pillow_13", "pytorch", "pytorch_quantized",
-            "opencv", "tensorflow", "tflite", "one" or "acl".
+            "opencv", "tensorflow", "tflite", "one", "acl" or "onnx".
         box: the part of `x` that is resized: (left, top, right, bottom).
         premultiply: the last of 2 or 4 channels is alpha, and weighs the others. By default only
             where Pillow would: for a PIL image with alpha, under Pillow's arithmetic.
-        border_value: what lies beyond the edges, which are otherwise repeated.
+        border_value: what lies beyond the edges, which are otherwise repeated. With `roi`, it is
+            ONNX's extrapolation_value.
+        nearest_mode: with `cubic_coeff_a` and `exclude_outside`, the attributes of ONNX's Resize.
+        roi: the region of "tf_crop_and_resize": (left, top, right, bottom), from 0 to 1 on `x`.
         quantization: (scale, zero_point) of `x`.
         out_quantization: that of the result, if it differs.
         layout: the axes of `x`: "hw", "hwc", "chw", "nhw", "nhwc" or "nchw".
@@ -159,18 +185,20 @@ def resize(
     src = _arrays.source(view, axes, "x")
     if premultiply is None:
         premultiply = not (view is x or is_torch) and _pillow_premultiplies(x, view, filter, compat)
-    options = filter, antialias, coords, compat, premultiply, border_value
-    if scale is None and box is None:
+    options = (
+        filter, antialias, coords, compat, premultiply, border_value,
+        nearest_mode, cubic_coeff_a, exclude_outside,
+    )  # fmt: skip
+    has_box = box is not None or roi is not None or coords == _CROP
+    if scale is None and not has_box:
         try:
             settings = _resize_settings(*options)
         except TypeError:  # perhaps for want of a hash, which is not the cause to report
             settings = _new_resize_settings(*options)
     else:
         settings = _new_resize_settings(*options)
-    if box is not None:
-        settings.left, settings.top, settings.right, settings.bottom = _options.box_edges(
-            "box", box
-        )
+    if has_box:
+        _set_box(settings, coords, box, roi)
 
     row = axes.index("h")
     if scale is not None:

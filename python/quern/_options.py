@@ -28,11 +28,15 @@ def _numbered(names: str, first: int = 0) -> dict[str, int]:
 
 
 ENUMS = {
-    "filter": _numbered("bilinear nearest bicubic lanczos3 box"),
-    "coords": _numbered("default half_pixel align_corners asymmetric"),
+    "filter": _numbered("bilinear nearest bicubic lanczos3 box area"),
+    "coords": _numbered(
+        "default half_pixel align_corners asymmetric "
+        "half_pixel_symmetric pytorch_half_pixel tf_crop_and_resize"
+    ),
+    "nearest_mode": _numbered("default round_prefer_floor round_prefer_ceil floor ceil"),
     "border": _numbered("replicate constant"),
     "compat": _numbered(
-        "none pytorch pytorch_quantized tensorflow tflite one acl pillow_12 opencv pillow_13"
+        "none pytorch pytorch_quantized tensorflow tflite one acl pillow_12 opencv pillow_13 onnx"
     ),
     "fit": _numbered("stretch letterbox center_crop center_crop_floor"),
     "rule": _numbered("fixed short_side long_side pixel_budget smallest_rectangle"),
@@ -109,6 +113,12 @@ def positive(name: str, value: Any) -> float:
     return checked
 
 
+def cubic_coefficient(name: str, value: Any) -> float:
+    """The library reads 0 as the default, and takes the least normal float32 in its place."""
+    checked = number(name, value)
+    return 2.0**-126 if abs(checked) < 2.0**-126 else checked
+
+
 def is_sequence(value: Any) -> bool:
     """Whether it is a list, a tuple or an array of values, and not one value."""
     return isinstance(value, (tuple, list)) or getattr(value, "ndim", 0) > 0
@@ -137,9 +147,12 @@ def both(name: str, value: Any) -> Sequence[Any]:
     return entries(name, value, 2, "(h, w), or one number for both")
 
 
+def edges(name: str, value: Any) -> list[float]:
+    return [number(name, edge) for edge in entries(name, value, 4, "(left, top, right, bottom)")]
+
+
 def box_edges(name: str, value: Any) -> tuple[float, ...]:
-    edges = entries(name, value, 4, "(left, top, right, bottom)")
-    left, top, right, bottom = (number(name, edge) for edge in edges)
+    left, top, right, bottom = edges(name, value)
     if not (left < right and top < bottom):
         raise ValueError(f"{name} is {(left, top, right, bottom)}; it must have an area")
     return left, top, right, bottom

@@ -59,6 +59,9 @@ def preprocess(
     antialias: bool | None = None,
     coords: str | None = None,
     compat: str | None = None,
+    nearest_mode: str | None = None,
+    cubic_coeff_a: float | None = None,
+    exclude_outside: bool | None = None,
     resize_in_floats: bool | None = None,
     premultiply: bool | None = None,
     background: float | Sequence[float] | None = None,
@@ -101,7 +104,8 @@ def preprocess(
         rule: how sizes are chosen: ["fixed"], "short_side", "long_side", "pixel_budget" or
             "smallest_rectangle". Rules read `short_side`, `long_side`, `min_pixels`, `max_pixels`,
             `multiple` and `rounding`, as the size_by_* functions do.
-        filter: with `antialias`, `coords`, `compat` and `premultiply`, as for resize.
+        filter: with `antialias`, `coords`, `compat`, `premultiply` and ONNX's options, as for
+            resize.
         resize_in_floats: integers are resized as float32, and never rounded.
         background: an image that has alpha goes over this pixel, before it is resized.
         channels: of the output [as many as `mean`, `std`, `pad_value` or `out` has, or the images

@@ -60,6 +60,9 @@ _FIELDS: dict[str, Callable[[str, Any], float]] = {
     **dict.fromkeys(("short_side", "long_side", "multiple"), _side),
     **dict.fromkeys(("min_pixels", "max_pixels", "max_file_pixels"), _area),
     **dict.fromkeys(("merge", "frames"), whole),
+    "nearest_mode": enum,
+    "cubic_coeff_a": _options.cubic_coefficient,
+    "exclude_outside": _flag,
     "pixel_scale": _options.positive,
     "dtype": _dtype,
 }

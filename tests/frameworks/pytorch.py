@@ -41,7 +41,7 @@ def draw_call(
         ours.size = theirs["size"] = size
     if mode == "nearest-exact":
         ours.coords = "half_pixel"
-    elif mode != "nearest" and not antialias and rng.random() < 0.3:
+    elif mode not in ("nearest", "area") and not antialias and rng.random() < 0.3:
         ours.coords, theirs["align_corners"] = "align_corners", True
     return source, ours, theirs
 
@@ -95,6 +95,8 @@ def checks() -> list[Check]:
                     ordinary, dtype=dtype, mode=mode, antialias=antialias, by_factor=by_factor
                 )
                 found.append(Check(name, case))
+        case = partial(ordinary, dtype="float32", mode="area", antialias=False, by_factor=by_factor)
+        found.append(Check(f"PyTorch float32 area{how}", case))
         for mode in ("bilinear", "nearest", "nearest-exact"):
             case = partial(quantized, mode=mode, by_factor=by_factor)
             found.append(Check(f"PyTorch quantized {mode}{how}", case))

@@ -171,9 +171,9 @@ quern_region take_region(struct input *input)
 quern_resize_params take_resize_params(struct input *input)
 {
     quern_resize_params params = {0};
-    params.filter = (quern_filter)(take_choice(input, 2) ? take_enum(input, 0, QUERN_BOX) : 0);
-    params.coords = (quern_coords)take_enum(input, 0, QUERN_ASYMMETRIC);
-    params.compat = (quern_compat)take_enum(input, 0, QUERN_COMPAT_PILLOW_13);
+    params.filter = (quern_filter)(take_choice(input, 2) ? take_enum(input, 0, QUERN_AREA) : 0);
+    params.coords = (quern_coords)take_enum(input, 0, QUERN_TF_CROP_AND_RESIZE);
+    params.compat = (quern_compat)take_enum(input, 0, QUERN_COMPAT_ONNX);
     params.border = (quern_border)take_whole(input, take_seldom(input));
     params.border_value = take_real(input, take_choice(input, 128));
     params.scale_h = take_factor(input);
@@ -181,7 +181,18 @@ quern_resize_params take_resize_params(struct input *input)
     params.antialias = (int32_t)take_whole(input, take_seldom(input));
     params.box = take_box(input);
     params.premultiply = take_seldom(input);
-    params.reserved[6] = (uint32_t)take_whole(input, 0);
+    if (params.compat == QUERN_COMPAT_ONNX || take_seldom(input)) {
+        params.nearest_mode = (quern_nearest_mode)take_enum(input, 0, QUERN_NEAREST_CEIL);
+        params.cubic_coeff_a = (float)take_real(input, -take_choice(input, 5) / 4.0);
+        params.exclude_outside = take_choice(input, 2);
+    }
+    if (params.coords == QUERN_TF_CROP_AND_RESIZE) {
+        double *const edges[] = {&params.box.left, &params.box.top, &params.box.right,
+                                 &params.box.bottom};
+        for (int i = 0; i < 4; i++)
+            *edges[i] = take_real(input, take_choice(input, 33) / 16.0 - 0.5);
+    }
+    params.reserved[3] = (uint32_t)take_whole(input, 0);
     return params;
 }
 

@@ -14,8 +14,10 @@ resize_oracle_dep = declare_dependency(
 
 resize_tests = executable('test_resize',
   'test_accuracy.c',
+  'test_area.c',
   'test_boxes.c',
   'test_conversions.c',
+  'test_onnx.c',
   'test_refusals.c',
   'test_reported.c',
   'test_same_bytes.c',

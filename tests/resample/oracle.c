@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Of pixels `first` and up, some of which may lie outside the image. */
+#include "simd/tiers.h"
+
+/* Of pixels `first` and up, some of which may lie outside the image. None if extrapolated. */
 struct taps {
     int64_t first, count;
     double *weights;
@@ -52,7 +54,8 @@ static double kernel(quern_filter filter, double u, double a)
 static bool antialiases(const quern_resize_params *params)
 {
     return params->filter != QUERN_NEAREST &&
-           (params->antialias || params->filter == QUERN_LANCZOS3 || params->filter == QUERN_BOX);
+           (params->antialias || params->filter == QUERN_LANCZOS3 || params->filter == QUERN_BOX ||
+            params->filter == QUERN_AREA);
 }
 
 static struct taps taps_at(const quern_resize_params *params, struct position p, int64_t n)
@@ -83,9 +86,92 @@ static struct taps taps_at(const quern_resize_params *params, struct position p,
     return taps;
 }
 
+static struct taps new_taps(int64_t first, int64_t last)
+{
+    return (struct taps){first, last - first + 1,
+                         calloc((size_t)(last - first + 1), sizeof(double))};
+}
+
+static struct taps normalized(struct taps taps)
+{
+    double total = 0;
+    for (int64_t j = 0; j < taps.count; j++)
+        total += taps.weights[j];
+    for (int64_t j = 0; j < taps.count; j++)
+        taps.weights[j] /= total;
+    return taps;
+}
+
+/* `p` is at half pixel. PyTorch counts a pixel in full, however little of it is covered. */
+static struct taps area_taps(struct position p, int64_t n, bool in_full)
+{
+    const double begin = (p.above + (p.below - p.step) / 2) / p.below;
+    const double end = (p.above + (p.below + p.step) / 2) / p.below;
+    const int64_t first = clamp64((int64_t)floor(begin), 0, n - 1);
+    struct taps taps = new_taps(first, clamp64((int64_t)ceil(end) - 1, first, n - 1));
+    for (int64_t j = 0; j < taps.count; j++) {
+        const double pixel = (double)(first + j);
+        taps.weights[j] =
+            in_full || taps.count == 1 ? 1 : fmin(end, pixel + 1) - fmax(begin, pixel);
+    }
+    return normalized(taps);
+}
+
+/* ---- ONNX, from the text of its operator ---- */
+
+static double onnx_position(quern_coords coords, double n, double m, double factor, double start,
+                            double end, double i)
+{
+    const double half = factor > 0 ? (i + 0.5) / factor - 0.5 : ((2 * i + 1) * n - m) / (2 * m);
+    switch (coords) {
+    case QUERN_ASYMMETRIC: return factor > 0 ? i / factor : i * n / m;
+    case QUERN_ALIGN_CORNERS: return m > 1 ? i * (n - 1) / (m - 1) : 0;
+    case QUERN_PYTORCH_HALF_PIXEL: return m > 1 ? half : 0;
+    case QUERN_HALF_PIXEL_SYMMETRIC:
+        return factor > 0 ? (i - (m - 1) / 2) / factor + (n - 1) / 2 : half;
+    case QUERN_TF_CROP_AND_RESIZE:
+        return m > 1 ? (start * (m - 1 - i) + end * i) * (n - 1) / (m - 1)
+                     : (start + end) * (n - 1) / 2;
+    default: return half;
+    }
+}
+
+static int64_t onnx_nearest(quern_nearest_mode mode, double p)
+{
+    switch (mode) {
+    case QUERN_NEAREST_FLOOR: return (int64_t)floor(p);
+    case QUERN_NEAREST_CEIL: return (int64_t)ceil(p);
+    case QUERN_NEAREST_ROUND_PREFER_CEIL: return (int64_t)floor(p + 0.5);
+    default: return (int64_t)ceil(p - 0.5);
+    }
+}
+
+static struct taps onnx_taps(const quern_resize_params *params, int64_t n, double scale, double p)
+{
+    if (params->coords == QUERN_TF_CROP_AND_RESIZE && (p < 0 || p > (double)(n - 1)))
+        return (struct taps){0};
+    const bool nearest = params->filter == QUERN_NEAREST;
+    const double squeeze = params->antialias ? fmin(scale, 1) : 1;
+    const double reach = (params->filter == QUERN_BICUBIC ? 2 : 1) / squeeze;
+    const int64_t pixel = onnx_nearest(params->nearest_mode, p);
+    struct taps taps = nearest ? new_taps(pixel, pixel)
+                               : new_taps((int64_t)ceil(p - reach), (int64_t)floor(p + reach));
+    for (int64_t j = taps.first; j < taps.first + taps.count; j++) {
+        if (nearest || !params->exclude_outside || (j >= 0 && j < n))
+            taps.weights[j - taps.first] =
+                kernel(params->filter, ((double)j - p) * squeeze,
+                       params->cubic_coeff_a != 0 ? params->cubic_coeff_a : -0.75);
+    }
+    return normalized(taps);
+}
+
+/* ---- Whole images ---- */
+
 static double sum_taps(const struct trial *trial, const quern_tensor *src, int64_t n, int64_t c,
                        struct taps rows, struct taps columns, double border)
 {
+    if (!rows.count || !columns.count)
+        return border;
     bool constant = trial->params.border == QUERN_BORDER_CONSTANT;
     double sum = 0;
     for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
@@ -106,10 +192,19 @@ static struct taps *axis_taps(const quern_resize_params *params, int64_t n, int6
 {
     struct extent extent = {begin, end > 0 ? end - begin : (double)n};
     struct taps *taps = calloc((size_t)m, sizeof *taps);
-    if (params->compat == QUERN_COMPAT_PYTORCH && antialiases(params) && n == m)
+    const bool pytorch = params->compat == QUERN_COMPAT_PYTORCH;
+    if (pytorch && (params->filter == QUERN_AREA || (antialiases(params) && n == m)))
         factor = 0;
-    for (int64_t i = 0; i < m; i++)
-        taps[i] = taps_at(params, position_of(params->coords, extent, m, factor, i), n);
+    for (int64_t i = 0; i < m; i++) {
+        const struct position p = position_of(params->coords, extent, m, factor, i);
+        if (params->compat == QUERN_COMPAT_ONNX)
+            taps[i] = onnx_taps(
+                params, n, factor > 0 ? factor : (double)m / (double)n,
+                onnx_position(params->coords, (double)n, (double)m, factor, begin, end, (double)i));
+        else
+            taps[i] =
+                params->filter == QUERN_AREA ? area_taps(p, n, pytorch) : taps_at(params, p, n);
+    }
     return taps;
 }
 
@@ -165,7 +260,7 @@ static double promised_distance(const struct trial *trial, const quern_tensor *s
     if (trial->params.filter == QUERN_NEAREST && !requantizes)
         return 0;
     if (!is_float(src->dtype))
-        return convolves ? 0.75 : 0.53;
+        return convolves && trial->params.filter != QUERN_AREA ? 0.75 : 0.53;
     double largest = fabs(trial->params.border_value);
     for (int64_t i = 0; i < element_count(src); i++)
         largest = fmax(largest, fabs(value_at(src, i)));
@@ -186,4 +281,16 @@ void assert_accurate(const struct trial *trial, const quern_tensor *src)
     }
     free(got.data);
     free(exact.data);
+}
+
+void assert_same_on_every_tier(const struct trial *trial, const quern_tensor *src,
+                               const quern_tensor *wanted)
+{
+    for (const struct kernels *tier = NULL; (tier = next_tier(tier));) {
+        quern_context *context = context_of(tier);
+        quern_tensor got = run_trial(context, trial, src);
+        assert_same(&got, wanted, tier->name, describe_trial(trial));
+        free(got.data);
+        quern_context_destroy(context);
+    }
 }

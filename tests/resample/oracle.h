@@ -14,4 +14,7 @@ double nearest_in(quern_dtype dtype, double value);
 /* Fails the test unless the best tier's result is as close to the exact one as is promised. */
 void assert_accurate(const struct trial *trial, const quern_tensor *src);
 
+void assert_same_on_every_tier(const struct trial *trial, const quern_tensor *src,
+                               const quern_tensor *wanted);
+
 #endif

@@ -82,7 +82,7 @@ Test(accuracy, f16_and_bf16_are_the_f32_result_rounded)
 /* Such factors put outputs within a rounding of a window's edge. */
 Test(accuracy, a_flat_image_stays_flat_under_decimal_scale_factors)
 {
-    for (int i = 0; i < 600 * (QUERN_BOX + 1); i++) {
+    for (int i = 0; i < 600 * (QUERN_AREA + 1); i++) {
         int hundredths = 1 + i % 600;
         quern_resize_params params = {
             .filter = (quern_filter)(i / 600), .antialias = 1, .scale_w = hundredths / 100.0};
@@ -119,8 +119,8 @@ Test(accuracy, an_enlarging_box_takes_the_nearest_pixel)
 /* A plain float32 sum would lose the later taps of values that are all alike. */
 Test(accuracy, very_long_windows)
 {
-    static const quern_filter filters[] = {QUERN_BOX, QUERN_BILINEAR, QUERN_BICUBIC,
-                                           QUERN_LANCZOS3};
+    static const quern_filter filters[] = {QUERN_BOX, QUERN_BILINEAR, QUERN_BICUBIC, QUERN_LANCZOS3,
+                                           QUERN_AREA};
     const int64_t n = 300007;
     for (size_t i = 0; i < 4 * COUNT_OF(filters); i++) {
         quern_resize_params params = {.filter = filters[i / 4], .antialias = 1};

@@ -5,18 +5,6 @@
 #include "resample/oracle.h"
 #include "simd/tiers.h"
 
-static void assert_same_on_every_tier(const struct trial *trial, const quern_tensor *src,
-                                      const quern_tensor *wanted)
-{
-    for (const struct kernels *tier = NULL; (tier = next_tier(tier));) {
-        quern_context *context = context_of(tier);
-        quern_tensor got = run_trial(context, trial, src);
-        assert_same(&got, wanted, tier->name, describe_trial(trial));
-        free(got.data);
-        quern_context_destroy(context);
-    }
-}
-
 Test(boxes, of_querns_own_arithmetic_keep_its_bounds)
 {
     uint64_t state = 71;

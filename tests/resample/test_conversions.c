@@ -32,7 +32,7 @@ Test(conversions, sizes_that_cannot_be_are_refused)
     const quern_status invalid = QUERN_INVALID_ARGUMENT;
     int64_t side = -7;
     EXPECT_REFUSED(quern_scaled_size(0, 5, 2, NULL), invalid, "scaled is NULL");
-    EXPECT_REFUSED(quern_scaled_size(10, 5, 2, &side), invalid, "compat is 10");
+    EXPECT_REFUSED(quern_scaled_size(11, 5, 2, &side), invalid, "compat is 11");
     EXPECT_REFUSED(quern_scaled_size(0, 0, 2, &side), invalid, "size is 0");
     EXPECT_REFUSED(quern_scaled_size(0, 5, 0, &side), invalid, "scale is 0");
     EXPECT_REFUSED(quern_scaled_size(0, 5, NAN, &side), invalid, "scale is nan");

@@ -103,17 +103,32 @@ Test(refusals, tensors_that_disagree)
 
 Test(refusals, bad_parameters)
 {
-    REFUSES(QUERN_U8, INVALID, "params.filter is 5; it must be from 0 to 4", c.params.filter = 5);
+    REFUSES(QUERN_U8, INVALID, "params.filter is 6; it must be from 0 to 5", c.params.filter = 6);
     REFUSES(QUERN_U8, INVALID, "params.coords is -1", c.params.coords = -1);
-    REFUSES(QUERN_U8, INVALID, "params.compat is 10", c.params.compat = 10);
+    REFUSES(QUERN_U8, INVALID, "params.compat is 11", c.params.compat = 11);
     REFUSES(QUERN_U8, INVALID, "params.border is 2", c.params.border = 2);
-    REFUSES(QUERN_U8, INVALID, "params.reserved[6] is 3", c.params.reserved[6] = 3);
+    REFUSES(QUERN_U8, INVALID, "params.reserved[3] is 3", c.params.reserved[3] = 3);
     REFUSES(QUERN_U8, INVALID, "params.scale_h is -2", c.params.scale_h = -2);
     REFUSES(QUERN_U8, INVALID, "params.scale_w is nan", c.params.scale_w = NAN);
     REFUSES(QUERN_U8, INVALID, "border_value is 256; u8 holds", c.params.border_value = 256);
     REFUSES(QUERN_I8, INVALID, "border_value is 0.5", c.params.border_value = 0.5);
     REFUSES(QUERN_I32, INVALID, "border_value is nan", c.params.border_value = NAN);
     REFUSES(QUERN_F16, INVALID, "border_value is 70000", c.params.border_value = 70000);
+}
+
+Test(refusals, onnxs_options_elsewhere_or_out_of_range)
+{
+#define ONNX c.params.compat = QUERN_COMPAT_ONNX
+#define CROP ONNX, c.params.coords = QUERN_TF_CROP_AND_RESIZE
+    REFUSES(QUERN_U8, UNSUPPORTED, "nearest_mode is set; compat none", c.params.nearest_mode = 1);
+    REFUSES(QUERN_U8, UNSUPPORTED, "cubic_coeff_a is set", c.params.cubic_coeff_a = -1);
+    REFUSES(QUERN_U8, UNSUPPORTED, "exclude_outside is set", c.params.exclude_outside = 1);
+    REFUSES(QUERN_U8, INVALID, "nearest_mode is 5", ONNX, c.params.nearest_mode = 5);
+    REFUSES(QUERN_U8, INVALID, "cubic_coeff_a is nan", ONNX, c.params.cubic_coeff_a = NAN);
+    REFUSES(QUERN_U8, INVALID, "scale_w is 9, which takes w 5 to 45", ONNX, c.params.scale_w = 9);
+    REFUSES(QUERN_U8, INVALID, "box runs from 0 to nan down", CROP, c.params.box.bottom = NAN);
+    REFUSES(QUERN_U8, INVALID, "from 1e+09 to 0 across", CROP, c.params.box.left = 1e9);
+    REFUSES(QUERN_U8, UNSUPPORTED, "premultiply is set", CROP, c.params.premultiply = 1);
 }
 
 Test(refusals, bad_boxes_and_alpha)
@@ -196,10 +211,11 @@ static const struct combination {
     {QUERN_COMPAT_NONE, NEAREST, ALL, "0123"},
     {QUERN_COMPAT_NONE, BILINEAR, "12345678", "0123"},
     {QUERN_COMPAT_NONE, "2", "123678", "0123"},
-    {QUERN_COMPAT_NONE, "34", "123678", "01"},
+    {QUERN_COMPAT_NONE, "345", "123678", "01"},
     {QUERN_COMPAT_PYTORCH, NEAREST, ALL, "013"},
     {QUERN_COMPAT_PYTORCH, "02", "12", "012"},
     {QUERN_COMPAT_PYTORCH, "3", "12", "01"},
+    {QUERN_COMPAT_PYTORCH, "5", "167", "01"},
     {QUERN_COMPAT_PYTORCH_QUANTIZED, NEAREST, "235", "013"},
     {QUERN_COMPAT_PYTORCH_QUANTIZED, BILINEAR, "235", "012"},
     {QUERN_COMPAT_TENSORFLOW, NEAREST, ALL, "123"},
@@ -214,6 +230,10 @@ static const struct combination {
     {QUERN_COMPAT_PILLOW_13, "0234", "2", "01"},
     {QUERN_COMPAT_OPENCV, NEAREST, ALL, "03"},
     {QUERN_COMPAT_OPENCV, BILINEAR, "2", "01"},
+    {QUERN_COMPAT_OPENCV, "5", "12", "01"},
+    {QUERN_COMPAT_ONNX, NEAREST, ALL, "0123456"},
+    {QUERN_COMPAT_ONNX, BILINEAR, "12345678", "0123456"},
+    {QUERN_COMPAT_ONNX, "2", "123678", "0123456"},
 };
 
 static bool lists(const char *digits, unsigned value)
@@ -234,10 +254,11 @@ static bool exists(const quern_resize_params *params, quern_dtype dtype)
 
 Test(refusals, exactly_the_documented_combinations_exist)
 {
-    for (unsigned i = 0; i < 10 * 4 * 5 * 10; i++) {
+    for (unsigned i = 0; i < 10 * 7 * 6 * 11; i++) {
         struct call c = good_call(QUERN_F32 + i % 10);
         c.params =
-            (quern_resize_params){.coords = i / 10 % 4, .filter = i / 40 % 5, .compat = i / 200};
+            (quern_resize_params){.coords = i / 10 % 7, .filter = i / 70 % 6, .compat = i / 420};
+        c.dst.h = c.dst.w = 3; /* OpenCV's area only shrinks */
         c.src.scale = c.dst.scale = c.params.compat == QUERN_COMPAT_PYTORCH_QUANTIZED ||
                                     c.params.compat == QUERN_COMPAT_ACL;
         bool wanted = exists(&c.params, c.src.dtype);

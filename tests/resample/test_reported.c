@@ -45,6 +45,13 @@ Test(reported, sides_of_one)
     EXPECT_LINE(QUERN_F32, corners, ramp + 7, 1, 7, 7, 7);
 }
 
+Test(reported, nearest_at_half_pixel_rounding_down)
+{
+    const quern_resize_params down = {QUERN_NEAREST, QUERN_HALF_PIXEL, QUERN_COMPAT_ONNX,
+                                      .nearest_mode = QUERN_NEAREST_FLOOR};
+    EXPECT_LINE(QUERN_F32, down, ramp + 1, 4, 1, 1, 1, 2, 2, 3, 3, 4);
+}
+
 Test(reported, a_scale_factor_is_not_the_ratio_of_the_sizes)
 {
     EXPECT_LINE(QUERN_F32, (quern_resize_params){.scale_w = 1.5}, ramp, 5, 0, 0.5, 1.1667, 1.8333,

@@ -46,7 +46,7 @@ static struct trial parse_row(char *line, uint32_t *crc)
     params->compat = next_name(
         &line,
         " none pytorch pytorch_quantized tensorflow tflite one acl pillow opencv pillow_13 ");
-    params->filter = next_name(&line, " bilinear nearest bicubic lanczos3 box ");
+    params->filter = next_name(&line, " bilinear nearest bicubic lanczos3 box area ");
     params->coords = next_name(&line, " default half_pixel align_corners asymmetric ");
     params->antialias = (int32_t)next_number(&line);
     src->dtype = dst->dtype = 1 + next_name(&line, " f32 u8 i8 i16 i32 f16 bf16 u16 f64 i64 ");

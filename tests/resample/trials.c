@@ -4,7 +4,22 @@
 #include <math.h>
 #include <stdio.h>
 
+static bool takes_any_geometry(const struct kind *kind)
+{
+    return kind->compat != QUERN_COMPAT_ONNX &&
+           (kind->compat != QUERN_COMPAT_OPENCV || kind->row->filters != 1U << QUERN_AREA);
+}
+
 bool next_kind(struct kind *kind)
+{
+    while (next_of_all_kinds(kind)) {
+        if (takes_any_geometry(kind))
+            return true;
+    }
+    return false;
+}
+
+bool next_of_all_kinds(struct kind *kind)
 {
     const struct framework *framework = quern_framework(kind->compat);
     kind->row = kind->row ? kind->row : framework->rows;
@@ -358,6 +373,8 @@ static void describe_params(const quern_resize_params *params)
            params->scale_w);
     APPEND(", box %.17g %.17g %.17g %.17g", params->box.left, params->box.top, params->box.right,
            params->box.bottom);
+    APPEND(", nearest mode %d, a %g, exclude %d", params->nearest_mode,
+           (double)params->cubic_coeff_a, params->exclude_outside);
 }
 
 static void describe_operand(const char *role, const struct operand *operand)

@@ -33,6 +33,8 @@ struct kind {
 };
 
 /* Steps a zeroed `kind` through all of them; false at the end. */
+bool next_of_all_kinds(struct kind *kind);
+/* Leaves out those that refuse some sizes or factors: ONNX's, and OpenCV's area. */
 bool next_kind(struct kind *kind);
 
 /* Its destination has at most about `elements`, and its source a few times that. */

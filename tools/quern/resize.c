@@ -13,6 +13,7 @@ struct settings {
     quern_preset given; /* the size, the size rules' numbers and the params */
     double factors[2];  /* of the height and the width */
     struct boxes boxes;
+    bool has_roi;
     struct quantization input, output;
 };
 
@@ -115,6 +116,31 @@ static bool read_factors(const struct flag *flag, const char *text)
     return true;
 }
 
+static bool read_roi(const struct flag *flag, const char *text)
+{
+    struct settings *settings = flag->target;
+    double edges[4] = {0};
+    if (scan_reals(text, edges, 4) != 4)
+        return refuse_value(flag, text, "LEFT,TOP,RIGHT,BOTTOM, in fractions of the image");
+    settings->given.params.resize.box = (quern_box){edges[0], edges[1], edges[2], edges[3]};
+    settings->has_roi = true;
+    return true;
+}
+
+/* The library has one field for both. */
+static void complete_box(struct settings *settings, const char *command)
+{
+    quern_resize_params *params = &settings->given.params.resize;
+    if (settings->boxes.count > 1)
+        usage_error(command, "resize takes one --box; preprocess takes several");
+    if (settings->has_roi != (params->coords == QUERN_TF_CROP_AND_RESIZE))
+        usage_error(command, "--roi and --coords tf-crop-and-resize need each other");
+    if (settings->has_roi && settings->boxes.count)
+        usage_error(command, "give either --roi or --box, not both");
+    if (!settings->has_roi)
+        params->box = settings->boxes.boxes[0];
+}
+
 static void complete_size(struct settings *settings, const struct job *job, const char *command)
 {
     quern_preset *given = &settings->given;
@@ -128,9 +154,6 @@ static void complete_size(struct settings *settings, const struct job *job, cons
                     ways ? "the size is given twice: keep one of" : "no size is given: add");
     if (given->multiple && !given->max_pixels)
         usage_error(command, "--multiple needs --pixel-budget");
-    if (settings->boxes.count > 1)
-        usage_error(command, "resize takes one --box; preprocess takes several");
-    given->params.resize.box = settings->boxes.boxes[0];
     /* The library's factors are of the whole image as it is given, and only quern_resize has them.
      */
     if (!job->scaled_decoding && settings->boxes.count == 0 && !given->params.composite) {
@@ -158,9 +181,11 @@ int resize_command(int argc, char **argv)
     struct resize_flags shared = resize_flags(&settings.given.size, &settings.given.params.resize);
     struct resize_flags source =
         source_flags(&settings.given, &settings.boxes, &job.scaled_decoding);
-    const struct flag factor_flag[] = {
+    const struct flag own_flags[] = {
         {"scale-factor", "F", "output / input, one number or H,W; gives the size if none is set",
          read_factors, .target = settings.factors},
+        {"roi", "L,T,R,B", "for --coords tf-crop-and-resize: the region, from 0 to 1 on the image",
+         read_roi, .target = &settings},
         {0},
     };
     const struct flag flags[] = {
@@ -182,9 +207,10 @@ int resize_command(int argc, char **argv)
                   "Resizes JPEG, PNG and WebP pictures, folders of them, or one .npy tensor.\n"
                   "--width or --height alone keeps the proportions. Photographs want --antialias.\n"
                   "Where no default is stated, it is the first name in the list.",
-                  {shared.table, factor_flag, source.table, flags}},
+                  {shared.table, own_flags, source.table, flags}},
               argc, argv);
     complete_size(&settings, &job, argv[0]);
+    complete_box(&settings, argv[0]);
     complete_quantization(&settings, argv[0]);
     settle_decoding(&job, &settings.given.params, &settings.boxes, argv[0]);
     job.output_layout = job.input_layout;

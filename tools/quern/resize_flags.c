@@ -32,6 +32,15 @@ static bool read_size(const struct flag *flag, const char *text)
     return true;
 }
 
+static bool read_cubic_coeff(const struct flag *flag, const char *text)
+{
+    double a = 0;
+    if (!scan_reals(text, &a, 1) || a < -FLT_MAX || a > FLT_MAX)
+        return refuse_value(flag, text, "a number, such as -0.5");
+    *(float *)flag->target = (float)a != 0 ? (float)a : FLT_MIN; /* 0 would mean the default */
+    return true;
+}
+
 struct resize_flags resize_flags(quern_size *size, quern_resize_params *params)
 {
     return (struct resize_flags){{
@@ -50,6 +59,12 @@ struct resize_flags resize_flags(quern_size *size, quern_resize_params *params)
          .names = border_names},
         {"border-value", "V", "the constant border, as stored in the input", read_real,
          .target = &params->border_value},
+        {"nearest-mode", "M", "for --compat onnx: how nearest rounds", read_name,
+         &params->nearest_mode, .names = nearest_mode_names},
+        {"cubic-coeff-a", "A", "for --compat onnx: bicubic's a (default -0.75)", read_cubic_coeff,
+         .target = &params->cubic_coeff_a},
+        {"exclude-outside", NULL, "for --compat onnx: taps beyond the edge get no weight", read_on,
+         .target = &params->exclude_outside},
         {0},
     }};
 }

@@ -14,7 +14,7 @@ struct boxes {
 };
 
 struct resize_flags {
-    struct flag table[12];
+    struct flag table[14];
 };
 
 /* The output's size and the filter. */

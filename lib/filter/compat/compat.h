@@ -12,6 +12,7 @@ enum {
     BICUBIC = 1 << QUERN_BICUBIC,
     LANCZOS3 = 1 << QUERN_LANCZOS3,
     BOX = 1 << QUERN_BOX,
+    AREA = 1 << QUERN_AREA,
 
     U8 = 1 << QUERN_U8,
     I8 = 1 << QUERN_I8,
@@ -33,11 +34,15 @@ enum {
 #define ONLY_HALF_PIXEL HALF, QUERN_HALF_PIXEL
 
 extern const struct framework quern_own, quern_pytorch, quern_pytorch_quantized, quern_tensorflow,
-    quern_tflite, quern_one, quern_acl, quern_pillow_12, quern_pillow_13, quern_opencv;
+    quern_tflite, quern_one, quern_acl, quern_pillow_12, quern_pillow_13, quern_opencv, quern_onnx;
 
 /* Rules that others follow too, from the file of the framework that each is named after. */
-taps_fn quern_own_nearest_taps, quern_tensorflow_taps, quern_tensorflow_nearest_taps;
-window_fn quern_own_window, quern_own_antialiased_window, quern_pillow_window;
+taps_fn quern_own_nearest_taps, quern_own_bilinear_taps, quern_tensorflow_taps,
+    quern_tensorflow_nearest_taps;
+window_fn quern_own_window, quern_own_antialiased_window, quern_own_area_window,
+    quern_pillow_window;
+void quern_own_widen_blend(const struct interpolation *interpolation,
+                           const struct geometry *geometry, struct blending *blending);
 bool quern_own_horizontal_first(const struct geometry *geometry);
 /* Positions are in 1/1024 pixel, and at least `lowest`. */
 void quern_tflite_q10_taps(const struct axis *axis, struct tap *taps, int64_t lowest);

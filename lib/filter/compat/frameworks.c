@@ -13,6 +13,7 @@ const struct framework *quern_framework(quern_compat compat)
         [QUERN_COMPAT_PILLOW_12] = &quern_pillow_12,
         [QUERN_COMPAT_OPENCV] = &quern_opencv,
         [QUERN_COMPAT_PILLOW_13] = &quern_pillow_13,
+        [QUERN_COMPAT_ONNX] = &quern_onnx,
     };
     return frameworks[compat];
 }

@@ -24,7 +24,7 @@ static inline int64_t exact_position(const struct axis *axis, struct ratio ratio
 }
 
 /* These work on a copy of the axis, which a store to `taps` cannot be thought to change. */
-static void bilinear_taps(const struct axis *shared, struct tap *taps)
+void quern_own_bilinear_taps(const struct axis *shared, struct tap *taps)
 {
     const struct axis copy = *shared;
     const struct axis *axis = &copy;
@@ -51,8 +51,8 @@ void quern_own_nearest_taps(const struct axis *shared, struct tap *taps)
 }
 
 /* Requantizing magnifies a blend's error, so it may need a wider one to stay within 0.53. */
-static void widen_to_requantize(const struct interpolation *interpolation,
-                                const struct geometry *geometry, struct blending *blending)
+void quern_own_widen_blend(const struct interpolation *interpolation,
+                           const struct geometry *geometry, struct blending *blending)
 {
     bool floats_do = dtype_bytes(geometry->dtype) == 1 && blending->constants.gain <= 256;
     if (interpolation->requantizes)
@@ -102,6 +102,40 @@ void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i,
     quern_window_weigh(filter, window);
 }
 
+/* Each pixel weighs as much as lies in the output's footprint. */
+void quern_own_area_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+{
+    const struct axis *axis = filter->axis;
+    const struct ratio ratio = filter->ratio;
+    const double begin = axis_locate(axis, (double)i * ratio.step / ratio.unit);
+    const double end =
+        fmin(axis_locate(axis, (double)(i + 1) * ratio.step / ratio.unit), (double)axis->n);
+    window->first = min64(edge_at(axis, begin), axis->n - 1);
+    window->count = (int64_t)ceil(end) - window->first;
+    if (window->count <= 1) {
+        single_tap(window, window->first);
+        return;
+    }
+    equal_taps(window, window->first, window->first + window->count,
+               (double)window->count / (end - begin));
+    window->weights[0] *= (double)(window->first + 1) - begin;
+    window->weights[window->count - 1] *= end - (double)(window->first + window->count - 1);
+}
+
+/* Halving's footprints are bilinear's taps. */
+static quern_status halve_by_bilinear(struct interpolation *interpolation,
+                                      const struct geometry *geometry)
+{
+    const struct axis *const axes[] = {&geometry->y, &geometry->x};
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        const struct ratio ratio = axis_ratio(axes[i]);
+        if (ratio.step != 2 * ratio.unit || axes[i]->offset != floor(axes[i]->offset))
+            return QUERN_OK;
+    }
+    quern_become_bilinear(interpolation, geometry->dtype);
+    return QUERN_OK;
+}
+
 /* The horizontal pass costs more, so it gets the fewer rows. */
 bool quern_own_horizontal_first(const struct geometry *geometry)
 {
@@ -113,26 +147,32 @@ enum { OWN = SCALES | REQUANTIZES | COPIES_UNSCALED };
 /* clang-format off */
 static const struct arithmetic rows[] = {
     {NEAREST, ANY_DTYPE, ANY_COORDS, OWN | BORDERS,
-     .taps = quern_own_nearest_taps, .adjust = widen_to_requantize},
+     .taps = quern_own_nearest_taps, .adjust = quern_own_widen_blend},
     {BILINEAR, U8 | I8, ANY_COORDS, OWN | BORDERS,
-     .taps = bilinear_taps, .blend = BLEND_Q6, .dyadic = BLEND_DYADIC_UP,
-     .adjust = widen_to_requantize},
+     .taps = quern_own_bilinear_taps, .blend = BLEND_Q6, .dyadic = BLEND_DYADIC_UP,
+     .adjust = quern_own_widen_blend},
     {BILINEAR, FLOATS | U16 | I16, ANY_COORDS, OWN | BORDERS,
-     .taps = bilinear_taps, .blend = BLEND_FLOAT, .adjust = widen_to_requantize},
+     .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT, .adjust = quern_own_widen_blend},
     {BILINEAR, I32, ANY_COORDS, OWN | BORDERS,
-     .taps = bilinear_taps, .blend = BLEND_FLOAT64, .adjust = widen_to_requantize},
+     .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT64, .adjust = quern_own_widen_blend},
     {BICUBIC, FLOATS | U8 | I8, ANY_COORDS, OWN | BORDERS,
      .window = quern_own_window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = widen_to_requantize},
+     .adjust = quern_own_widen_blend},
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
      .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = widen_to_requantize},
+     .adjust = quern_own_widen_blend},
+    {AREA, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
+     .window = quern_own_area_window, .horizontal_first = quern_own_horizontal_first,
+     .adjust = quern_own_widen_blend, .specialize = halve_by_bilinear},
     /* Float sums have no bits to spare for requantizing 16. */
     {BICUBIC, U16, ANY_COORDS, SCALES | COPIES_UNSCALED | BORDERS,
      .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, U16, ONLY_HALF_PIXEL,
      SCALES | COPIES_UNSCALED | ANTIALIASED,
      .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
+    {AREA, U16, ONLY_HALF_PIXEL, SCALES | COPIES_UNSCALED | ANTIALIASED,
+     .window = quern_own_area_window, .horizontal_first = quern_own_horizontal_first,
+     .specialize = halve_by_bilinear},
 };
 /* clang-format on */
 

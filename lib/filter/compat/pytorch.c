@@ -50,6 +50,13 @@ static void invert_gain(const struct interpolation *interpolation, const struct 
         fminf(1 / (interpolation->to.scale / interpolation->from.scale), FLT_MAX);
 }
 
+/* Adaptive pooling counts every pixel that a footprint touches in full. */
+static void pooling_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+{
+    const struct axis *axis = filter->axis;
+    equal_taps(window, i * axis->n / axis->m, ceil_div((i + 1) * axis->n, axis->m), 1);
+}
+
 /* ---- u8, in fixed point ---- */
 
 static void plain_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
@@ -98,6 +105,8 @@ static const struct arithmetic rows[] = {
      .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC | LANCZOS3, F32, ONLY_HALF_PIXEL, ANTIALIASED | SCALES | SKIPS_AXIS,
      .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
+    {AREA, FLOATS, ONLY_HALF_PIXEL, ANTIALIASED | SCALES | IGNORES_FACTORS | COPIES,
+     .window = pooling_window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC, U8, BLENDING_COORDS, UNQUANTIZED | COPIES,
      .window = plain_window, .sum = SUM_FIXED16, .shift = weight_bits, .horizontal_first = always},
     {BILINEAR | BICUBIC | LANCZOS3, U8, ONLY_HALF_PIXEL, ANTIALIASED | UNQUANTIZED | COPIES,

@@ -20,6 +20,7 @@ const struct name compat_names[] = {
     {"pillow-12", QUERN_COMPAT_PILLOW_12},
     {"pillow-13", QUERN_COMPAT_PILLOW_13},
     {"opencv", QUERN_COMPAT_OPENCV},
+    {"onnx", QUERN_COMPAT_ONNX},
     {0},
 };
 
@@ -28,6 +29,9 @@ const struct name coords_names[] = {
     {"half-pixel", QUERN_HALF_PIXEL},
     {"align-corners", QUERN_ALIGN_CORNERS},
     {"asymmetric", QUERN_ASYMMETRIC},
+    {"half-pixel-symmetric", QUERN_HALF_PIXEL_SYMMETRIC},
+    {"pytorch-half-pixel", QUERN_PYTORCH_HALF_PIXEL},
+    {"tf-crop-and-resize", QUERN_TF_CROP_AND_RESIZE},
     {0},
 };
 
@@ -46,8 +50,13 @@ const struct name dtype_names[] = {
 };
 
 const struct name filter_names[] = {
-    {"bilinear", QUERN_BILINEAR}, {"nearest", QUERN_NEAREST}, {"bicubic", QUERN_BICUBIC},
-    {"lanczos3", QUERN_LANCZOS3}, {"box", QUERN_BOX},         {0},
+    {"bilinear", QUERN_BILINEAR},
+    {"nearest", QUERN_NEAREST},
+    {"bicubic", QUERN_BICUBIC},
+    {"lanczos3", QUERN_LANCZOS3},
+    {"box", QUERN_BOX},
+    {"area", QUERN_AREA},
+    {0},
 };
 
 const struct name fit_names[] = {
@@ -64,6 +73,15 @@ const struct name isa_names[] = {
 };
 
 const struct name layout_names[] = {{"nchw", QUERN_NCHW}, {"nhwc", QUERN_NHWC}, {0}};
+
+const struct name nearest_mode_names[] = {
+    {"default", QUERN_NEAREST_DEFAULT},
+    {"round-prefer-floor", QUERN_NEAREST_ROUND_PREFER_FLOOR},
+    {"round-prefer-ceil", QUERN_NEAREST_ROUND_PREFER_CEIL},
+    {"floor", QUERN_NEAREST_FLOOR},
+    {"ceil", QUERN_NEAREST_CEIL},
+    {0},
+};
 
 const struct name pinning_names[] = {
     {"auto", QUERN_PIN_AUTO},

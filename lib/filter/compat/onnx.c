@@ -1,0 +1,191 @@
+/* ONNX's Resize, as its operator set 19 defines it, at exact positions and in Quern's own sums. */
+#include <inttypes.h>
+
+#include "base/status.h"
+#include "filter/compat/compat.h"
+
+/* ---- Coordinates ---- */
+
+static double position_of(const struct axis *axis, struct ratio ratio, int64_t i)
+{
+    return axis_locate(axis, ((double)i * ratio.step + ratio.start) / ratio.unit);
+}
+
+/* How many outputs lie before `limit`. Positions never fall. */
+static int64_t outputs_before(const struct axis *axis, double limit)
+{
+    const struct ratio ratio = axis_ratio(axis);
+    int64_t low = 0;
+    for (int64_t high = axis->m; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (position_of(axis, ratio, middle) < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The region's ends are aligned corners. A single output lies halfway between them. */
+static quern_status map_region(double start, double end, struct axis *axis)
+{
+    const double farthest = 0x1p24;
+    const double last = (double)(axis->n - 1);
+    if (!(fabs(start) <= farthest && fabs(end) <= farthest))
+        return FAIL(QUERN_INVALID_ARGUMENT,
+                    "box runs from %g to %g %s; for tf_crop_and_resize its edges are fractions of "
+                    "the image, within %.0f of 0",
+                    start, end, axis->vertical ? "down" : "across", farthest);
+    if (axis->m == 1)
+        start = end = (start + end) / 2;
+    axis->coords = QUERN_ALIGN_CORNERS;
+    axis->reversed = start > end;
+    axis->offset = fmin(start, end) * last;
+    axis->span = fmax(start, end) * last - axis->offset + 1;
+    axis->first = outputs_before(axis, 0);
+    axis->count = outputs_before(axis, nextafter(last, INFINITY)) - axis->first;
+    return QUERN_OK;
+}
+
+/* ONNX derives the size from the factor. Holding callers to that keeps the tables linear. */
+static quern_status check_factor(const struct axis *axis)
+{
+    const double scaled = axis->factor * (double)axis->n;
+    const char *side = axis->vertical ? "h" : "w";
+    if (axis->factor == 0 || (scaled >= 0.25 && fabs(scaled - (double)axis->m) < 2))
+        return QUERN_OK;
+    return FAIL(QUERN_INVALID_ARGUMENT,
+                "scale_%s is %g, which takes %s %" PRId64
+                " to %.10g; for compat onnx that must round to dst.%s, %" PRId64,
+                side, axis->factor, side, axis->n, scaled, side, axis->m);
+}
+
+static quern_status map_axis(const quern_resize_params *params, struct axis *axis)
+{
+    TRY(check_factor(axis));
+    const double n = (double)axis->n;
+    const double m = (double)axis->m;
+    if (axis->factor * n == m)
+        axis->factor = 0;
+    /* The filter follows the scale, even where corners or a region space the outputs otherwise. */
+    const double step = axis->factor > 0 ? 1 / axis->factor : n / m;
+    axis->widening = params->antialias && step > 1 ? step : 1;
+    axis->nearest_mode = params->nearest_mode;
+    switch (params->coords) {
+    case QUERN_TF_CROP_AND_RESIZE:
+        axis->factor = 0;
+        return axis->vertical ? map_region(params->box.top, params->box.bottom, axis)
+                              : map_region(params->box.left, params->box.right, axis);
+    case QUERN_ALIGN_CORNERS: axis->factor = 0; break;
+    case QUERN_PYTORCH_HALF_PIXEL:
+        axis->coords = m > 1 ? QUERN_HALF_PIXEL : QUERN_ASYMMETRIC;
+        break;
+    case QUERN_HALF_PIXEL_SYMMETRIC:
+        axis->coords = QUERN_HALF_PIXEL;
+        axis->offset = axis->factor > 0 ? (n - m / axis->factor) / 2 : 0;
+        break;
+    default: break;
+    }
+    return QUERN_OK;
+}
+
+/* ---- Taps and windows ---- */
+
+/* Rounding to the nearest is rounding up or down, from half a pixel away. */
+static void nearest_taps(const struct axis *shared, struct tap *taps)
+{
+    const struct axis axis = *shared;
+    const quern_nearest_mode mode = axis.nearest_mode;
+    const bool down = mode == QUERN_NEAREST_FLOOR || mode == QUERN_NEAREST_ROUND_PREFER_CEIL;
+    struct ratio ratio = axis_ratio(&axis);
+    if (mode != QUERN_NEAREST_FLOOR && mode != QUERN_NEAREST_CEIL)
+        ratio.start += down ? ratio.unit / 2 : -ratio.unit / 2;
+    for (int64_t k = 0; k < axis.count; k++) {
+        const double position = position_of(&axis, ratio, axis.first + k);
+        const double whole = (double)edge_at(&axis, position);
+        taps[k] = nearest_tap(&axis, down || position <= whole ? whole : whole + 1);
+    }
+}
+
+/* The weight of the taps [first, end), which lie outside the image. */
+static double weight_outside(const struct axis_filter *filter, double position, int64_t first,
+                             int64_t end)
+{
+    double total = 0;
+    for (int64_t j = first; j < end && !filter->exclude_outside; j++) {
+        double weight = ((double)j - position) / filter->widening;
+        filter->traits->weigh(&weight, 1, filter->cubic_a);
+        total += weight;
+    }
+    return total;
+}
+
+static void window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+{
+    const int64_t n = filter->axis->n;
+    const double position = position_of(filter->axis, filter->ratio, i);
+    const double reach = filter->traits->diameter * 0.5 * filter->widening;
+    const int64_t first = (int64_t)floor(position - reach) + 1;
+    const int64_t end = (int64_t)ceil(position + reach);
+    if (first >= n - 1 || end <= 1) {
+        single_tap(window, end <= 1 ? 0 : n - 1);
+        return;
+    }
+    double *weights = window->weights;
+    window->first = max64(first, 0);
+    window->count = min64(end, n) - window->first;
+    for (int64_t j = 0; j < window->count; j++)
+        weights[j] = ((double)(window->first + j) - position) / filter->widening;
+    filter->traits->weigh(weights, window->count, filter->cubic_a);
+    weights[0] += weight_outside(filter, position, first, 0);
+    weights[window->count - 1] += weight_outside(filter, position, n, end);
+    quern_window_normalize(window);
+}
+
+/* Where no axis shrinks, antialiasing changes nothing. */
+static quern_status skip_antialiasing(struct interpolation *interpolation,
+                                      const struct geometry *geometry)
+{
+    if (interpolation->params.filter == QUERN_BILINEAR && geometry->y.widening == 1 &&
+        geometry->x.widening == 1)
+        quern_become_bilinear(interpolation, geometry->dtype);
+    return QUERN_OK;
+}
+
+#define ALL_COORDS (1U << COORDS_COUNT) - 2, QUERN_HALF_PIXEL
+
+/* Float sums have no bits to spare for requantizing 16. */
+enum { WIDE = SCALES | COPIES_UNSCALED, ONNX = WIDE | REQUANTIZES };
+
+/* clang-format off */
+static const struct arithmetic rows[] = {
+    {NEAREST, ANY_DTYPE, ALL_COORDS, ONNX,
+     .taps = nearest_taps, .adjust = quern_own_widen_blend},
+    {BILINEAR, U8 | I8, ALL_COORDS, ONNX,
+     .taps = quern_own_bilinear_taps, .blend = BLEND_Q6, .dyadic = BLEND_DYADIC_UP,
+     .adjust = quern_own_widen_blend},
+    {BILINEAR, FLOATS | U16 | I16, ALL_COORDS, ONNX,
+     .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT, .adjust = quern_own_widen_blend},
+    {BILINEAR, I32, ALL_COORDS, ONNX,
+     .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT64, .adjust = quern_own_widen_blend},
+    {BICUBIC, FLOATS | U8 | I8, ALL_COORDS, ONNX,
+     .window = window, .horizontal_first = quern_own_horizontal_first,
+     .adjust = quern_own_widen_blend},
+    {BICUBIC, U16, ALL_COORDS, WIDE,
+     .window = window, .horizontal_first = quern_own_horizontal_first},
+    {BILINEAR | BICUBIC, FLOATS | U8 | I8, ALL_COORDS, ONNX | ANTIALIASED,
+     .window = window, .horizontal_first = quern_own_horizontal_first,
+     .adjust = quern_own_widen_blend, .specialize = skip_antialiasing},
+    {BILINEAR | BICUBIC, U16, ALL_COORDS, WIDE | ANTIALIASED,
+     .window = window, .horizontal_first = quern_own_horizontal_first,
+     .specialize = skip_antialiasing},
+};
+/* clang-format on */
+
+const struct framework quern_onnx = {"onnx",
+                                     rows,
+                                     COUNT_OF(rows),
+                                     .premultiplies_in_floats = true,
+                                     .round_size = floor,
+                                     .map_axis = map_axis,
+                                     .cubic_a = -0.75};
