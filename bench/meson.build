@@ -1,6 +1,7 @@
 # Each file adds its own cases; see shim.h.
 bench_cases = files(
   'copy.c',
+  'fold.c',
   'growth.c',
   'preprocess.c',
   'preprocess_options.c',

@@ -12,6 +12,7 @@ subdir('runtime')
 subdir('filter')
 subdir('resample')
 subdir('unfold')
+subdir('fold')
 subdir('api')
 
 libquern = library('quern', library_sources,

@@ -29,6 +29,7 @@ subdir('memory')
 subdir('parallel')
 subdir('runtime')
 subdir('unfold')
+subdir('fold')
 
 if have_codec and not meson.is_cross_build()
   subdir('codec')

@@ -3,6 +3,7 @@ library_sources += files(
   'context_report.c',
   'conversions.c',
   'fit.c',
+  'fold.c',
   'parallel_for.c',
   'preprocess.c',
   'preprocess_checks.c',

@@ -11,7 +11,7 @@ quern_status quern_unfold_shape(const quern_tensor *src, const quern_unfold_para
     struct view view;
     struct window_grid windows;
     TRY(quern_view_of(src, "src", SOURCE, &view));
-    TRY(quern_unfold_windows(&view, params, &windows));
+    TRY(quern_unfold_windows(&view, "dst", params, &windows));
     TRY(quern_check_result("dst", dst));
     *dst = (quern_tensor){.dtype = view.dtype,
                           .layout = view.layout,
@@ -37,9 +37,9 @@ static quern_status describe(const struct call *call, size_t index, quern_plan *
     struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
     struct window_grid windows;
     TRY(quern_view_of(tensor_at(call->srcs, index), "src", SOURCE, &plan->src));
-    TRY(quern_unfold_windows(&plan->src, call->params, &windows));
+    TRY(quern_unfold_windows(&plan->src, "dst", call->params, &windows));
     TRY(quern_view_of(tensor_at(call->dsts, index), "dst", DESTINATION, &plan->dst));
-    TRY(quern_unfold_check_destination(&plan->src, &windows, &plan->dst));
+    TRY(quern_check_unfolded(&plan->src, &windows, &plan->dst));
     quern_unfolder_init(unfolder, &quern_context_kernels(plan->context)->copy, &plan->src,
                         &plan->dst, &windows);
     plan->run = run_rows;

@@ -21,5 +21,6 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_casts)(kernels);
     TIERED(quern_install_normalize)(kernels);
     TIERED(quern_install_copies)(kernels);
+    TIERED(quern_install_fold)(kernels);
 #endif
 }

@@ -23,5 +23,6 @@ void TIERED(quern_install_casts)(struct kernels *kernels);
 void TIERED(quern_install_normalize)(struct kernels *kernels);
 void TIERED(quern_install_copies)(struct kernels *kernels);
 void TIERED(quern_install_shuffles)(struct kernels *kernels);
+void TIERED(quern_install_fold)(struct kernels *kernels);
 
 #endif

@@ -11,6 +11,7 @@ static void install_scalar(struct kernels *kernels)
     quern_install_convolution_scalar(kernels);
     quern_install_pixels_scalar(kernels);
     quern_install_copy_scalar(kernels);
+    quern_install_fold_scalar(kernels);
 }
 
 /* A tier starts as a copy of `base`. */

@@ -18,6 +18,7 @@ struct kernels {
     struct convolution_kernels convolution;
     struct pixel_kernels pixels;
     struct copy_kernels copy;
+    const struct fold_kernels *fold; /* simd/fold/fold.h */
 };
 
 /* NULL if this CPU or this build lacks the tier. */
@@ -30,6 +31,7 @@ const struct kernels *quern_kernels_for(quern_isa isa);
 void quern_install_convolution_scalar(struct kernels *kernels);
 void quern_install_pixels_scalar(struct kernels *kernels);
 void quern_install_copy_scalar(struct kernels *kernels);
+void quern_install_fold_scalar(struct kernels *kernels);
 
 /* install.c, compiled once for each vector tier. */
 void quern_install_avx2(struct kernels *kernels);

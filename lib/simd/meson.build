@@ -5,6 +5,7 @@ library_sources += files(
   'copy/choose.c',
   'copy/reference.c',
   'copy/strided.c',
+  'fold/reference.c',
   'pixels/choose.c',
   'pixels/reference.c',
   'two_tap/choose.c',
@@ -33,6 +34,7 @@ vector_sources = picking_sources + files(
   'pixels/cast.c',
   'pixels/normalize.c',
   'copy/copies.c',
+  'fold/sums.c',
 )
 
 tiers = []

@@ -7,7 +7,7 @@
 
 /* One axis as the caller gave it, with the names that messages use. */
 struct given_axis {
-    const char *side, *before_name, *after_name;
+    const char *image, *unfolded, *side, *before_name, *after_name;
     int64_t size, kernel, stride, dilation, before, after;
 };
 
@@ -27,9 +27,9 @@ static quern_status padded_size(const struct given_axis *given, int64_t *padded)
         __builtin_add_overflow(*padded, given->after, padded))
         return FAIL(QUERN_TOO_LARGE,
                     "params.pad_%s is %" PRId64 " and pad_%s is %" PRId64
-                    "; with src.%s they must add up to at most %" PRId64,
-                    given->before_name, given->before, given->after_name, given->after, given->side,
-                    INT64_MAX);
+                    "; with %s.%s they must add up to at most %" PRId64,
+                    given->before_name, given->before, given->after_name, given->after,
+                    given->image, given->side, INT64_MAX);
     return QUERN_OK;
 }
 
@@ -49,15 +49,15 @@ static quern_status check_axis(const struct given_axis *given, struct window_axi
     if (overflows || reach >= padded)
         return FAIL(overflows ? QUERN_TOO_LARGE : QUERN_INVALID_ARGUMENT,
                     "params.kernel_%s is %" PRId64 " and dilation_%s is %" PRId64
-                    "; a window must fit in src.%s with its pads, which is %" PRId64,
-                    side, kernel, side, dilation, side, padded);
+                    "; a window must fit in %s.%s with its pads, which is %" PRId64,
+                    side, kernel, side, dilation, given->image, side, padded);
     int64_t windows = (padded - reach - 1) / stride + 1;
     if (windows > MAX_SIDE)
         return FAIL(QUERN_TOO_LARGE,
                     "params.pad_%s is %" PRId64 " and pad_%s is %" PRId64
-                    ", which makes dst.%s %" PRId64 "; it must be at most %d",
-                    given->before_name, given->before, given->after_name, given->after, side,
-                    windows, MAX_SIDE);
+                    ", which makes %s.%s %" PRId64 "; it must be at most %d",
+                    given->before_name, given->before, given->after_name, given->after,
+                    given->unfolded, side, windows, MAX_SIDE);
     *axis = (struct window_axis){.size = given->size,
                                  .pad = given->before,
                                  .kernel = kernel,
@@ -67,37 +67,42 @@ static quern_status check_axis(const struct given_axis *given, struct window_axi
     return QUERN_OK;
 }
 
-quern_status quern_unfold_windows(const struct view *src, const quern_unfold_params *params,
-                                  struct window_grid *windows)
+quern_status quern_unfold_windows(const struct view *image, const char *unfolded,
+                                  const quern_unfold_params *params, struct window_grid *windows)
 {
     static const quern_unfold_params defaults;
     const quern_unfold_params *p = params ? params : &defaults;
     TRY(quern_check_reserved("params", p->reserved, COUNT_OF(p->reserved)));
-    TRY(check_axis(&(struct given_axis){"h", "top", "bottom", src->h, p->kernel_h, p->stride_h,
-                                        p->dilation_h, p->pad_top, p->pad_bottom},
+    TRY(check_axis(&(struct given_axis){image->name, unfolded, "h", "top", "bottom", image->h,
+                                        p->kernel_h, p->stride_h, p->dilation_h, p->pad_top,
+                                        p->pad_bottom},
                    &windows->y));
-    TRY(check_axis(&(struct given_axis){"w", "left", "right", src->w, p->kernel_w, p->stride_w,
-                                        p->dilation_w, p->pad_left, p->pad_right},
+    TRY(check_axis(&(struct given_axis){image->name, unfolded, "w", "left", "right", image->w,
+                                        p->kernel_w, p->stride_w, p->dilation_w, p->pad_left,
+                                        p->pad_right},
                    &windows->x));
     const struct window_axis *y = &windows->y;
     const struct window_axis *x = &windows->x;
-    windows->channels = saturating_mul(src->c, saturating_mul(y->kernel, x->kernel));
+    windows->channels = saturating_mul(image->c, saturating_mul(y->kernel, x->kernel));
     int64_t image_bytes =
-        saturating_mul(windows->channels, y->windows * x->windows * src->element_size);
-    if (saturating_mul(max64(src->n, 1), image_bytes) >= PTRDIFF_MAX)
+        saturating_mul(windows->channels, y->windows * x->windows * image->element_size);
+    if (saturating_mul(max64(image->n, 1), image_bytes) >= PTRDIFF_MAX)
         return FAIL(QUERN_TOO_LARGE,
-                    "params.kernel_h is %" PRId64 " and kernel_w is %" PRId64
-                    "; with src.n %" PRId64 ", src.c %" PRId64 " and %" PRId64 " by %" PRId64
-                    " windows, dst must hold under %td bytes",
-                    y->kernel, x->kernel, src->n, src->c, y->windows, x->windows, PTRDIFF_MAX);
+                    "params.kernel_h is %" PRId64 " and kernel_w is %" PRId64 "; with %s.n %" PRId64
+                    ", %s.c %" PRId64 " and %" PRId64 " by %" PRId64
+                    " windows, %s must hold under %td bytes",
+                    y->kernel, x->kernel, image->name, image->n, image->name, image->c, y->windows,
+                    x->windows, unfolded, PTRDIFF_MAX);
     return QUERN_OK;
 }
 
-static quern_status check_extent(const char *field, int64_t given, int64_t wanted, const char *why)
+/* `why` is the image's name, with the words before and after it. */
+static quern_status check_extent(const struct view *unfolded, const char *field, int64_t given,
+                                 int64_t wanted, const char *const why[3])
 {
     if (given != wanted)
-        return FAIL(QUERN_INVALID_ARGUMENT, "dst.%s is %" PRId64 "; it must be %" PRId64 ", %s",
-                    field, given, wanted, why);
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.%s is %" PRId64 "; it must be %" PRId64 ", %s%s%s",
+                    unfolded->name, field, given, wanted, why[0], why[1], why[2]);
     return QUERN_OK;
 }
 
@@ -109,22 +114,27 @@ static uint32_t scale_bits(const struct view *view)
     return bits & INT32_MAX;
 }
 
-quern_status quern_unfold_check_destination(const struct view *src,
-                                            const struct window_grid *windows,
-                                            const struct view *dst)
+quern_status quern_check_unfolded(const struct view *image, const struct window_grid *windows,
+                                  const struct view *unfolded)
 {
-    if (dst->dtype != src->dtype)
-        return FAIL(QUERN_INVALID_ARGUMENT, "dst.dtype is %s; it must be %s, as src.dtype is",
-                    quern_dtype_info(dst->dtype)->name, quern_dtype_info(src->dtype)->name);
-    TRY(check_extent("n", dst->n, src->n, "as src.n is"));
-    TRY(check_extent("c", dst->c, windows->channels, "src.c * kernel_h * kernel_w"));
-    TRY(check_extent("h", dst->h, windows->y.windows, "the number of windows in a column"));
-    TRY(check_extent("w", dst->w, windows->x.windows, "the number of windows in a row"));
-    if (scale_bits(dst) != scale_bits(src))
-        return FAIL(QUERN_INVALID_ARGUMENT, "dst.scale is %.9g; it must be %.9g, as src.scale is",
-                    (double)dst->scale, (double)src->scale);
-    if (scale_bits(src))
-        TRY(check_extent("zero_point", dst->zero_point, src->zero_point, "as src.zero_point is"));
+    const char *name = image->name;
+    if (unfolded->dtype != image->dtype)
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.dtype is %s; it must be %s, as %s.dtype is",
+                    unfolded->name, quern_dtype_info(unfolded->dtype)->name,
+                    quern_dtype_info(image->dtype)->name, name);
+    TRY(check_extent(unfolded, "n", unfolded->n, image->n, (const char *[]){"as ", name, ".n is"}));
+    TRY(check_extent(unfolded, "c", unfolded->c, windows->channels,
+                     (const char *[]){"", name, ".c * kernel_h * kernel_w"}));
+    TRY(check_extent(unfolded, "h", unfolded->h, windows->y.windows,
+                     (const char *[]){"the number of windows in a column of ", name, ""}));
+    TRY(check_extent(unfolded, "w", unfolded->w, windows->x.windows,
+                     (const char *[]){"the number of windows in a row of ", name, ""}));
+    if (scale_bits(unfolded) != scale_bits(image))
+        return FAIL(QUERN_INVALID_ARGUMENT, "%s.scale is %.9g; it must be %.9g, as %s.scale is",
+                    unfolded->name, (double)unfolded->scale, (double)image->scale, name);
+    if (scale_bits(image))
+        TRY(check_extent(unfolded, "zero_point", unfolded->zero_point, image->zero_point,
+                         (const char *[]){"as ", name, ".zero_point is"}));
     return QUERN_OK;
 }
 

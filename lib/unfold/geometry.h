@@ -15,17 +15,17 @@ struct window_axis {
 
 struct window_grid {
     struct window_axis y, x;
-    int64_t channels; /* of the destination */
+    int64_t channels; /* of the unfolded tensor */
 };
 
-/* Checks `params`, which may be NULL, against a checked source. */
-quern_status quern_unfold_windows(const struct view *src, const quern_unfold_params *params,
-                                  struct window_grid *windows);
+/* Checks `params`, which may be NULL, against a checked image: an unfold's source, or a fold's
+ * destination. Messages call the other tensor `unfolded`. */
+quern_status quern_unfold_windows(const struct view *image, const char *unfolded,
+                                  const quern_unfold_params *params, struct window_grid *windows);
 
-/* Checks that `dst` is what the windows of `src` fill. */
-quern_status quern_unfold_check_destination(const struct view *src,
-                                            const struct window_grid *windows,
-                                            const struct view *dst);
+/* Checks that `unfolded` is what the windows of `image` fill. */
+quern_status quern_check_unfolded(const struct view *image, const struct window_grid *windows,
+                                  const struct view *unfolded);
 
 /* The source's zero point in its dtype, repeated to fill 8 bytes. */
 uint64_t quern_unfold_padding(const struct view *src);

@@ -1,7 +1,11 @@
-/* Resize and unfold. */
+/* Resize, unfold and fold. */
 #include "extension.h"
 
-static PyObject *run(PyObject *args, bool unfolds)
+typedef quern_status window_operation(quern_context *, const quern_tensor *, const quern_tensor *,
+                                      const quern_unfold_params *);
+
+/* NULL resizes. */
+static PyObject *run(PyObject *args, window_operation *on_windows)
 {
     quern_context *context = NULL;
     const quern_tensor *src = NULL;
@@ -11,8 +15,8 @@ static PyObject *run(PyObject *args, bool unfolds)
                           &dst, as_settings, &settings))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    quern_status status = unfolds
-                              ? quern_unfold(context, src, dst, &settings->unfold)
+    quern_status status = on_windows
+                              ? on_windows(context, src, dst, &settings->unfold)
                               : quern_resize(context, src, dst, &settings->preset.params.resize);
     PyEval_RestoreThread(thread);
     return none_or_raise(status);
@@ -20,12 +24,17 @@ static PyObject *run(PyObject *args, bool unfolds)
 
 static PyObject *resize(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    return run(args, false);
+    return run(args, NULL);
 }
 
 static PyObject *unfold(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    return run(args, true);
+    return run(args, quern_unfold);
+}
+
+static PyObject *fold(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    return run(args, quern_fold);
 }
 
 static PyObject *unfold_shape(PyObject *Py_UNUSED(module), PyObject *args)
@@ -42,6 +51,7 @@ static PyObject *unfold_shape(PyObject *Py_UNUSED(module), PyObject *args)
 PyMethodDef operation_functions[] = {
     {"resize", resize, METH_VARARGS, NULL},
     {"unfold", unfold, METH_VARARGS, NULL},
+    {"fold", fold, METH_VARARGS, NULL},
     {"unfold_shape", unfold_shape, METH_VARARGS, NULL},
     {0},
 };

@@ -53,6 +53,8 @@ static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
         status = quern_plan_resize(context, src, dst, &params->resize, &plan);
     else if (strcmp(operation, "unfold") == 0)
         status = quern_plan_unfold(context, src, dst, &settings->unfold, &plan);
+    else if (strcmp(operation, "fold") == 0)
+        status = quern_plan_fold(context, src, dst, &settings->unfold, &plan);
     else if (settle_output(&output, settings))
         status = quern_plan_preprocess(context, src, &output, &region, params, NULL, &plan);
     PyEval_RestoreThread(thread);

@@ -10,6 +10,7 @@ from quern import _core
 from quern._arrays import as_array
 from quern._context import Context, get_num_threads, set_default_context, set_num_threads
 from quern._files import FileInfo, decode, file_info
+from quern._fold import fold
 from quern._operations import resize, unfold
 from quern._options import Box, Placement, Quantization, Size
 from quern._plan import Plan
@@ -37,6 +38,7 @@ __all__ = [
     "as_array",
     "decode",
     "file_info",
+    "fold",
     "get_num_threads",
     "preprocess",
     "presets",

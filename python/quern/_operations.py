@@ -35,18 +35,23 @@ def _run(
     shape: tuple[int, ...],
     out: Array | None,
     quantization: tuple[Quantization, Quantization] | None,
+    layout: int = 0,
 ) -> View:
-    """Runs from `src`, which describes `view` or a copy of it, into `out` or a new array."""
+    """Runs from `src`, which describes `view` or a copy of it, into `out` or a new array.
+
+    The destination has the layout of `src`, unless one is given.
+    """
+    layout = layout or src.layout
     dtype = _arrays.native_dtype(view, "x")
     dst = target = None
     if out is not None:
         result = target = _arrays.writable_view(out, "out")
         _arrays.check_out(target, shape, dtype, "out")
         if not np.may_share_memory(view, target):
-            dst = _arrays.describe(target, axes, src.layout)
+            dst = _arrays.describe(target, axes, layout)
     if dst is None:
-        result = _arrays.empty_in_layout(shape, dtype, axes, src.layout)
-        dst = _arrays.dense_tensor(result, axes, src.layout)
+        result = _arrays.empty_in_layout(shape, dtype, axes, layout)
+        dst = _arrays.dense_tensor(result, axes, layout)
     if quantization:
         (src.scale, src.zero_point), (dst.scale, dst.zero_point) = quantization
     try:

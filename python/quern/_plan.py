@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from quern._fold import fold
 from quern._operations import resize, unfold
 from quern._options import Array
 from quern._plan_cache import PlanCache
@@ -12,7 +13,7 @@ from quern._preprocess import preprocess
 
 
 class Plan:
-    """resize, unfold or preprocess with its options bound, for inputs whose shapes repeat.
+    """resize, unfold, fold or preprocess with its options bound, for inputs whose shapes repeat.
 
         plan = quern.Plan(quern.preprocess, preset="yolo")
         for frame in video:
@@ -24,8 +25,10 @@ class Plan:
     """
 
     def __init__(self, function: Callable[..., Any], /, *args: Any, **options: Any) -> None:
-        if function not in (resize, unfold, preprocess):
-            raise TypeError(f"function is {function!r}; it must be resize, unfold or preprocess")
+        if function not in (resize, unfold, fold, preprocess):
+            raise TypeError(
+                f"function is {function!r}; it must be resize, unfold, fold or preprocess"
+            )
         inspect.signature(function).bind(None, *args, **options)
         if "out" in options:
             raise TypeError("out goes to each call of a plan, and not to Plan()")

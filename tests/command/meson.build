@@ -1,6 +1,7 @@
 test('command',
   executable('test_command',
     'harness.c',
+    'test_fold.c',
     'test_inputs.c',
     'test_job.c',
     'test_models.c',

@@ -30,7 +30,7 @@ Test(usage, mistakes_are_named)
 {
     const char *const cases[][2] = {
         {"", "Usage: quern COMMAND"},
-        {"fold", "there is no command 'fold'"},
+        {"crop", "there is no command 'crop'"},
         {"unfold --colour", "there is no option --colour"},
         {"unfold -x", "there is no option -x"},
         {"unfold --kernel", "--kernel needs a value"},

@@ -18,7 +18,7 @@
 
 enum { MAX_PAIRS = 3, MAX_CONTEXTS = 5, MAX_ALLOCATION = 2 << 20 };
 
-enum operation { RESIZE, BATCH, UNFOLD, PREPROCESS, CONVERSIONS, REGIONS, OPERATION_COUNT };
+enum operation { RESIZE, BATCH, UNFOLD, PREPROCESS, CONVERSIONS, REGIONS, FOLD, OPERATION_COUNT };
 enum way { AT_ONCE, PLANNED, IN_PARTS, WAY_COUNT };
 
 struct call {
@@ -97,6 +97,15 @@ static void take_unfold(struct input *input, struct call *call)
     call->dsts[0] = take_tensor_like(input, &shape, shape.h, shape.w);
 }
 
+/* An unfold's tensors, the other way round. */
+static void take_fold(struct input *input, struct call *call)
+{
+    take_unfold(input, call);
+    quern_tensor image = call->srcs[0];
+    call->srcs[0] = call->dsts[0];
+    call->dsts[0] = image;
+}
+
 static void take_preprocess(struct input *input, struct call *call)
 {
     call->preprocess = take_preprocess_params(input);
@@ -133,6 +142,8 @@ static quern_status call_at_once(quern_context *context, const struct call *call
         return quern_resize_batch(context, call->src_count, call->srcs, call->dsts, &call->resize);
     if (call->operation == UNFOLD)
         return quern_unfold(context, call->srcs, call->dsts, &call->unfold);
+    if (call->operation == FOLD)
+        return quern_fold(context, call->srcs, call->dsts, &call->unfold);
     quern_placement *places = calloc(call->src_count, sizeof *places);
     quern_status status =
         call->operation == REGIONS
@@ -156,9 +167,10 @@ static quern_status call_planned(quern_context *context, const struct call *call
     if (n == dst.n && n > call->planned_n && src.c)
         src.n = dst.n = call->planned_n;
     quern_plan *plan = NULL;
-    quern_status status = call->operation == RESIZE
-                              ? quern_plan_resize(context, &src, &dst, &call->resize, &plan)
-                              : quern_plan_unfold(context, &src, &dst, &call->unfold, &plan);
+    quern_status status =
+        call->operation == RESIZE ? quern_plan_resize(context, &src, &dst, &call->resize, &plan)
+        : call->operation == FOLD ? quern_plan_fold(context, &src, &dst, &call->unfold, &plan)
+                                  : quern_plan_unfold(context, &src, &dst, &call->unfold, &plan);
     REQUIRE((status == QUERN_OK) == (plan != NULL));
     if (plan && way == PLANNED)
         status = quern_plan_run(plan, n, src.data, dst.data);
@@ -171,7 +183,8 @@ static quern_status call_planned(quern_context *context, const struct call *call
 static struct outcome make_call(quern_context *context, const struct call *call, enum way way)
 {
     struct outcome outcome = {0};
-    bool can_plan = call->operation == RESIZE || call->operation == UNFOLD;
+    bool can_plan =
+        call->operation == RESIZE || call->operation == UNFOLD || call->operation == FOLD;
     outcome.status = way != AT_ONCE && can_plan ? call_planned(context, call, way)
                                                 : call_at_once(context, call, &outcome.hash);
     REQUIRE(outcome.status == QUERN_OK || quern_last_error()[0]);
@@ -241,6 +254,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     switch (call.operation) {
     case CONVERSIONS: convert(&input); return 0;
     case UNFOLD: take_unfold(&input, &call); break;
+    case FOLD: take_fold(&input, &call); break;
     case PREPROCESS: take_preprocess(&input, &call); break;
     case REGIONS: take_regions(&input, &call); break;
     default: take_resizes(&input, &call); break;

@@ -85,6 +85,7 @@ UNTRACED static bool is_nan(quern_dtype dtype, uint64_t bits)
     case QUERN_F16: return (bits & 0x7FFF) > 0x7C00;
     case QUERN_BF16: return (bits & 0x7FFF) > 0x7F80;
     case QUERN_F32: return (bits & 0x7FFFFFFF) > 0x7F800000;
+    case QUERN_F64: return (bits & INT64_MAX) > UINT64_C(0x7FF) << 52;
     default: return false;
     }
 }

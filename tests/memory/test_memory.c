@@ -14,6 +14,7 @@ enum operation {
     UNFOLD,
     PLAN_RESIZE,
     PLAN_UNFOLD,
+    PLAN_FOLD,
     PLAN_PREPROCESS
 };
 
@@ -39,15 +40,29 @@ static const struct job jobs[] = {
     {.operation = PLAN_PREPROCESS, .layout = QUERN_NCHW, .in_parts = true},
     {.operation = PLAN_UNFOLD, .layout = QUERN_NCHW},
     {.operation = PLAN_UNFOLD, .layout = QUERN_NHWC, .in_parts = true},
+    {.operation = PLAN_FOLD, .layout = QUERN_NCHW},
 };
 
 static const quern_unfold_params windows = {
     .kernel_h = 2, .kernel_w = 3, .stride_h = 2, .stride_w = 2, .pad_left = 1};
 
+static struct job prepare_fold(struct job job, quern_tensor shape)
+{
+    shape.dtype = QUERN_F32;
+    job.dst = hold(&shape, job.layout, DENSE, 0);
+    ASSERT_OK(quern_unfold_shape(&job.dst.tensor, &windows, &shape));
+    quern_tensor values = random_array(&shape, ORDINARY, 1);
+    job.src = hold(&values, job.layout, DENSE, 0);
+    free(values.data);
+    return job;
+}
+
 static struct job prepare(struct job job, int64_t n, int64_t side)
 {
     quern_tensor shape = {
         .dtype = QUERN_U8, .layout = job.layout, .n = n, .c = 3, .h = side, .w = side};
+    if (job.operation == PLAN_FOLD)
+        return prepare_fold(job, shape);
     quern_tensor values = random_array(&shape, ORDINARY, 1);
     job.src = hold(&values, job.layout, DENSE, 0);
     free(values.data);
@@ -70,6 +85,8 @@ static quern_status make_plan(quern_context *context, const struct job *job, que
     if (job->operation == PLAN_PREPROCESS)
         return quern_plan_preprocess(context, &job->src.tensor, &job->dst.tensor, NULL,
                                      &(quern_preprocess_params){.resize = params}, NULL, plan);
+    if (job->operation == PLAN_FOLD)
+        return quern_plan_fold(context, &job->src.tensor, &job->dst.tensor, &windows, plan);
     return job->operation == PLAN_RESIZE
                ? quern_plan_resize(context, &job->src.tensor, &job->dst.tensor, &params, plan)
                : quern_plan_unfold(context, &job->src.tensor, &job->dst.tensor, &windows, plan);

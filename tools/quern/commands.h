@@ -2,6 +2,7 @@
 #ifndef QUERN_TOOL_COMMANDS_H
 #define QUERN_TOOL_COMMANDS_H
 
+int fold_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int preprocess_command(int argc, char **argv);
 int resize_command(int argc, char **argv);

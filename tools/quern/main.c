@@ -16,6 +16,7 @@ static const struct command {
     {"resize", resize_command, "resize pictures or a .npy tensor"},
     {"preprocess", preprocess_command, "turn pictures into a normalized batch for a model"},
     {"unfold", unfold_command, "turn the windows of a .npy tensor into pixels (im2col)"},
+    {"fold", fold_command, "add such windows back into an image (col2im)"},
     {"info", info_command, "show the CPUs, the settings and where each thread runs"},
     {"tune", tune_command, "find the best threads, pinning and grain size for a shape"},
     {0},

@@ -34,11 +34,13 @@ command_sources = files(
   'tune/tune.c',
   'tune/workload.c',
 
+  'fold.c',
   'info.c',
   'main.c',
   'resize.c',
   'resize_flags.c',
   'unfold.c',
+  'window_flags.c',
 )
 
 quern_command = executable('quern', command_sources,

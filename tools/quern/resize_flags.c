@@ -22,7 +22,7 @@ static bool scan_width_by_height(const char *text, int64_t pair[2])
            scan_integers(swapped, 1, pair, 2) == 2;
 }
 
-static bool read_size(const struct flag *flag, const char *text)
+bool read_size(const struct flag *flag, const char *text)
 {
     int64_t pair[2] = {0};
     int count = scan_width_by_height(text, pair) ? 2 : scan_integers(text, 1, pair, 2);

@@ -31,4 +31,7 @@ void settle_decoding(struct job *job, const quern_preprocess_params *params,
 /* Reads a quantization's scale into a float. */
 bool read_scale(const struct flag *flag, const char *text);
 
+/* A reader for a quern_size: N, WxH or H,W. */
+bool read_size(const struct flag *flag, const char *text);
+
 #endif

@@ -1,0 +1,7 @@
+library_sources += files(
+  'elements.c',
+  'plan.c',
+  'run.c',
+  'strip.c',
+  'taps.c',
+)
