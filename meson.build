@@ -23,11 +23,11 @@ endif
 subdir('lib')
 
 # The command reads its pictures through the codec, so asking for it asks for both. So
-# does the Python package.
+# do the Python package and the Triton backend.
 codec_option = get_option('codec').disable_auto_if(meson.is_subproject())
 if tools_option.enabled()
   codec_option = tools_option
-elif get_option('python')
+elif get_option('python') or get_option('triton').enabled()
   codec_option = true
 endif
 format_libraries = []
