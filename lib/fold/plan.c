@@ -41,7 +41,8 @@ static void cut_strips(struct folder *plan)
     int64_t period = saturating_mul(x->stride, plan->dst.channels);
     int64_t windows = round_up(ceil_div(STRIP_ELEMENTS, period), STRIP_WINDOWS);
     int64_t width = min64(saturating_mul(windows, x->stride), x->size);
-    int64_t begin = round_up(clamp64(window_span(x, 1) - x->stride - x->pad, 0, x->size), width);
+    int64_t first_end = max64(window_span(x, 1) - x->pad, 0);
+    int64_t begin = round_up(clamp64(first_end - x->stride, 0, x->size), width);
     int64_t end = clamp64(saturating_mul(x->windows, x->stride) - x->pad, 0, x->size);
     int64_t repeats = (end - begin) / width;
     if (repeats < 2) {
