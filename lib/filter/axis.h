@@ -73,6 +73,26 @@ static inline double axis_locate(const struct axis *axis, double position)
     return fabs(position - whole) <= (fabs(position) + 1) * 0x1p-50 ? whole : position;
 }
 
+static inline double axis_position(const struct axis *axis, struct ratio ratio, int64_t i)
+{
+    return axis_locate(axis, ((double)i * ratio.step + ratio.start) / ratio.unit);
+}
+
+/* How many outputs lie before `limit`. Positions never fall. */
+static inline int64_t axis_outputs_before(const struct axis *axis, double limit)
+{
+    const struct ratio ratio = axis_ratio(axis);
+    int64_t low = 0;
+    for (int64_t high = axis->m; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (axis_position(axis, ratio, middle) < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* ---- In float32, as PyTorch, TensorFlow, TFLite, ONE and ACL have it. They take no offset. ----
  */
 

@@ -22,7 +22,7 @@ quern_status quern_crop_to_box(struct interpolation *interpolation, const struct
                                struct rectangle *crop);
 
 /* The whole result would be h by w. Of the outputs that are wanted, those that tf_crop_and_resize
- * puts beyond the image are left out. */
+ * or a scale factor puts wholly on the border are left out. */
 quern_status quern_map_axes(const struct interpolation *interpolation, const struct view *src,
                             int64_t h, int64_t w, struct rectangle wanted,
                             struct geometry *geometry);

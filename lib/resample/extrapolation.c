@@ -52,7 +52,9 @@ static void fill_around(const struct resampler *resampler, const struct row_rang
     const struct axis *x = &resampler->geometry.x;
     _Alignas(double) uint8_t element[sizeof(double)];
     store_border(&resampler->interpolation, range->sink->dst->dtype, element);
-    for (int64_t plane = range->plane; plane < range->plane + range->planes; plane++) {
+    /* Planes that share an alpha are resized as one. */
+    const int64_t planes = range->planes * range->sink->dst->planes / resampler->result.planes;
+    for (int64_t plane = range->plane; plane < range->plane + planes; plane++) {
         for (int64_t row = range->begin; row < range->end; row++) {
             const bool inside = row >= y->first && row < y->first + y->count;
             const int64_t after = x->first + (inside ? x->count : 0);

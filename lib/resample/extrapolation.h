@@ -1,4 +1,4 @@
-/* Finishes a resize whose region leaves the image, or is reversed, as tf_crop_and_resize's may. */
+/* Finishes a resize whose outputs leave the image, or are reversed, as tf_crop_and_resize's may. */
 #ifndef QUERN_RESAMPLE_EXTRAPOLATION_H
 #define QUERN_RESAMPLE_EXTRAPOLATION_H
 

@@ -235,3 +235,22 @@ Test(accuracy, nan_and_infinity_reach_only_outputs_whose_taps_hold_them)
         }
     }
 }
+
+Test(accuracy, outputs_that_a_factor_puts_on_the_border_take_nothing_of_the_image)
+{
+    for (int i = 0; i < 4; i++) {
+        const quern_resize_params params = {QUERN_BICUBIC, .border = QUERN_BORDER_CONSTANT,
+                                            .scale_h = 0.5, .scale_w = 0.5, .premultiply = i / 2};
+        struct trial trial = plain_trial(QUERN_F32, params, 2, 2, 3, 3);
+        trial.src.shape.c = trial.dst.shape.c = 2;
+        trial.src.shape.layout = trial.dst.shape.layout = i % 2 ? QUERN_NCHW : QUERN_NHWC;
+        quern_tensor src = trial.src.shape;
+        src.data = (float[8]){NAN, 1, NAN, 1, NAN, 1, NAN, 1};
+        quern_tensor got = run_trial(NULL, &trial, &src);
+        for (int64_t k = 0; k < element_count(&got); k++)
+            cr_expect(k / 6 < 2 && k % 6 < 4 ? k || isnan(value_at(&got, k))
+                                             : value_at(&got, k) == 0,
+                      "element %" PRId64 " of %s", k, describe_trial(&trial));
+        free(got.data);
+    }
+}

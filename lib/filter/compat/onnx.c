@@ -6,26 +6,6 @@
 
 /* ---- Coordinates ---- */
 
-static double position_of(const struct axis *axis, struct ratio ratio, int64_t i)
-{
-    return axis_locate(axis, ((double)i * ratio.step + ratio.start) / ratio.unit);
-}
-
-/* How many outputs lie before `limit`. Positions never fall. */
-static int64_t outputs_before(const struct axis *axis, double limit)
-{
-    const struct ratio ratio = axis_ratio(axis);
-    int64_t low = 0;
-    for (int64_t high = axis->m; low < high;) {
-        int64_t middle = (low + high) / 2;
-        if (position_of(axis, ratio, middle) < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* The region's ends are aligned corners. A single output lies halfway between them. */
 static quern_status map_region(double start, double end, struct axis *axis)
 {
@@ -42,8 +22,8 @@ static quern_status map_region(double start, double end, struct axis *axis)
     axis->reversed = start > end;
     axis->offset = fmin(start, end) * last;
     axis->span = fmax(start, end) * last - axis->offset + 1;
-    axis->first = outputs_before(axis, 0);
-    axis->count = outputs_before(axis, nextafter(last, INFINITY)) - axis->first;
+    axis->first = axis_outputs_before(axis, 0);
+    axis->count = axis_outputs_before(axis, nextafter(last, INFINITY)) - axis->first;
     return QUERN_OK;
 }
 
@@ -101,7 +81,7 @@ static void nearest_taps(const struct axis *shared, struct tap *taps)
     if (mode != QUERN_NEAREST_FLOOR && mode != QUERN_NEAREST_CEIL)
         ratio.start += down ? ratio.unit / 2 : -ratio.unit / 2;
     for (int64_t k = 0; k < axis.count; k++) {
-        const double position = position_of(&axis, ratio, axis.first + k);
+        const double position = axis_position(&axis, ratio, axis.first + k);
         const double whole = (double)edge_at(&axis, position);
         taps[k] = nearest_tap(&axis, down || position <= whole ? whole : whole + 1);
     }
@@ -123,7 +103,7 @@ static double weight_outside(const struct axis_filter *filter, double position, 
 static void window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
 {
     const int64_t n = filter->axis->n;
-    const double position = position_of(filter->axis, filter->ratio, i);
+    const double position = axis_position(filter->axis, filter->ratio, i);
     const double reach = filter->traits->diameter * 0.5 * filter->widening;
     const int64_t first = (int64_t)floor(position - reach) + 1;
     const int64_t end = (int64_t)ceil(position + reach);
