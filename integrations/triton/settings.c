@@ -180,14 +180,18 @@ static bool holds_bytes(const quern_preset *preset)
     return preset->dtype == QUERN_U8 || preset->dtype == QUERN_I8;
 }
 
-static triton_error *check_effects(json_t *parameters, const quern_preset *preset, bool takes_files)
+static triton_error *check_effects(json_t *parameters, const struct settings *settings,
+                                   bool takes_files)
 {
+    const quern_preset *preset = &settings->preset;
     const quern_size_rule rule = preset->rule;
     const quern_fit fit = preset->params.fit;
     bool by_side = rule == QUERN_SIZE_SHORT_SIDE || rule == QUERN_SIZE_LONG_SIDE;
     bool by_budget = rule == QUERN_SIZE_PIXEL_BUDGET && !preset->size.h;
     bool by_fit = !by_side && !by_budget;
     bool crops = by_fit && (fit == QUERN_FIT_CENTER_CROP || fit == QUERN_FIT_CENTER_CROP_FLOOR);
+    bool has_alpha =
+        !preset->params.composite && (!takes_files || settings->decoding.mode != QUERN_DECODE_RGB);
     const struct {
         const char *name;
         bool has_effect;
@@ -202,6 +206,8 @@ static triton_error *check_effects(json_t *parameters, const quern_preset *prese
         {"max_pixels", by_budget,
          "the rule pixel_budget, and no size; max_file_pixels refuses large files"},
         {"multiple", !by_fit || rule == QUERN_SIZE_SMALLEST_RECTANGLE, "a rule that chooses sizes"},
+        {"premultiply", has_alpha || !preset->params.resize.premultiply,
+         "alpha: a decode_mode that keeps it, and no background"},
         {"merge", preset->params.patch_h, "a patch"},
         {"frames", preset->params.patch_h, "a patch"},
         {"quantization", holds_bytes(preset), "an output of TYPE_UINT8 or TYPE_INT8"},
@@ -268,6 +274,6 @@ triton_error *read_settings(json_t *parameters, bool takes_files, quern_dtype dt
         TRY(check_unit("mean", &lists.mean, preset->params.pixel_scale));
         TRY(check_unit("std", &lists.std, preset->params.pixel_scale));
     }
-    TRY(check_effects(parameters, preset, takes_files));
+    TRY(check_effects(parameters, settings, takes_files));
     return check_needs(preset);
 }

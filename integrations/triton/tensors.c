@@ -106,7 +106,7 @@ triton_error *read_input(struct model *model, bool may_complete, struct dims *di
 
 /* ---- The outputs ---- */
 
-/* The model's input may have any name. */
+/* The pixel values may have any name, such as that of the next model's input. */
 static enum output output_named(const char *name)
 {
     if (strcmp(name, output_names[PLACEMENTS]) == 0)

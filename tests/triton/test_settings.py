@@ -53,6 +53,7 @@ def refusal_of(load, declarations=BATCHED, **settings):
         ("size=8 max_pixels=100", "max_pixels has no effect here"),
         ("size=8 short_side=9", "short_side has no effect here"),
         ("size=8 long_side=9", "long_side has no effect here"),
+        ("size=8 premultiply=true", "premultiply has no effect here; it needs alpha"),
         ("size=8 merge=2", "merge has no effect here; it needs a patch"),
         ("size=8 frames=2", "frames has no effect here; it needs a patch"),
         ("size=8 quantization=1,0", "quantization has no effect here"),
