@@ -46,11 +46,11 @@ if have_command
   subdir('tools/quern')
 endif
 
+subdir('integrations')
+
 if get_option('python')
   subdir('python')
 endif
-
-subdir('integrations')
 
 if dependency('criterion', required: tests_option).found()
   subdir('tests')

@@ -4,3 +4,5 @@ jansson_dep = dependency('jansson', required: get_option('triton'), include_type
 if jansson_dep.found() and have_codec
   subdir('triton')
 endif
+
+subdir('onnxruntime')

@@ -1,6 +1,7 @@
 package_dir = python.get_install_dir() / 'quern'
 
-# On the stable ABI, with both libraries inside it and none of their symbols exported.
+# On the stable ABI, with both libraries inside it and none of their symbols exported. It is also
+# ONNX Runtime's plug-in, so that the wheel holds the kernels once.
 shared_module('_core',
   files(
     'extension/arrow.c',
@@ -14,6 +15,7 @@ shared_module('_core',
     'extension/settings.c',
     'extension/tensor.c',
   ),
+  objects: have_onnxruntime ? onnxruntime_provider.extract_all_objects(recursive: false) : [],
   name_prefix: '',
   name_suffix: 'abi3.so',
   c_args: '-DPy_LIMITED_API=0x030b0000',

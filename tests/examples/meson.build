@@ -17,6 +17,19 @@ if have_codec and not meson.is_cross_build()
     suite: 'examples')
 endif
 
+onnxruntime_library = dependency('', required: false)
+if have_onnxruntime
+  onnxruntime_library = cc.find_library('onnxruntime', dirs: onnxruntime_libdir, required: false)
+endif
+if onnxruntime_library.found()
+  test('in_onnxruntime', find_program('prints.sh'),
+    args: [files('in_onnxruntime.txt'),
+           executable('in_onnxruntime', examples / 'in_onnxruntime.c',
+                      dependencies: [onnxruntime_headers, onnxruntime_library]),
+           onnxruntime_provider, examples / 'enlarge.onnx'],
+    suite: 'onnxruntime')
+endif
+
 mpi_dep = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if mpi_dep.found()
   mpi_resize = executable('mpi_resize', examples / 'mpi_resize.c',

@@ -3,8 +3,8 @@
 # Python environment $packages.
 
 wheel=(build/wheel/*.whl)
-if [[ ! -f ${wheel[0]} || $(find include lib python meson.build pyproject.toml -type f \
-    -newer "${wheel[0]}" -not -name '*.pyc') ]]; then
+if [[ ! -f ${wheel[0]} || $(find include integrations/onnxruntime lib python meson.build \
+    pyproject.toml -type f -newer "${wheel[0]}" -not -name '*.pyc') ]]; then
     tools/dev/wheel
     wheel=(build/wheel/*.whl)
 fi
