@@ -36,7 +36,7 @@ static enum tier best_x86_tier(void)
     if (!all_of(saved, SAVES_ZMM) ||
         !all_of(b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL | bit_AVX512DQ))
         return TIER_AVX2;
-    return c & bit_AVX512VBMI ? TIER_AVX512_VBMI : TIER_AVX512;
+    return all_of(c, bit_AVX512VBMI | bit_AVX512VNNI) ? TIER_AVX512_VBMI : TIER_AVX512;
 }
 
 bool quern_cpu_has(enum tier tier)

@@ -12,10 +12,11 @@ library_sources += files(
   'two_tap/reference.c',
 )
 
-# Compiled once per tier, against the headers in that tier's folder. VBMI changes only the first
-# group, which picks single bytes.
-picking_sources = files(
+# Compiled once per tier, against the headers in that tier's folder. VBMI and VNNI change only the
+# first group, which picks or multiplies single bytes.
+byte_sources = files(
   'install.c',
+  'convolution/convolve_bytes.c',
   'two_tap/blend_corners.c',
   'two_tap/blend_float.c',
   'two_tap/blend_int16.c',
@@ -25,10 +26,9 @@ picking_sources = files(
   'two_tap/nearest.c',
   'copy/shuffles.c',
 )
-vector_sources = picking_sources + files(
+vector_sources = byte_sources + files(
   'convolution/bands.c',
   'two_tap/blend_64.c',
-  'convolution/convolve_bytes.c',
   'convolution/convolve_floats.c',
   'pixels/alpha.c',
   'pixels/cast.c',
@@ -46,8 +46,8 @@ if host_machine.cpu_family() == 'x86_64'
   avx512_flags += cc.get_supported_arguments(
     '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
   tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
-  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'sources': picking_sources,
-            'flags': avx512_flags + ['-mavx512vbmi', '-DONLY_BYTE_PERMUTES']}
+  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'sources': byte_sources,
+            'flags': avx512_flags + ['-mavx512vbmi', '-mavx512vnni', '-DONLY_BYTE_KERNELS']}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
 endif

@@ -72,6 +72,15 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const vec *weights, int half)
 
 /* ---- Convolution ---- */
 
+ALWAYS_INLINE vec_u32 add_dot_words(vec_u32 sums, vec_i16 a, vec_i16 b)
+{
+#ifdef __AVX512VNNI__
+    return (vec_u32)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+#else
+    return sums + (vec_u32)vec_dot_words(a, b);
+#endif
+}
+
 ALWAYS_INLINE void add_zipped(enum sum sum, struct fixed_sums *sums, vec pairs,
                               const int32_t *weights)
 {
@@ -79,7 +88,7 @@ ALWAYS_INLINE void add_zipped(enum sum sum, struct fixed_sums *sums, vec pairs,
         sums->high += (vec_u16)vec_dot_bytes(pairs, (vec)vec_splat_i32(weights[1]));
     UNROLLED
     for (int i = 0; i < 2; i++)
-        sums->low[i] += (vec_u32)vec_dot_words((vec_i16)vec_zip(pairs, (vec){0}, 1, i),
+        sums->low[i] = add_dot_words(sums->low[i], (vec_i16)vec_zip(pairs, (vec){0}, 1, i),
                                                (vec_i16)vec_splat_i32(weights[0]));
 }
 
