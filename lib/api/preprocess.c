@@ -248,7 +248,7 @@ static void build(quern_plan *plan, void *tables)
     reserve(self, &(struct arena){.memory = tables});
     if (self->resampler.driver)
         self->resampler.driver->fill(&self->resampler);
-    quern_converter_fill(&self->converter, &self->resampler.kernels->pixels, &self->params,
+    quern_converter_fill(&self->converter, self->resampler.kernels, &self->params,
                          &self->resampler.result, &plan->dst);
 }
 

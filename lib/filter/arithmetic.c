@@ -251,6 +251,7 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
         return refuse_combination(&interpolation->params, src->dtype);
     if (params->coords == QUERN_COORDS_DEFAULT)
         interpolation->params.coords = interpolation->arithmetic->default_coords;
+    interpolation->sum = interpolation->arithmetic->sum;
     interpolation->sum_gain = 1;
     interpolation->from = quantization_of(src);
     interpolation->to = quantization_of(dst);

@@ -57,8 +57,6 @@ struct arithmetic {
     /* or a convolution. */
     window_fn *window;
     enum sum sum;
-    /* For SUM_FIXED16: the weights' fraction bits on an axis, given room for one window. */
-    int (*shift)(const struct axis_filter *filter, double *weights);
     /* The order changes the rounding, so it must not depend on which outputs are wanted. */
     bool (*horizontal_first)(const struct geometry *geometry);
     /* Optional: refuses a geometry, or puts another row in this one's place. */
@@ -96,6 +94,7 @@ struct interpolation {
     quern_resize_params params;
     struct quantization from, to; /* a scale of 1 for tensors that are not quantized */
     bool requantizes;
+    enum sum sum;   /* the row's, unless `specialize` takes another */
     float sum_gain; /* multiplies a convolution's float sums on their way to integers */
 };
 

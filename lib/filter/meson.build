@@ -13,5 +13,6 @@ library_sources += files(
   'filters.c',
   'geometry.c',
   'taps.c',
+  'window_table.c',
   'windows.c',
 )

@@ -6,7 +6,8 @@
 #include "filter/arithmetic.h"
 
 struct window_table {
-    bool paired;       /* windows must start at even pixels, if need be with a weight of 0 */
+    enum sum sum;
+    int64_t group; /* 1, 2 or 4: windows start at multiples of it, if need be with weights of 0 */
     int64_t most_taps; /* that one window can have */
     struct window *windows;
     void *weights;
@@ -14,6 +15,7 @@ struct window_table {
     double *exact; /* room for one window's weights, while the table is filled */
 };
 
+/* The table's `sum` and `group` must be set. */
 void quern_reserve_windows(const struct interpolation *interpolation, const struct axis *axis,
                            struct arena *arena, struct window_table *table);
 
@@ -35,6 +37,9 @@ struct axis_filter {
     double step;     /* source pixels per output */
     double widening; /* how much antialiasing widens the filter */
 };
+
+struct axis_filter quern_filter_on(const struct interpolation *interpolation,
+                                   const struct axis *axis);
 
 /* One output's weights, before they are rounded. */
 struct exact_window {

@@ -1,5 +1,7 @@
 #include "resample/converter.h"
 
+#include <string.h>
+
 #include "base/dtype.h"
 #include "simd/convolution/convolution.h"
 #include "simd/copy/strided.h"
@@ -94,17 +96,32 @@ static void fill_padding(struct converter *converter, const quern_preprocess_par
     }
 }
 
-void quern_converter_fill(struct converter *converter, const struct pixel_kernels *kernels,
+static bool only_moves(const struct converter *converter, const struct channel_map *map)
+{
+    const struct normalizer *how = &map->normalizer;
+    const struct cast *cast = &converter->cast;
+    bool same = converter->in_dtype == QUERN_U8 && cast->dtype == QUERN_U8 && cast->step == 1 &&
+                !cast->to && how->scale == 1 && how->in_channels == converter->in_channels &&
+                (how->in_order || how->out_channels == map->planes);
+    for (int64_t i = 0; i < how->out_channels; i++)
+        same &= how->mean[i] == 0 && how->std[i] == 1;
+    return same;
+}
+
+void quern_converter_fill(struct converter *converter, const struct kernels *kernels,
                           const quern_preprocess_params *params, const struct view *resized,
                           const struct view *dst)
 {
-    converter->kernels = kernels;
+    converter->kernels = &kernels->pixels;
+    converter->copies = &kernels->copy;
     converter->in_dtype = resized->dtype;
     converter->in_channels = resized->channels;
     converter->in_bytes = pixel_bytes(resized);
     converter->cast =
         (struct cast){dst->dtype, 0, dst->scale > 0 ? dst->scale : 1, dst->zero_point};
     fill_maps(converter, params, resized, dst);
+    for (int64_t i = 0; i < converter->map_count; i++)
+        converter->maps[i].only_moves = only_moves(converter, &converter->maps[i]);
     if (converter->padding)
         fill_padding(converter, params, dst);
 }
@@ -142,11 +159,30 @@ static void normalize_and_cast(const struct converter *converter, const struct c
             map->planes > 1 ? pixels : pixels * map->normalizer.out_channels);
 }
 
+static void move_bytes(const struct converter *converter, const struct channel_map *map,
+                       uint8_t *to, int64_t plane_stride, const uint8_t *from, int64_t pixels)
+{
+    const struct normalizer *how = &map->normalizer;
+    if (map->bytes == how->in_channels) {
+        for (int64_t plane = 0; plane < map->planes; plane++)
+            memcpy(to + plane * plane_stride, from, (size_t)(pixels * map->bytes));
+        return;
+    }
+    const struct subsampling shape = {
+        {.count = 1}, {.count = 1}, pixels, 1, .loop = subsampling_loop(how->in_channels)};
+    for (int64_t plane = 0; plane < map->planes; plane++)
+        converter->copies->subsample(to + plane * plane_stride, from + how->pick[plane], &shape);
+}
+
 void quern_convert(const struct converter *converter, const struct channel_map *map, uint8_t *to,
                    int64_t plane_stride, const uint8_t *from, int64_t pixels)
 {
     const struct normalizer *normalizer = &map->normalizer;
     const bool casts = converter->cast.dtype != QUERN_F32;
+    if (map->only_moves) {
+        move_bytes(converter, map, to, plane_stride, from, pixels);
+        return;
+    }
     if (!casts && normalizer->dtype == converter->in_dtype &&
         normalizer->in_channels == converter->in_channels) {
         converter->kernels->normalize(normalizer, to, plane_stride, from, pixels);

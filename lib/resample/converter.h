@@ -4,7 +4,7 @@
 #define QUERN_RESAMPLE_CONVERTER_H
 
 #include "base/arena.h"
-#include "simd/pixels/pixels.h"
+#include "simd/kernels.h"
 #include "tensor/view.h"
 
 /* Pixels that must go through a buffer do so this many at a time. */
@@ -26,10 +26,12 @@ struct channel_map {
     int64_t plane, planes;
     int64_t offset, bytes; /* of what it makes, within a pixel of each of those planes */
     struct normalizer normalizer;
+    bool only_moves; /* bytes keep their values */
 };
 
 struct converter {
     const struct pixel_kernels *kernels;
+    const struct copy_kernels *copies;
     quern_dtype in_dtype;
     int64_t in_channels, in_bytes; /* of a resized pixel */
     struct cast cast;
@@ -42,7 +44,7 @@ void quern_converter_reserve(struct converter *converter, const struct view *dst
                              struct arena *tables);
 
 /* `params` has its defaults filled in. `resized` gives the dtype, planes and channels to expect. */
-void quern_converter_fill(struct converter *converter, const struct pixel_kernels *kernels,
+void quern_converter_fill(struct converter *converter, const struct kernels *kernels,
                           const quern_preprocess_params *params, const struct view *resized,
                           const struct view *dst);
 

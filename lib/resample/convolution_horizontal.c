@@ -8,7 +8,7 @@
 struct horizontal_pass {
     const struct strip *strip;
     const struct band_rows *rows;
-    const struct band_kernels *kernels;
+    struct band_kernels kernels;
     convolve_fn *convolve;
     struct band in, out;
     int64_t readable; /* from the strip's first input, in any row */
@@ -20,37 +20,48 @@ static bool reads_source(const struct strip *strip)
     return strip->state->horizontal_first && !strip->resampler->source.staged;
 }
 
+static void take_kernels(struct horizontal_pass *pass, const struct window_table *table,
+                         const struct convolution_kernels *kernels)
+{
+    /* Columns hold levels that are not saturated, so Q6 differs only by its shift. */
+    const enum sum sum = table->sum == SUM_TO_Q6 ? SUM_FIXED16 : table->sum;
+    pass->kernels = table->group == 1 ? kernels->floats : kernels->bytes;
+    pass->convolve = table->group == 1 ? kernels->convolve[sum] : kernels->convolve_pairs[sum];
+    if (table->group == 4) {
+        pass->kernels.to_columns = kernels->to_quad_columns;
+        pass->convolve = kernels->convolve_quads[sum];
+    }
+    if (table->sum == SUM_TO_Q6)
+        pass->kernels.to_rows = kernels->q6_to_rows;
+}
+
 static void start_pass(const struct strip *strip, const struct band_rows *rows,
                        struct horizontal_pass *pass)
 {
     const struct convolution_state *state = strip->state;
-    const struct resampler *resampler = strip->resampler;
-    const struct convolution_kernels *kernels = &resampler->kernels->convolution;
-    const bool paired = state->horizontal.paired;
-    const int64_t column_bytes =
-        paired ? 2 * state->band_rows : round_up(4 * rows->count, resampler->kernels->vector_bytes);
+    const struct kernels *kernels = strip->resampler->kernels;
+    const int64_t group = state->horizontal.group;
+    const int64_t float_bytes = round_up(4 * rows->count, kernels->vector_bytes);
     pass->strip = strip;
     pass->rows = rows;
-    pass->kernels = paired ? &kernels->bytes : &kernels->floats;
-    pass->convolve = paired ? kernels->convolve_pairs[resampler->interpolation.arithmetic->sum]
-                            : strip->convolve;
+    take_kernels(pass, &state->horizontal, &kernels->convolution);
     pass->in = (struct band){.rows = rows->count,
-                             .column_bytes = column_bytes,
+                             .column_bytes = group > 1 ? group * state->band_rows : float_bytes,
                              .pitch = state->pitch,
                              .pairing = state->pairing};
     pass->out = (struct band){.rows = rows->count,
                               .columns = strip->range->scratch + state->output_columns,
-                              .column_bytes = column_bytes};
+                              .column_bytes = group > 1 ? 2 * state->band_rows : float_bytes};
     pass->readable = reads_source(strip)
                          ? strip->range->readable_end - rows->starts[rows->count - 1]
                          : state->input_stride;
-    pass->sums = pass_of(strip, &state->horizontal, 0, 0);
+    pass->sums = pass_of(&state->horizontal, 0, 0);
     pass->sums.pair_loop = state->pair_loop;
     pass->sums.src = strip->range->scratch + state->input_columns;
-    pass->sums.tap_stride = state->pitch * column_bytes / (paired ? 2 : 1);
+    pass->sums.tap_stride = state->pitch * (group > 1 ? state->band_rows : float_bytes);
     pass->sums.dst = pass->out.columns;
-    pass->sums.dst_stride = strip->channels * column_bytes;
-    pass->sums.elements = pass->sums.dst_stride / (paired ? 2 : 4);
+    pass->sums.dst_stride = strip->channels * pass->out.column_bytes;
+    pass->sums.elements = pass->sums.dst_stride / (group > 1 ? 2 : 4);
 }
 
 /* Transposes a tile's inputs, but for those that the one `before` has left in the columns. */
@@ -61,18 +72,18 @@ static void transpose_inputs(struct horizontal_pass *pass, struct column_span be
     const struct convolution_state *state = strip->state;
     const int64_t tap_stride = pass->sums.tap_stride;
     uint8_t *columns = strip->range->scratch + state->input_columns;
-    int64_t kept = max64(before.first + before.inputs - tile.first, 0) & -2; /* whole pairs */
+    const int64_t kept =
+        max64(before.first + before.inputs - tile.first, 0) & -max64(state->horizontal.group, 2);
     if (kept)
         memmove(columns, columns + (tile.first - before.first) * tap_stride,
                 (size_t)(kept * tap_stride));
     if (kept == tile.inputs)
         return;
-    int64_t offset =
-        (tile.first + kept - strip->columns.first) * state->pitch * state->element_size;
+    int64_t offset = (tile.first + kept - strip->columns.first) * state->pitch * state->input_size;
     pass->in.columns = columns + kept * tap_stride;
     pass->in.elements = input_elements(strip, tile.inputs - kept);
     pass->in.readable = pass->readable - offset;
-    pass->kernels->to_columns(&pass->in, pass->rows->starts, offset);
+    pass->kernels.to_columns(&pass->in, pass->rows->starts, offset);
 }
 
 /* Memory comes fastest in order, so the next band is asked for row by row, not tile by tile. */
@@ -103,7 +114,7 @@ static void convolve_narrow_pixels(const struct strip *strip, const struct band_
         pass.sums.origin = tile.first;
         pass.convolve(&pass.sums);
         pass.out.elements = tile.count * strip->channels;
-        pass.kernels->to_rows(&pass.out, dst, state->output_stride);
+        pass.kernels.to_rows(&pass.out, dst, state->output_stride);
         dst += pass.out.elements * state->element_size;
         before = tile;
     }
@@ -117,12 +128,12 @@ void quern_convolve_horizontally(const struct strip *strip, const struct band_ro
         convolve_narrow_pixels(strip, rows, x, x + count, dst);
         return;
     }
-    struct convolution sums = pass_of(strip, &state->horizontal, x, count);
+    struct convolution sums = pass_of(&state->horizontal, x, count);
     sums.src = rows->starts[0];
     sums.origin = strip->columns.first;
-    sums.tap_stride = state->pitch * state->element_size;
+    sums.tap_stride = state->pitch * state->input_size;
     sums.dst = dst;
     sums.elements = strip->channels;
     sums.dst_stride = sums.elements * state->element_size;
-    strip->convolve(&sums);
+    strip->resampler->kernels->convolution.convolve[state->horizontal.sum](&sums);
 }

@@ -11,6 +11,7 @@ enum {
     TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
     WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
     SPARE_COLUMNS = 16,
+    LEAST_QUAD_TAPS = 11, /* shorter windows lose more to rounding up to quads than they gain */
     /* Between the passes there may be this many pixels, or so many times the source and result. */
     MOST_INTERMEDIATE_PIXELS = 1 << 25,
     MOST_INTERMEDIATE_RATIO = 64
@@ -44,30 +45,60 @@ static quern_status check_intermediate(const struct resampler *resampler)
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
+/* An axis that does not change goes last, where it is left out. */
 static void choose_passes(struct resampler *resampler)
 {
     struct convolution_state *state = &resampler->convolution;
     const struct interpolation *interpolation = &resampler->interpolation;
     const struct view *rows = &resampler->source.rows;
-    state->element_size = interpolation->arithmetic->sum == SUM_FLOAT ? 4 : 1;
-    state->horizontal_first = interpolation->arithmetic->horizontal_first(&resampler->geometry);
-    /* A pixel that barely exceeds a vector would waste most of the second. */
-    int64_t vector = resampler->kernels->vector_bytes;
-    int64_t summed_bytes = saturating_mul(rows->channels, state->element_size);
-    int64_t wide = min64(vector, WIDE_PIXEL_BYTES);
-    state->transposes = summed_bytes != wide && summed_bytes < wide + wide / 2;
-    state->horizontal.paired = state->transposes && state->element_size == 1;
+    const bool same_rows = quern_filter_on(interpolation, &resampler->geometry.y).unchanged;
+    const bool same_columns = quern_filter_on(interpolation, &resampler->geometry.x).unchanged;
+    const enum sum sum = interpolation->sum == SUM_TO_Q6 && (same_rows || same_columns)
+                             ? SUM_FIXED16
+                             : interpolation->sum;
     /* Small gaps between pixels are carried along as if they were channels. Pixels that overlap
      * share elements, and a tile of columns has to hold whole pixels. */
-    if (rows->pixel_stride / 4 > pixel_bytes(rows) || rows->pixel_stride < pixel_bytes(rows))
+    if (rows->pixel_stride / 4 > pixel_bytes(rows) || rows->pixel_stride < pixel_bytes(rows) ||
+        (same_columns && rows->pixel_stride != pixel_bytes(rows)))
         quern_source_pack(&resampler->source);
-    if (state->horizontal_first && state->element_size == 4)
+    /* Only a horizontal pass drops the gap that compositing leaves. */
+    const bool skips_horizontal = same_columns && rows->pixel_stride == pixel_bytes(rows);
+    state->one_pass = same_rows || skips_horizontal;
+    state->horizontal_first =
+        !skips_horizontal && (same_rows || sum == SUM_TO_Q6 ||
+                              interpolation->arithmetic->horizontal_first(&resampler->geometry));
+    state->horizontal.sum = sum;
+    state->vertical.sum = sum == SUM_TO_Q6 ? SUM_FROM_Q6 : sum;
+    state->input_size = sum == SUM_FLOAT ? 4 : 1;
+    state->element_size = sum == SUM_TO_Q6 ? 2 : state->input_size;
+    if (state->horizontal_first && sum == SUM_FLOAT)
         quern_source_cast(&resampler->source);
     state->pitch = rows->pixel_stride / rows->element_size;
-    /* Pairs fill a vector with half the rows, and are summed at least two vectors at a time. */
-    bool halved = state->horizontal.paired && rows->channels > 1;
-    state->band_rows = state->transposes ? vector / (halved ? 2 : 1) : 1;
-    resampler->sum_dtype = state->element_size == 4 ? QUERN_F32 : QUERN_U8;
+    resampler->sum_dtype = sum == SUM_FLOAT ? QUERN_F32 : QUERN_U8;
+}
+
+static void choose_bands(struct resampler *resampler)
+{
+    struct convolution_state *state = &resampler->convolution;
+    const int64_t channels = resampler->source.rows.channels;
+    /* A pixel that barely exceeds a vector would waste most of the second. */
+    const int64_t vector = resampler->kernels->vector_bytes;
+    const int64_t summed_bytes = saturating_mul(channels, state->input_size);
+    const int64_t wide = min64(vector, WIDE_PIXEL_BYTES);
+    state->transposes =
+        has_horizontal_pass(state) && summed_bytes != wide && summed_bytes < wide + wide / 2;
+    state->vertical.group = state->horizontal.group = state->band_rows = 1;
+    if (!state->transposes)
+        return;
+    const bool bytes = state->input_size == 1;
+    const struct axis_filter filter =
+        quern_filter_on(&resampler->interpolation, &resampler->geometry.x);
+    const bool quads = resampler->kernels->convolution.to_quad_columns &&
+                       state->pitch <= MOST_QUAD_PITCH &&
+                       filter.traits->diameter * filter.widening >= LEAST_QUAD_TAPS;
+    state->horizontal.group = !bytes ? 1 : quads ? 4 : 2;
+    /* Levels fill a vector with half the rows, and are summed at least two vectors at a time. */
+    state->band_rows = vector / (bytes && channels > 1 ? 2 : 1);
 }
 
 static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, int64_t least,
@@ -89,7 +120,7 @@ static int64_t lay_out_rows(int64_t rows, int64_t pixel_bytes, int64_t most, int
 
 static int64_t input_pixel_bytes(const struct convolution_state *state)
 {
-    return saturating_mul(state->pitch, state->element_size);
+    return saturating_mul(state->pitch, state->input_size);
 }
 
 static void size_strips(struct resampler *resampler, struct arena *scratch)
@@ -128,7 +159,8 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
     const struct axis *x = &resampler->geometry.x;
     const int64_t taps = state->horizontal.most_taps;
     const int64_t channels = resampler->source.rows.channels;
-    const int64_t column_bytes = state->band_rows * (state->horizontal.paired ? 2 : 4);
+    const int64_t group = state->horizontal.group;
+    const int64_t column_bytes = state->band_rows * (group > 1 ? 2 : 4);
     /* The inputs that neighbouring tiles share are moved, so a tile holds a few windows. */
     state->tile_inputs =
         pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
@@ -141,9 +173,9 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
     /* Rows are made a lane at a time. */
     if (state->tile_outputs > LANE_BYTES && state->tile_outputs < x->count)
         state->tile_outputs &= -LANE_BYTES;
-    int64_t pixels = state->horizontal.paired ? state->tile_inputs / 2 + 1 : state->tile_inputs;
     state->input_columns =
-        scratch_offset(scratch, pixels * state->pitch + SPARE_COLUMNS, column_bytes);
+        scratch_offset(scratch, ceil_div(state->tile_inputs, group) * state->pitch + SPARE_COLUMNS,
+                       state->band_rows * group * state->input_size);
     state->output_columns =
         scratch_offset(scratch, state->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
 }
@@ -189,6 +221,7 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
 {
     resampler->convolution = (struct convolution_state){0};
     choose_passes(resampler);
+    choose_bands(resampler);
     reserve(resampler, &(struct arena){0}); /* for the windows' lengths */
     TRY(check_intermediate(resampler));
     size_strips(resampler, scratch);
@@ -218,7 +251,7 @@ static void choose_pair_loops(struct resampler *resampler)
     struct convolution_state *state = &resampler->convolution;
     const struct window *middle = &state->horizontal.windows[resampler->geometry.x.count / 2];
     bool rgb = state->pitch == RGB && resampler->source.rows.channels == RGB;
-    bool small = resampler->interpolation.arithmetic->sum == SUM_FIXED22 && middle->small_pairs > 1;
+    bool small = state->horizontal.sum == SUM_FIXED22 && middle->small_pairs > 1;
     state->pair_loop = (rgb ? PAIRS_RGB : 0) | (small ? PAIRS_SMALL : 0);
     state->pairing = pairing_for(state->pitch);
 }
@@ -235,26 +268,28 @@ static void fill(struct resampler *resampler)
     quern_fill_windows(&resampler->interpolation, &resampler->geometry.y, border, &state->vertical);
     if (lists_rows(resampler))
         list_source_rows(state, resampler->geometry.y.count);
-    if (state->horizontal.paired)
+    if (state->horizontal.group == 2)
         choose_pair_loops(resampler);
 }
 
 static void name(const struct resampler *resampler, char *text, size_t size)
 {
-    static const char *const sums[SUM_COUNT] = {"floats", "16-bit weights", "22-bit weights"};
+    static const char *const sums[SUM_COUNT] = {"floats", "16-bit weights", "22-bit weights",
+                                                "16-bit weights and 6 bits between"};
     static const char *const pairings[PAIRINGS] = {"as they lie", "shuffled by six", "shuffled",
                                                    "zipped"};
     const struct convolution_state *state = &resampler->convolution;
-    const bool paired = state->horizontal.paired;
-    (void)snprintf(text, size, "convolution in %s, %s first, %s%s%s%s",
-                   sums[resampler->interpolation.arithmetic->sum],
-                   state->horizontal_first ? "horizontal" : "vertical",
-                   paired              ? "pairs "
-                   : state->transposes ? "transposed"
+    const bool paired = state->horizontal.group == 2;
+    (void)snprintf(
+        text, size, "convolution in %s, %s %s, %s%s%s%s", sums[state->horizontal.sum],
+        state->horizontal_first ? "horizontal" : "vertical", state->one_pass ? "alone" : "first",
+        paired                         ? "pairs "
+        : state->horizontal.group == 4 ? "quads"
+        : !has_horizontal_pass(state)  ? "whole rows"
+        : state->transposes            ? "transposed"
                                        : "wide pixels",
-                   paired ? pairings[state->pairing] : "",
-                   state->pair_loop & PAIRS_RGB ? ", RGB" : "",
-                   state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
+        paired ? pairings[state->pairing] : "", state->pair_loop & PAIRS_RGB ? ", RGB" : "",
+        state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
 }
 
 const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run,

@@ -50,13 +50,13 @@ static void sum_staged_rows(const struct strip *strip, struct convolution sums)
     }
 }
 
-/* Makes the strip's rows of inputs for a band. */
-static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count)
+/* Makes a band of the strip's rows, input_stride apart. */
+static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count, uint8_t *dst)
 {
     const struct row_source *source = &strip->resampler->source;
-    struct convolution sums = pass_of(strip, &strip->state->vertical, y, count);
+    struct convolution sums = pass_of(&strip->state->vertical, y, count);
     sums.dtype = source->rows.dtype;
-    sums.dst = strip->range->scratch + strip->state->inputs;
+    sums.dst = dst;
     sums.dst_stride = strip->state->input_stride;
     if (source->staged) {
         sum_staged_rows(strip, sums);
@@ -79,7 +79,7 @@ static void run_vertical_first(const struct strip *strip)
         rows.starts[i] = range->scratch + state->inputs + i * state->input_stride;
     for (int64_t y = range->begin; y < range->end; y += state->band_rows) {
         rows.count = min64(state->band_rows, range->end - y);
-        sum_source_rows(strip, y, rows.count);
+        sum_source_rows(strip, y, rows.count, range->scratch + state->inputs);
         /* Those sums serve all the outputs that they can, however much the rows are enlarged. */
         for (int64_t x = strip->columns.x; x < end; x += state->strip_outputs) {
             const int64_t count = min64(end - x, state->strip_outputs);
@@ -89,6 +89,15 @@ static void run_vertical_first(const struct strip *strip)
             for (int64_t i = 0; i < rows.count; i++)
                 deliver(strip, y + i, x, count, dst + i * state->output_stride);
         }
+    }
+}
+
+static void run_vertical_alone(const struct strip *strip)
+{
+    for (int64_t y = strip->range->begin; y < strip->range->end; y++) {
+        uint8_t *sums = room_for_sums(strip, y, strip->columns.x);
+        sum_source_rows(strip, y, 1, sums);
+        deliver(strip, y, strip->columns.x, strip->columns.count, sums);
     }
 }
 
@@ -134,12 +143,21 @@ static void run_horizontal_first(const struct strip *strip)
     struct window first = state->vertical.windows[range->begin];
     if (carry->plane != plane || first.first < carry->ring_begin || first.first > carry->ring_end)
         carry->ring_begin = carry->ring_end = first.first;
-    carry->plane = strip->columns.count == strip->resampler->geometry.x.count ? plane : NULL;
+    /* Delivering may change a row where it lies. */
+    carry->plane = !state->one_pass && strip->columns.count == strip->resampler->geometry.x.count
+                       ? plane
+                       : NULL;
     for (int64_t y = range->begin; y < range->end; y++) {
-        struct convolution sums = pass_of(strip, &state->vertical, y, 1);
+        struct convolution sums = pass_of(&state->vertical, y, 1);
         while (carry->ring_end < sums.windows->first + sums.windows->count)
             extend_ring(strip, carry, sums.windows->first);
-        sums.src = range->scratch + state->outputs;
+        uint8_t *ring = range->scratch + state->outputs;
+        if (state->one_pass) {
+            deliver(strip, y, strip->columns.x, strip->columns.count,
+                    ring + (sums.windows->first - carry->ring_begin) * state->output_stride);
+            continue;
+        }
+        sums.src = ring;
         sums.origin = carry->ring_begin;
         sums.tap_stride = state->output_stride;
         sums.dst = room_for_sums(strip, y, strip->columns.x);
@@ -153,19 +171,21 @@ void quern_convolution_run(const struct resampler *resampler, const struct row_r
 {
     const struct convolution_state *state = &resampler->convolution;
     const int64_t width = resampler->geometry.x.count;
+    void (*const run)(const struct strip *) = state->horizontal_first ? run_horizontal_first
+                                              : state->one_pass       ? run_vertical_alone
+                                                                      : run_vertical_first;
     struct strip strip = {
         .resampler = resampler,
         .state = state,
         .range = range,
-        .convolve =
-            resampler->kernels->convolution.convolve[resampler->interpolation.arithmetic->sum],
+        .convolve = resampler->kernels->convolution.convolve[state->vertical.sum],
         .channels = resampler->source.rows.channels,
     };
     for (strip.plane = range->plane; strip.plane < range->plane + range->planes; strip.plane++) {
         for (int64_t x = 0; x < width; x += strip.columns.count) {
             strip.columns = span_from(state->horizontal.windows, x, width, state->strip_inputs,
-                                      state->horizontal_first ? state->strip_outputs : width);
-            (state->horizontal_first ? run_horizontal_first : run_vertical_first)(&strip);
+                                      run == run_vertical_first ? width : state->strip_outputs);
+            run(&strip);
         }
     }
 }

@@ -13,7 +13,7 @@ struct strip {
     const struct resampler *resampler;
     const struct convolution_state *state;
     const struct row_range *range;
-    convolve_fn *convolve;
+    convolve_fn *convolve; /* for the vertical pass */
     int64_t plane, channels;
     struct column_span columns;
 };
@@ -47,14 +47,19 @@ static inline struct column_span span_from(const struct window *windows, int64_t
                                 windows[last].first + windows[last].count - first};
 }
 
-static inline struct convolution
-pass_of(const struct strip *strip, const struct window_table *table, int64_t first, int64_t count)
+static inline struct convolution pass_of(const struct window_table *table, int64_t first,
+                                         int64_t count)
 {
+    const enum sum sum = table->sum;
     return (struct convolution){.windows = table->windows + first,
                                 .count = count,
                                 .weights = table->weights,
-                                .shift = table->shift,
-                                .dtype = strip->state->element_size == 4 ? QUERN_F32 : QUERN_U8};
+                                .shift = table->shift + (sum == SUM_FROM_Q6 ? Q6_BITS
+                                                         : sum == SUM_TO_Q6 ? -Q6_BITS
+                                                                            : 0),
+                                .dtype = sum == SUM_FLOAT     ? QUERN_F32
+                                         : sum == SUM_FROM_Q6 ? QUERN_I16
+                                                              : QUERN_U8};
 }
 
 static inline int64_t input_elements(const struct strip *strip, int64_t inputs)

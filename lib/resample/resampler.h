@@ -22,13 +22,14 @@ struct two_tap_state {
 struct convolution_state {
     struct window_table horizontal, vertical;
     bool horizontal_first;
+    bool one_pass;   /* the second would change nothing */
     bool transposes; /* pixels are narrower than a vector */
     enum pairing pairing;
     enum pair_loop pair_loop;
     /* Where the vertical pass reads scratch: the source rows that its windows count in. */
     int32_t *source_rows, source_row_count;
-    int64_t element_size; /* between the passes */
-    int64_t pitch;        /* elements from pixel to pixel, before the horizontal pass */
+    int64_t input_size, element_size; /* of what the horizontal pass reads, and writes */
+    int64_t pitch;                    /* elements from pixel to pixel, before the horizontal pass */
     int64_t band_rows, ring_rows;
     int64_t strip_inputs, strip_outputs, tile_inputs, tile_outputs, staged_inputs; /* in pixels */
 
@@ -36,6 +37,11 @@ struct convolution_state {
     int64_t staged, staged_stride, inputs, input_stride, outputs, output_stride;
     int64_t input_columns, output_columns, summed;
 };
+
+static inline bool has_horizontal_pass(const struct convolution_state *state)
+{
+    return state->horizontal_first || !state->one_pass;
+}
 
 struct resampler {
     const struct driver *driver; /* NULL if there is nothing to make */

@@ -13,7 +13,9 @@ void TIERED(quern_install)(struct kernels *kernels)
     TIERED(quern_install_blend_corners)(kernels);
     TIERED(quern_install_shuffles)(kernels);
     TIERED(quern_install_convolve_bytes)(kernels);
-#ifndef ONLY_BYTE_KERNELS /* the other kernels would be the lesser tier's over again */
+#ifdef ONLY_BYTE_KERNELS /* the other kernels would be the lesser tier's over again */
+    TIERED(quern_install_quads)(kernels);
+#else
     TIERED(quern_install_blend_64)(kernels);
     TIERED(quern_install_convolve_floats)(kernels);
     TIERED(quern_install_bands)(kernels);

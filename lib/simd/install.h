@@ -17,6 +17,7 @@ void TIERED(quern_install_blend_corners)(struct kernels *kernels);
 void TIERED(quern_install_blend_64)(struct kernels *kernels);
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
 void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
+void TIERED(quern_install_quads)(struct kernels *kernels);
 void TIERED(quern_install_bands)(struct kernels *kernels);
 void TIERED(quern_install_alpha)(struct kernels *kernels);
 void TIERED(quern_install_casts)(struct kernels *kernels);

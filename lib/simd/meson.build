@@ -46,7 +46,8 @@ if host_machine.cpu_family() == 'x86_64'
   avx512_flags += cc.get_supported_arguments(
     '-mtune-ctrl=^inter_unit_moves_to_vec,^inter_unit_moves_from_vec')
   tiers += {'name': 'avx512', 'folder': 'avx512', 'flags': avx512_flags}
-  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512', 'sources': byte_sources,
+  tiers += {'name': 'avx512_vbmi', 'folder': 'avx512',
+            'sources': byte_sources + files('convolution/quads.c'),
             'flags': avx512_flags + ['-mavx512vbmi', '-mavx512vnni', '-DONLY_BYTE_KERNELS']}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}

@@ -133,7 +133,7 @@ static bool choose(struct unfolder *plan)
     return true;
 }
 
-static void build(struct unfolder *plan, struct arena *tables)
+void quern_unfold_no_tables(struct unfolder *plan, struct arena *tables)
 {
     (void)plan, (void)tables;
 }
@@ -144,4 +144,4 @@ static void name_loops(const struct unfolder *plan, char *text, size_t size)
     (void)snprintf(text, size, "unfold lines");
 }
 
-const struct unfold_ops quern_lines_ops = {choose, build, run, name_loops};
+const struct unfold_ops quern_lines_ops = {choose, quern_unfold_no_tables, run, name_loops};

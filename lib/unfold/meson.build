@@ -1,4 +1,5 @@
 library_sources += files(
+  'copy.c',
   'geometry.c',
   'lines.c',
   'pixels_plan.c',

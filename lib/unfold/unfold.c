@@ -7,7 +7,9 @@ void quern_unfolder_init(struct unfolder *plan, const struct copy_kernels *kerne
     *plan = (struct unfolder){.kernels = kernels, .src = *src, .dst = *dst, .windows = *windows};
     plan->padding = quern_unfold_padding(src);
     plan->ops = dst->layout == QUERN_NCHW ? &quern_planes_ops : &quern_pixels_ops;
-    if (!dst->c || !plan->ops->choose(plan)) {
+    if (dst->c && quern_copy_ops.choose(plan)) {
+        plan->ops = &quern_copy_ops;
+    } else if (!dst->c || !plan->ops->choose(plan)) {
         plan->ops = &quern_lines_ops;
         plan->ops->choose(plan);
     }

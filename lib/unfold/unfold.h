@@ -54,8 +54,9 @@ enum { MAX_TILE_BYTES = 1 << 20, MAX_TABLE_ENTRIES = 1 << 14, TILE_COST = 200 };
 
 #define ONCE ((struct repeat){.count = 1})
 
-extern const struct unfold_ops quern_planes_ops, quern_pixels_ops, quern_lines_ops;
+extern const struct unfold_ops quern_planes_ops, quern_pixels_ops, quern_copy_ops, quern_lines_ops;
 
+void quern_unfold_no_tables(struct unfolder *plan, struct arena *tables);
 void quern_unfold_run_planes(const struct unfolder *plan, const struct unfold_rows *rows);
 void quern_unfold_run_pixels(const struct unfolder *plan, const struct unfold_rows *rows);
 

@@ -32,6 +32,34 @@ Test(accuracy, every_filter_and_dtype)
     }
 }
 
+/* Stripes and squares of 0 and 255 overshoot the most, and lose most to rounded weights. */
+Test(accuracy, u8_in_fixed_point_on_the_hardest_images)
+{
+    static const quern_filter filters[] = {QUERN_BILINEAR, QUERN_BICUBIC, QUERN_LANCZOS3,
+                                           QUERN_BOX};
+    uint64_t state = 15;
+    for (int i = 0; i < 400; i++) {
+        const quern_resize_params params = {
+            filters[i % 4], .compat = i % 8 < 2 ? QUERN_COMPAT_ONNX : QUERN_COMPAT_NONE,
+            .antialias = !one_in(&state, 4)};
+        const double steps[] = {exp(random_real(&state, -1, 3.4)),
+                                exp(random_real(&state, -1, 3.4))};
+        const int64_t h = max64(llround(6 * steps[0]), 32);
+        const int64_t w = max64(llround(6 * steps[1]), 9);
+        struct trial trial = plain_trial(QUERN_U8, params, h, w, llround((double)h / steps[0]),
+                                         llround((double)w / steps[1]));
+        quern_tensor src = new_array(&trial.src.shape);
+        for (int64_t k = 0; k < h * w; k++) {
+            const int64_t row = k / w;
+            const int64_t square = (int64_t)((double)row / fmax(steps[0], 1)) / (1 + i % 3) +
+                                   (int64_t)((double)(k % w) / fmax(steps[1], 1)) / (1 + i % 3);
+            ((uint8_t *)src.data)[k] = (i % 5 ? square % 2 : one_in(&state, 2)) ? 255 : 0;
+        }
+        assert_accurate(&trial, &src);
+        free(src.data);
+    }
+}
+
 Test(accuracy, pytorch_convolves_floats_as_quern_does)
 {
     uint64_t state = 12;

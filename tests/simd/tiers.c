@@ -105,6 +105,8 @@ static void count_sums(const struct convolution *job, int64_t *calls)
 DEFINE_COUNT_CONVOLVE(count_float, SUM_FLOAT)
 DEFINE_COUNT_CONVOLVE(count_fixed16, SUM_FIXED16)
 DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
+DEFINE_COUNT_CONVOLVE(count_to_q6, SUM_TO_Q6)
+DEFINE_COUNT_CONVOLVE(count_from_q6, SUM_FROM_Q6)
 
 #define DEFINE_COUNT_PAIRS(name, sum)                                                              \
     static void name(const struct convolution *job)                                                \
@@ -115,6 +117,29 @@ DEFINE_COUNT_CONVOLVE(count_fixed22, SUM_FIXED22)
 
 DEFINE_COUNT_PAIRS(count_pairs16, SUM_FIXED16)
 DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
+
+#define DEFINE_COUNT_QUADS(name, sum)                                                              \
+    static void name(const struct convolution *job)                                                \
+    {                                                                                              \
+        count_sums(job, &counts->convolve_quads[sum]);                                             \
+        counted->convolution.convolve_quads[sum](job);                                             \
+    }
+
+DEFINE_COUNT_QUADS(count_quads16, SUM_FIXED16)
+DEFINE_COUNT_QUADS(count_quads22, SUM_FIXED22)
+
+static void count_to_quad_columns(const struct band *band, const uint8_t *const *rows,
+                                  int64_t offset)
+{
+    count(&counts->to_quad_columns[band->pitch]);
+    counted->convolution.to_quad_columns(band, rows, offset);
+}
+
+static void count_q6_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
+{
+    count(&counts->q6_to_rows);
+    counted->convolution.q6_to_rows(band, dst, dst_stride);
+}
 
 #define DEFINE_COUNT_BANDS(kind)                                                                   \
     static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
@@ -176,6 +201,12 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     counting.convolution.convolve[SUM_FLOAT] = count_float;
     counting.convolution.convolve[SUM_FIXED16] = count_fixed16;
     counting.convolution.convolve[SUM_FIXED22] = count_fixed22;
+    counting.convolution.convolve[SUM_TO_Q6] = count_to_q6;
+    counting.convolution.convolve[SUM_FROM_Q6] = count_from_q6;
+    COUNT_IF_VECTOR(convolution.convolve_quads[SUM_FIXED16], count_quads16);
+    COUNT_IF_VECTOR(convolution.convolve_quads[SUM_FIXED22], count_quads22);
+    COUNT_IF_VECTOR(convolution.to_quad_columns, count_to_quad_columns);
+    COUNT_IF_VECTOR(convolution.q6_to_rows, count_q6_to_rows);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED16], count_pairs16);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED22], count_pairs22);
     COUNT_IF_VECTOR(convolution.floats.to_columns, count_floats_to_columns);

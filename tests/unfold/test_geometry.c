@@ -118,6 +118,9 @@ static const struct typical typical_work[] = {
     {"pixels, staged, transposing", QUERN_NCHW, QUERN_NHWC, 40, 3, 150, 3, 1, 2, 2},
     {"pixels, staged, transposing", QUERN_NCHW, QUERN_NHWC, 300, 3, 70, 1, 1, 1, 0},
     {"pixels, direct", QUERN_NHWC, QUERN_NHWC, 100, 5, 6, 3, 1, 1, 1},
+    {"one copy", QUERN_NCHW, QUERN_NCHW, 200, 7, 7, 7, 2, 1, 0},
+    {"one copy", QUERN_NCHW, QUERN_NHWC, 200, 7, 7, 7, 1, 1, 0},
+    {"one copy", QUERN_NHWC, QUERN_NHWC, 5, 40, 50, 1, 1, 1, 0},
 };
 
 Test(unfold_geometry, typical_work_takes_its_driver)

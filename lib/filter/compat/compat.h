@@ -43,6 +43,8 @@ window_fn quern_own_window, quern_own_antialiased_window, quern_own_area_window,
     quern_pillow_window;
 void quern_own_widen_blend(const struct interpolation *interpolation,
                            const struct geometry *geometry, struct blending *blending);
+void quern_own_try_fixed_point(struct interpolation *interpolation,
+                               const struct geometry *geometry);
 bool quern_own_horizontal_first(const struct geometry *geometry);
 /* Positions are in 1/1024 pixel, and at least `lowest`. */
 void quern_tflite_q10_taps(const struct axis *axis, struct tap *taps, int64_t lowest);

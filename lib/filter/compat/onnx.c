@@ -123,12 +123,13 @@ static void window(const struct axis_filter *filter, int64_t i, struct exact_win
 }
 
 /* Where no axis shrinks, antialiasing changes nothing. */
-static quern_status skip_antialiasing(struct interpolation *interpolation,
-                                      const struct geometry *geometry)
+static quern_status specialize(struct interpolation *interpolation, const struct geometry *geometry)
 {
     if (interpolation->params.filter == QUERN_BILINEAR && geometry->y.widening == 1 &&
         geometry->x.widening == 1)
         quern_become_bilinear(interpolation, geometry->dtype);
+    else
+        quern_own_try_fixed_point(interpolation, geometry);
     return QUERN_OK;
 }
 
@@ -150,15 +151,15 @@ static const struct arithmetic rows[] = {
      .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT64, .adjust = quern_own_widen_blend},
     {BICUBIC, FLOATS | U8 | I8, ALL_COORDS, ONNX,
      .window = window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = quern_own_widen_blend},
+     .adjust = quern_own_widen_blend, .specialize = specialize},
     {BICUBIC, U16, ALL_COORDS, WIDE,
      .window = window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC, FLOATS | U8 | I8, ALL_COORDS, ONNX | ANTIALIASED,
      .window = window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = quern_own_widen_blend, .specialize = skip_antialiasing},
+     .adjust = quern_own_widen_blend, .specialize = specialize},
     {BILINEAR | BICUBIC, U16, ALL_COORDS, WIDE | ANTIALIASED,
      .window = window, .horizontal_first = quern_own_horizontal_first,
-     .specialize = skip_antialiasing},
+     .specialize = specialize},
 };
 /* clang-format on */
 

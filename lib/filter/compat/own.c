@@ -122,17 +122,47 @@ void quern_own_area_window(const struct axis_filter *filter, int64_t i, struct e
     window->weights[window->count - 1] *= end - (double)(window->first + window->count - 1);
 }
 
-/* Halving's footprints are bilinear's taps. */
-static quern_status halve_by_bilinear(struct interpolation *interpolation,
-                                      const struct geometry *geometry)
+/* ---- Cheaper ways to the same bounds ---- */
+
+static bool halves(const struct axis *axis)
 {
-    const struct axis *const axes[] = {&geometry->y, &geometry->x};
-    for (size_t i = 0; i < COUNT_OF(axes); i++) {
-        const struct ratio ratio = axis_ratio(axes[i]);
-        if (ratio.step != 2 * ratio.unit || axes[i]->offset != floor(axes[i]->offset))
-            return QUERN_OK;
-    }
-    quern_become_bilinear(interpolation, geometry->dtype);
+    const struct ratio ratio = axis_ratio(axis);
+    return ratio.step == 2 * ratio.unit && axis->offset == floor(axis->offset);
+}
+
+/* Rounding a weight errs by up to 2^-15 of the largest. While each output's footprint lies on the
+ * image, the largest times the taps stays below 10, and the two passes lose under a quarter of a
+ * level. The vertical one has at most 16 bits, and so a limit on its taps. */
+static bool suits_fixed_point(const struct interpolation *interpolation, const struct axis *axis)
+{
+    const struct axis_filter filter = quern_filter_on(interpolation, axis);
+    const double most_taps = 56;
+    return filter.traits->diameter * filter.widening < most_taps && !axis->constant_border &&
+           axis->factor == 0 && (filter.widening == 1 || axis->coords == QUERN_HALF_PIXEL) &&
+           filter.cubic_a >= -1 && filter.cubic_a <= 0;
+}
+
+/* It takes the horizontal pass first, which must have rows to fill a band, and not widen many that
+ * the vertical one then drops. */
+void quern_own_try_fixed_point(struct interpolation *interpolation, const struct geometry *geometry)
+{
+    const struct axis *y = &geometry->y;
+    const struct axis *x = &geometry->x;
+    const double between = y->span * (double)x->m;
+    if (geometry->dtype == QUERN_U8 && !interpolation->requantizes && y->span >= 32 &&
+        between <= y->span * x->span + (double)y->m * (double)x->m &&
+        suits_fixed_point(interpolation, y) && suits_fixed_point(interpolation, x))
+        interpolation->sum = SUM_TO_Q6;
+}
+
+static quern_status specialize(struct interpolation *interpolation, const struct geometry *geometry)
+{
+    const quern_filter filter = interpolation->params.filter;
+    if ((filter == QUERN_BOX || filter == QUERN_AREA) && halves(&geometry->y) &&
+        halves(&geometry->x))
+        quern_become_bilinear(interpolation, geometry->dtype);
+    else if (filter != QUERN_AREA) /* whose bound is tighter */
+        quern_own_try_fixed_point(interpolation, geometry);
     return QUERN_OK;
 }
 
@@ -142,7 +172,12 @@ bool quern_own_horizontal_first(const struct geometry *geometry)
     return axis_enlarges(&geometry->y);
 }
 
-enum { OWN = SCALES | REQUANTIZES | COPIES_UNSCALED };
+/* Float sums have no bits to spare for requantizing 16. */
+enum { WIDE = SCALES | COPIES_UNSCALED, OWN = WIDE | REQUANTIZES };
+
+#define OWN_CONVOLUTION                                                                            \
+    .horizontal_first = quern_own_horizontal_first, .adjust = quern_own_widen_blend,               \
+    .specialize = specialize
 
 /* clang-format off */
 static const struct arithmetic rows[] = {
@@ -156,23 +191,17 @@ static const struct arithmetic rows[] = {
     {BILINEAR, I32, ANY_COORDS, OWN | BORDERS,
      .taps = quern_own_bilinear_taps, .blend = BLEND_FLOAT64, .adjust = quern_own_widen_blend},
     {BICUBIC, FLOATS | U8 | I8, ANY_COORDS, OWN | BORDERS,
-     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = quern_own_widen_blend},
+     .window = quern_own_window, OWN_CONVOLUTION},
     {BILINEAR | BICUBIC | LANCZOS3 | BOX, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
-     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = quern_own_widen_blend},
+     .window = quern_own_antialiased_window, OWN_CONVOLUTION},
     {AREA, FLOATS | U8 | I8, ONLY_HALF_PIXEL, OWN | ANTIALIASED,
-     .window = quern_own_area_window, .horizontal_first = quern_own_horizontal_first,
-     .adjust = quern_own_widen_blend, .specialize = halve_by_bilinear},
-    /* Float sums have no bits to spare for requantizing 16. */
-    {BICUBIC, U16, ANY_COORDS, SCALES | COPIES_UNSCALED | BORDERS,
-     .window = quern_own_window, .horizontal_first = quern_own_horizontal_first},
-    {BILINEAR | BICUBIC | LANCZOS3 | BOX, U16, ONLY_HALF_PIXEL,
-     SCALES | COPIES_UNSCALED | ANTIALIASED,
-     .window = quern_own_antialiased_window, .horizontal_first = quern_own_horizontal_first},
-    {AREA, U16, ONLY_HALF_PIXEL, SCALES | COPIES_UNSCALED | ANTIALIASED,
-     .window = quern_own_area_window, .horizontal_first = quern_own_horizontal_first,
-     .specialize = halve_by_bilinear},
+     .window = quern_own_area_window, OWN_CONVOLUTION},
+    {BICUBIC, U16, ANY_COORDS, WIDE | BORDERS,
+     .window = quern_own_window, OWN_CONVOLUTION},
+    {BILINEAR | BICUBIC | LANCZOS3 | BOX, U16, ONLY_HALF_PIXEL, WIDE | ANTIALIASED,
+     .window = quern_own_antialiased_window, OWN_CONVOLUTION},
+    {AREA, U16, ONLY_HALF_PIXEL, WIDE | ANTIALIASED,
+     .window = quern_own_area_window, OWN_CONVOLUTION},
 };
 /* clang-format on */
 

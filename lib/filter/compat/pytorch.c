@@ -69,23 +69,6 @@ static void plain_window(const struct axis_filter *filter, int64_t i, struct exa
     quern_window_around(filter, whole, t < 0 ? 0 : t < 1 ? t : 1, window);
 }
 
-/* As many bits as leave the largest weight on the whole axis in an int16. No weight reaches 2, so
- * the first 1 settles it, and an axis that is enlarged has one at its first output. */
-static int weight_bits(const struct axis_filter *filter, double *weights)
-{
-    double largest = 0;
-    for (int64_t i = 0; i < filter->axis->m && largest < 1; i++) {
-        struct exact_window window = quern_window_of(filter, i, weights);
-        largest = window.largest_sum > largest ? window.largest_sum : largest;
-        for (int64_t j = 0; j < window.count; j++)
-            largest = weights[j] > largest ? weights[j] : largest;
-    }
-    int bits = 0;
-    while (bits < 22 && 0.5 + largest * (2 << bits) < 1 << 15)
-        bits++;
-    return bits;
-}
-
 static bool always(const struct geometry *geometry)
 {
     (void)geometry;
@@ -108,10 +91,9 @@ static const struct arithmetic rows[] = {
     {AREA, FLOATS, ONLY_HALF_PIXEL, ANTIALIASED | SCALES | IGNORES_FACTORS | COPIES,
      .window = pooling_window, .horizontal_first = quern_own_horizontal_first},
     {BILINEAR | BICUBIC, U8, BLENDING_COORDS, UNQUANTIZED | COPIES,
-     .window = plain_window, .sum = SUM_FIXED16, .shift = weight_bits, .horizontal_first = always},
+     .window = plain_window, .sum = SUM_FIXED16, .horizontal_first = always},
     {BILINEAR | BICUBIC | LANCZOS3, U8, ONLY_HALF_PIXEL, ANTIALIASED | UNQUANTIZED | COPIES,
-     .window = quern_pillow_window, .sum = SUM_FIXED16, .shift = weight_bits,
-     .horizontal_first = always},
+     .window = quern_pillow_window, .sum = SUM_FIXED16, .horizontal_first = always},
 };
 
 static const struct arithmetic quantized_rows[] = {

@@ -1,17 +1,10 @@
 /* Transposes a band of rows for convolution, and back. A tile is one lane wide. */
+#include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/transpose.h"
 
 /* The rows that a lane of a column holds, and so the vectors of a tile. */
 enum { FLOAT_SIDE = LANE_BYTES / 4, PAIR_SIDE = LANE_BYTES / 2, PAIR_ROWS = VEC_BYTES / 2 };
-
-/* The band's last row stands in for those that are missing. */
-ALWAYS_INLINE void find_rows(const struct band *band, const uint8_t *const *rows, int64_t y,
-                             int count, int64_t offset, const uint8_t **starts)
-{
-    for (int i = 0; i < count; i++)
-        starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
-}
 
 /* ---- Floats ---- */
 
@@ -191,8 +184,26 @@ static void bytes_to_rows(const struct band *band, uint8_t *dst, int64_t dst_str
         levels_to_rows(*band, 2 * (int64_t)VEC_BYTES, dst, dst_stride);
 }
 
+static void q6_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
+{
+    const struct band band = *shared;
+    assert(band.column_bytes % VEC_BYTES == 0 && 2 * band.rows <= band.column_bytes);
+    for (int64_t y = 0; y < band.rows; y += PAIR_ROWS) {
+        const uint8_t *from = band.columns + 2 * y;
+        for (int64_t e = 0; e < band.elements; e += PAIR_SIDE) {
+            vec v[PAIR_SIDE];
+            UNROLLED
+            for (int i = 0; i < PAIR_SIDE; i++, from += band.column_bytes)
+                v[i] = vec_load(from);
+            transpose_lanes(v, PAIR_SIDE, 2, 3);
+            store_to_rows(v, PAIR_SIDE, dst + y * dst_stride + 2 * e, dst_stride);
+        }
+    }
+}
+
 void TIERED(quern_install_bands)(struct kernels *kernels)
 {
+    kernels->convolution.q6_to_rows = q6_to_rows;
     kernels->convolution.floats = (struct band_kernels){floats_to_columns, floats_to_rows};
     kernels->convolution.bytes = (struct band_kernels){bytes_to_columns, bytes_to_rows};
 }

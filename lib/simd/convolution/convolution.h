@@ -17,11 +17,21 @@ enum sum {
     /* u8 to u8. A weight is 2^16 * high + low. Per two taps there are the two lows as int16s, then
      * the two highs as int8s, twice. The highs' sum only counts modulo 2^16, so bytes will do. */
     SUM_FIXED22,
+    /* With SUM_FIXED16's weights: u8 to int16s that keep Q6_BITS of fraction, and those to u8. */
+    SUM_TO_Q6,
+    SUM_FROM_Q6,
     SUM_COUNT
 };
 
 /* A longer float sum is made of partial sums of this many taps, added with Kahan's compensation. */
-enum { PARTIAL_SUM = 32 };
+enum { PARTIAL_SUM = 32, Q6_BITS = 6 };
+
+/* Where taps are summed four at a time, a weight is negated, and cut into this many signed bytes,
+ * from the lowest. An int32 holds one such digit of each of the four. */
+static inline int quad_digits(enum sum sum)
+{
+    return sum == SUM_FIXED22 ? 3 : 2;
+}
 
 /* One output's taps. Neither `first` nor `first + count` ever falls from one output to the next. */
 struct window {
@@ -66,7 +76,7 @@ struct convolution {
     const struct window *windows;
     int64_t count;
     const void *weights;
-    int shift; /* the fraction bits of fixed-point weights */
+    int shift; /* the fraction bits that a fixed-point sum drops */
     quern_dtype dtype;
     const uint8_t *src;
     int64_t origin, tap_stride;
@@ -102,7 +112,8 @@ static inline enum pairing pairing_for(int64_t pitch)
  *
  * Bytes are multiplied two taps at a time, so their columns have 16 bits for each row. On the way
  * in, those are one channel of an even pixel and of the next. On the way out, they are a level
- * that is not yet saturated. */
+ * that is not yet saturated. A tier that multiplies four taps at a time takes in quads instead: one
+ * channel of four pixels, in 32 bits. */
 struct band {
     int64_t rows, elements;
     uint8_t *columns;
@@ -120,6 +131,8 @@ struct band_kernels {
     void (*to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
 };
 
+enum { MOST_QUAD_PITCH = 4 };
+
 typedef void convolve_fn(const struct convolution *job);
 
 struct convolution_kernels {
@@ -129,6 +142,10 @@ struct convolution_kernels {
      * vectors or more. */
     convolve_fn *convolve_pairs[SUM_COUNT];
     struct band_kernels floats, bytes;
+    void (*q6_to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
+    /* Only with VNNI: the same for quads, of pixels that lie up to MOST_QUAD_PITCH apart. */
+    convolve_fn *convolve_quads[SUM_COUNT];
+    void (*to_quad_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
 };
 
 #endif

@@ -22,7 +22,7 @@ ALWAYS_INLINE vec_i16 levels_of(enum sum sum, const struct fixed_sums *sums, int
 {
     vec_i32 first = (vec_i32)sums->low[0];
     vec_i32 second = (vec_i32)sums->low[1];
-    if (sum == SUM_FIXED16)
+    if (sum != SUM_FIXED22)
         return vec_pack_i16(first >> shift, second >> shift);
     vec_u16 sixty_fourths = (vec_u16)pack_high_words(first, second) + sums->high;
     return vec_mul_q15((vec_i16)sixty_fourths, vec_splat_i16(1 << 9));
@@ -30,41 +30,81 @@ ALWAYS_INLINE vec_i16 levels_of(enum sum sum, const struct fixed_sums *sums, int
 
 /* ---- Runs of bytes ---- */
 
-ALWAYS_INLINE vec sum_runs(enum sum sum, const struct convolution *job, int32_t taps,
-                           const int32_t *weights, const uint8_t *src, int64_t bytes)
+/* Two taps of up to a vector of sums. */
+ALWAYS_INLINE void add_runs(enum sum sum, struct fixed_sums *sums, const uint8_t *first,
+                            const uint8_t *second, int64_t elements, const int32_t *weights)
 {
-    assert(taps > 0);
-    const int32_t *last = weights + (taps - 1) / 2 * pair_words(sum);
+    if (sum == SUM_FROM_Q6) {
+        UNROLLED
+        for (ptrdiff_t at = 0; at <= VEC_BYTES; at += VEC_BYTES) {
+            if (at < 2 * elements)
+                add_word_taps(&sums[at / VEC_BYTES], load_run(first + at, 2 * elements - at),
+                              load_run(second + at, 2 * elements - at), weights);
+        }
+    } else if (sum == SUM_TO_Q6) {
+        add_two_taps(SUM_FIXED16, sums, vec_deal(load_run(first, elements), 2),
+                     vec_deal(load_run(second, elements), 2), weights);
+    } else {
+        add_two_taps(sum, sums, load_run(first, elements), load_run(second, elements), weights);
+    }
+}
+
+ALWAYS_INLINE void store_sums(enum sum sum, const struct fixed_sums *sums, int shift, uint8_t *dst,
+                              int64_t elements)
+{
+    const vec_i16 low = levels_of(sum, &sums[0], shift);
+    const vec_i16 high = levels_of(sum, &sums[1], shift);
+    if (sum == SUM_TO_Q6) {
+        store_run(dst, (vec)low, 2 * elements);
+        store_run(dst + VEC_BYTES, (vec)high, 2 * elements - VEC_BYTES);
+    } else {
+        const vec bytes = vec_pack_u8(low, high);
+        store_run(dst, sum == SUM_FROM_Q6 ? vec_collect(bytes, 2) : bytes, elements);
+    }
+}
+
+/* Makes up to a vector of sums, from element x on. */
+ALWAYS_INLINE void sum_runs(enum sum sum, const struct convolution *job, struct window window,
+                            int64_t x, int64_t elements)
+{
+    assert(window.count > 0);
+    const uint8_t *src = first_tap(job, window) + (sum == SUM_FROM_Q6 ? 2 * x : x);
+    const int32_t *weights = (const int32_t *)job->weights + window.weights;
+    const int32_t *last = weights + (window.count - 1) / 2 * pair_words(sum);
     struct fixed_sums sums[2];
     start_sums(sum, sums, 2, job->shift);
     /* The last pair comes first. If it is a single tap, that is read again for the weight of 0. */
-    const uint8_t *final = src + (ptrdiff_t)(taps - 1) * job->tap_stride;
-    add_two_taps(sum, sums, load_run(taps & 1 ? final : final - job->tap_stride, bytes),
-                 load_run(final, bytes), last);
+    const uint8_t *final = src + (ptrdiff_t)(window.count - 1) * job->tap_stride;
+    add_runs(sum, sums, window.count & 1 ? final : final - job->tap_stride, final, elements, last);
     for (; weights != last; weights += pair_words(sum), src += 2 * job->tap_stride)
-        add_two_taps(sum, sums, load_run(src, bytes), load_run(src + job->tap_stride, bytes),
-                     weights);
-    return vec_pack_u8(levels_of(sum, &sums[0], job->shift), levels_of(sum, &sums[1], job->shift));
+        add_runs(sum, sums, src, src + job->tap_stride, elements, weights);
+    store_sums(sum, sums, job->shift, job->dst + (sum == SUM_TO_Q6 ? 2 * x : x), elements);
 }
 
 ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
 {
     struct convolution job = *shared;
-    assert(job.dtype == QUERN_U8 && job.elements > 0 && job.shift > 0);
+    assert(job.dtype == (sum == SUM_FROM_Q6 ? QUERN_I16 : QUERN_U8) && job.elements > 0 &&
+           job.shift > 0);
     for (int64_t i = 0; i < job.count; i++, job.dst += job.dst_stride) {
-        struct window window = job.windows[i];
-        const int32_t *weights = (const int32_t *)job.weights + window.weights;
-        const uint8_t *src = first_tap(&job, window);
+        const struct window window = job.windows[i];
         if (job.elements < VEC_BYTES) {
-            vec_store_first(job.dst, sum_runs(sum, &job, window.count, weights, src, job.elements),
-                            job.elements);
+            sum_runs(sum, &job, window, 0, job.elements);
             continue;
         }
-        for (int64_t next = 0; next < job.elements; next += VEC_BYTES) {
-            int64_t x = min64(next, job.elements - VEC_BYTES);
-            vec_store(job.dst + x, sum_runs(sum, &job, window.count, weights, src + x, VEC_BYTES));
-        }
+        for (int64_t next = 0; next < job.elements; next += VEC_BYTES)
+            sum_runs(sum, &job, window, min64(next, job.elements - VEC_BYTES), VEC_BYTES);
     }
+}
+
+static void convolve_to_q6(const struct convolution *job)
+{
+    convolve_runs(SUM_TO_Q6, job);
+}
+
+static void convolve_from_q6(const struct convolution *job)
+{
+    convolve_runs(SUM_FROM_Q6, job);
 }
 
 static void convolve_fixed16(const struct convolution *job)
@@ -195,6 +235,8 @@ void TIERED(quern_install_convolve_bytes)(struct kernels *kernels)
 {
     kernels->convolution.convolve[SUM_FIXED16] = convolve_fixed16;
     kernels->convolution.convolve[SUM_FIXED22] = convolve_fixed22;
+    kernels->convolution.convolve[SUM_TO_Q6] = convolve_to_q6;
+    kernels->convolution.convolve[SUM_FROM_Q6] = convolve_from_q6;
     kernels->convolution.convolve_pairs[SUM_FIXED16] = convolve_pairs16;
     kernels->convolution.convolve_pairs[SUM_FIXED22] = convolve_pairs22;
 }

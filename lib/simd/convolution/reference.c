@@ -42,7 +42,7 @@ static void convolve_float(const struct convolution *job)
 
 static int32_t fixed_weight(enum sum sum, const int16_t *weights, int64_t j)
 {
-    if (sum == SUM_FIXED16)
+    if (sum != SUM_FIXED22)
         return weights[j];
     const int16_t *pair = weights + j / 2 * 4;
     return ((const int8_t *)(pair + 2))[j % 2] * 65536 + pair[j % 2];
@@ -51,14 +51,21 @@ static int32_t fixed_weight(enum sum sum, const int16_t *weights, int64_t j)
 static void convolve_fixed(const struct convolution *job, enum sum sum)
 {
     for (int64_t i = 0; i < job->count; i++) {
+        uint8_t *dst = job->dst + i * job->dst_stride;
         struct window window = job->windows[i];
         const int16_t *weights = (const int16_t *)job->weights + 2 * (size_t)window.weights;
         const uint8_t *src = first_tap(job, window);
         for (int64_t e = 0; e < job->elements; e++) {
             int64_t total = (int64_t)1 << (job->shift - 1);
-            for (int64_t j = 0; j < window.count; j++)
-                total += (int64_t)fixed_weight(sum, weights, j) * src[j * job->tap_stride + e];
-            job->dst[i * job->dst_stride + e] = (uint8_t)clamp64(total >> job->shift, 0, UINT8_MAX);
+            for (int64_t j = 0; j < window.count; j++) {
+                const uint8_t *run = src + j * job->tap_stride;
+                total += (int64_t)fixed_weight(sum, weights, j) *
+                         (sum == SUM_FROM_Q6 ? ((const int16_t *)run)[e] : run[e]);
+            }
+            if (sum == SUM_TO_Q6)
+                ((int16_t *)dst)[e] = (int16_t)(total >> job->shift);
+            else
+                dst[e] = (uint8_t)clamp64(total >> job->shift, 0, UINT8_MAX);
         }
     }
 }
@@ -73,11 +80,23 @@ static void convolve_fixed22(const struct convolution *job)
     convolve_fixed(job, SUM_FIXED22);
 }
 
+static void convolve_to_q6(const struct convolution *job)
+{
+    convolve_fixed(job, SUM_TO_Q6);
+}
+
+static void convolve_from_q6(const struct convolution *job)
+{
+    convolve_fixed(job, SUM_FROM_Q6);
+}
+
 void quern_install_convolution_scalar(struct kernels *kernels)
 {
     kernels->convolution = (struct convolution_kernels){
         .convolve = {[SUM_FLOAT] = convolve_float,
                      [SUM_FIXED16] = convolve_fixed16,
-                     [SUM_FIXED22] = convolve_fixed22},
+                     [SUM_FIXED22] = convolve_fixed22,
+                     [SUM_TO_Q6] = convolve_to_q6,
+                     [SUM_FROM_Q6] = convolve_from_q6},
     };
 }

@@ -1,4 +1,4 @@
-/* What the convolutions of floats and of bytes share: reading runs, and prefetching. */
+/* What the vector convolutions share: reading runs and bands, and prefetching. */
 #ifndef QUERN_SIMD_CONVOLUTION_RUNS_H
 #define QUERN_SIMD_CONVOLUTION_RUNS_H
 
@@ -17,6 +17,14 @@ ALWAYS_INLINE void store_run(uint8_t *to, vec v, int64_t bytes)
         vec_store(to, v);
     else if (bytes > 0)
         vec_store_first(to, v, bytes);
+}
+
+/* The band's last row stands in for those that are missing. */
+ALWAYS_INLINE void find_rows(const struct band *band, const uint8_t *const *rows, int64_t y,
+                             int count, int64_t offset, const uint8_t **starts)
+{
+    for (int i = 0; i < count; i++)
+        starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
 }
 
 ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)

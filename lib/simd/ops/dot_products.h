@@ -75,7 +75,7 @@ ALWAYS_INLINE vec_i16 weigh_q11(struct taps taps, const vec *weights, int half)
 ALWAYS_INLINE vec_u32 add_dot_words(vec_u32 sums, vec_i16 a, vec_i16 b)
 {
 #ifdef __AVX512VNNI__
-    return (vec_u32)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)a, (__m512i)b);
+    return vec_add_dot_words(sums, a, b);
 #else
     return sums + (vec_u32)vec_dot_words(a, b);
 #endif
@@ -89,7 +89,7 @@ ALWAYS_INLINE void add_zipped(enum sum sum, struct fixed_sums *sums, vec pairs,
     UNROLLED
     for (int i = 0; i < 2; i++)
         sums->low[i] = add_dot_words(sums->low[i], (vec_i16)vec_zip(pairs, (vec){0}, 1, i),
-                                               (vec_i16)vec_splat_i32(weights[0]));
+                                     (vec_i16)vec_splat_i32(weights[0]));
 }
 
 ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first, vec second,
@@ -108,6 +108,15 @@ ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
     UNROLLED
     for (int i = 0; i < 2; i++)
         sums->low[i] = (vec_u32)vec_held((vec)sums->low[i]);
+}
+
+ALWAYS_INLINE void add_word_taps(struct fixed_sums *sums, vec first, vec second,
+                                 const int32_t *weights)
+{
+    UNROLLED
+    for (int i = 0; i < 2; i++)
+        sums->low[i] = add_dot_words(sums->low[i], (vec_i16)vec_zip(first, second, 2, i),
+                                     (vec_i16)vec_splat_i32(weights[0]));
 }
 
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)

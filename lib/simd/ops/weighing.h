@@ -58,6 +58,10 @@ ALWAYS_INLINE void add_two_taps(enum sum sum, struct fixed_sums *sums, vec first
 ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
                              const int32_t *weights);
 
+/* Two runs of i16, with SUM_FIXED16's weights. */
+ALWAYS_INLINE void add_word_taps(struct fixed_sums *sums, vec first, vec second,
+                                 const int32_t *weights);
+
 /* The upper 16 bits of each element. */
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high);
 

@@ -205,3 +205,31 @@ Test(placements, of_well_known_pipelines)
         cr_expect_arr_eq(got, cases[i].wanted, sizeof got, "case %zu", i);
     }
 }
+
+Test(steps, bytes_that_keep_their_values_are_only_moved)
+{
+    static const int64_t channels[][2] = {{1, 1}, {1, 3}, {2, 2}, {3, 3}, {4, 3}, {4, 4}, {5, 5}};
+    uint64_t state = 64;
+    for (size_t i = 0; i < 32 * COUNT_OF(channels); i++) {
+        const int64_t *c = channels[i / 32];
+        const int64_t w = random_between(&state, 1, i & 8 ? 300 : 20);
+        struct preprocess_trial trial = {.params.swap_red_blue = i & 1, .seed = i};
+        trial.images[0].shape =
+            (quern_tensor){NULL, QUERN_U8, i & 2 ? QUERN_NCHW : QUERN_NHWC, 1, c[0], 3, .w = w};
+        trial.batch.shape =
+            (quern_tensor){NULL, QUERN_U8, i & 4 ? QUERN_NCHW : QUERN_NHWC, 1, c[1], 3, .w = w};
+        trial.batch.spacing = i & 16 ? SPARSE : DENSE;
+        quern_tensor image = image_of(&trial, 0);
+        quern_tensor got = run_preprocess_trial(NULL, &trial, NULL);
+        for (int64_t k = 0; k < element_count(&got); k++) {
+            const int64_t channel = k % c[1];
+            const int64_t from = c[0] == 1                           ? 0
+                                 : i & 1 && c[0] >= 3 && channel < 3 ? 2 - channel
+                                                                     : channel;
+            if (value_at(&got, k) != value_at(&image, k / c[1] * c[0] + from))
+                cr_assert_fail("element %d of %s", (int)k, describe_preprocess_trial(&trial));
+        }
+        free(image.data);
+        free(got.data);
+    }
+}

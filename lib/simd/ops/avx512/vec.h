@@ -235,6 +235,21 @@ ALWAYS_INLINE vec_i32 vec_dot_words(vec_i16 a, vec_i16 b)
     return (vec_i32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
 
+#ifdef __AVX512VNNI__
+/* Around the intrinsics, GCC 12 copies each sum to another register and back. */
+ALWAYS_INLINE vec_u32 vec_add_dot_quads(vec_u32 sums, vec unsigned_bytes, vec signed_bytes)
+{
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sums;
+}
+
+ALWAYS_INLINE vec_u32 vec_add_dot_words(vec_u32 sums, vec_i16 a, vec_i16 b)
+{
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+}
+#endif
+
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
 {
     return _mm512_fmadd_ps(a, b, c);

@@ -176,6 +176,12 @@ ALWAYS_INLINE void add_pairs(enum sum sum, struct fixed_sums *sums, vec pairs,
                 weights);
 }
 
+ALWAYS_INLINE void add_word_taps(struct fixed_sums *sums, vec first, vec second,
+                                 const int32_t *weights)
+{
+    add_widened(SUM_FIXED16, sums, (vec_i16)first, (vec_i16)second, weights);
+}
+
 ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high)
 {
     return vuzp2q_s16((vec_i16)low, (vec_i16)high);
