@@ -25,6 +25,9 @@ enum fold_driver {
     FOLD_ELEMENTS /* the tables would be too large */
 };
 
+/* What the rounds of a kernel go over. */
+enum fold_rounds { OVER_ROWS /* a stride apart */, OVER_TAPS /* neighbouring rows */, OVER_PLANES };
+
 enum { MAX_STRIPS = 3 };
 
 struct folder {
@@ -36,11 +39,12 @@ struct folder {
     int64_t lanes; /* of a vector of sums */
     struct strip strips[MAX_STRIPS];
     int strip_count;
-    /* The rounds of a kernel are `block` planes; if that is 1, they are rows a stride apart. */
-    int64_t block, most_rounds;
+    enum fold_rounds rounds;
+    int64_t most_rounds;
+    int64_t block;      /* planes that are made together: 1, unless the rounds go over them */
     int64_t sums_bytes; /* of one round in scratch; 0 if the sums go straight to the destination */
-    int64_t ahead;
-    struct task image; /* a row is a row of each plane of a block */
+    int64_t ahead;      /* how far the source is prefetched */
+    struct task image;  /* a row is a row of each plane of a block */
     int64_t table_bytes;
 };
 

@@ -8,10 +8,11 @@ enum {
     STRIP_WINDOWS = 16, /* a strip steps over a multiple of this many, to fill whole vectors */
     MAX_VECTORS = 1 << 15,
     MAX_TERMS = 1 << 18,
-    TILE_BYTES = 24 << 10,
-    SMALL_PLANE_BYTES = 8 << 10,
-    MOST_ROWS = 16,
-    MOST_PLANES = 64,
+    TILE_BYTES = 16 << 10,
+    BLOCK_BYTES = 64 << 10, /* of the source, for a block of small planes */
+    PREFETCH_BYTES = 1024,
+    MOST_ROUNDS = 16,
+    MOST_SHARING_PLANES = 64, /* whose values lie side by side in each window */
     ROW_COST = 30,
     ELEMENT_COST = 10
 };
@@ -78,14 +79,26 @@ static int64_t source_bytes(const struct folder *plan)
     return src->c / plan->dst.planes * src->h * src->w * src->element_size;
 }
 
-static int64_t rounds_in_tile(int64_t round_bytes, int64_t most)
+static int64_t rounds_within(int64_t bytes, int64_t round_bytes, int64_t most)
 {
-    int64_t rounds = TILE_BYTES / max64(round_bytes, 1) / ROUNDS_AT_ONCE * ROUNDS_AT_ONCE;
+    int64_t rounds = bytes / max64(round_bytes, 1) / ROUNDS_AT_ONCE * ROUNDS_AT_ONCE;
     return clamp64(rounds, ROUNDS_AT_ONCE, most);
 }
 
-/* Rounds go over planes where those are too small to have several rows with the same taps, or
- * share cache lines in the source. */
+/* Planes, where they have few rows with the same taps or share cache lines in the source. Taps,
+ * where rows a stride apart would take a little from each of many windows. */
+static enum fold_rounds choose_rounds(const struct folder *plan)
+{
+    const struct window_axis *y = &plan->y.windows;
+    bool by_windows = plan->driver == FOLD_WINDOWS;
+    if (plan->driver == FOLD_ELEMENTS)
+        return OVER_ROWS;
+    if (plan->dst.planes >= ROUNDS_AT_ONCE && (by_windows || source_bytes(plan) <= BLOCK_BYTES))
+        return OVER_PLANES;
+    bool tall = y->dilation == 1 && min64(y->kernel, y->stride) >= ROUNDS_AT_ONCE;
+    return by_windows && tall ? OVER_TAPS : OVER_ROWS;
+}
+
 static void size_tiles(struct folder *plan)
 {
     const struct view *dst = &plan->dst;
@@ -94,18 +107,23 @@ static void size_tiles(struct folder *plan)
         if (s->phases > 1 || has_gaps(dst))
             plan->sums_bytes = max64(plan->sums_bytes, bytes);
     }
-    plan->most_rounds = rounds_in_tile(plan->sums_bytes, MOST_ROWS);
-    plan->ahead = saturating_mul(plan->src.row_stride, ROUNDS_AT_ONCE);
-    if (plan->driver == FOLD_ELEMENTS || dst->planes < ROUNDS_AT_ONCE)
-        return;
+    bool over_planes = plan->rounds == OVER_PLANES;
+    int64_t most = over_planes && plan->driver == FOLD_WINDOWS ? MOST_SHARING_PLANES : MOST_ROUNDS;
+    plan->most_rounds = rounds_within(TILE_BYTES, plan->sums_bytes, most);
+    if (over_planes && plan->driver == FOLD_PHASES)
+        plan->most_rounds = rounds_within(BLOCK_BYTES, source_bytes(plan), plan->most_rounds);
+    if (over_planes)
+        plan->block = plan->most_rounds = min64(plan->most_rounds, dst->planes);
+}
+
+/* Short streams end before the CPU's own prefetcher has found them. So each read prefetches the
+ * same place in the next block of planes or row of windows, or else a little way along. */
+static int64_t prefetch_distance(const struct folder *plan)
+{
     if (plan->driver == FOLD_WINDOWS)
-        plan->most_rounds = rounds_in_tile(plan->sums_bytes, MOST_PLANES);
-    else if (source_bytes(plan) <= SMALL_PLANE_BYTES)
-        plan->most_rounds = rounds_in_tile(plan->sums_bytes + source_bytes(plan), MOST_PLANES);
-    else
-        return;
-    plan->block = plan->most_rounds = min64(plan->most_rounds, dst->planes);
-    plan->ahead = saturating_mul(plan->plane_stride, plan->block);
+        return plan->rounds == OVER_TAPS ? plan->src.row_stride : PREFETCH_BYTES;
+    bool stays_cached = source_bytes(plan) <= 4 * BLOCK_BYTES;
+    return stays_cached ? saturating_mul(plan->plane_stride, plan->block) : PREFETCH_BYTES;
 }
 
 static struct task work_of_image(const struct folder *plan)
@@ -134,7 +152,9 @@ void quern_folder_init(struct folder *plan, const struct kernels *kernels, const
     plan->lanes = kernels->fold->vector_bytes / sum_bytes(dst->dtype);
     find_strides(plan, windows);
     choose_driver(plan);
+    plan->rounds = choose_rounds(plan);
     size_tiles(plan);
+    plan->ahead = prefetch_distance(plan);
     plan->image = work_of_image(plan);
     struct arena tables = {0};
     quern_folder_build(plan, &tables);
@@ -150,9 +170,10 @@ void quern_folder_build(struct folder *plan, struct arena *tables)
 void quern_folder_name(const struct folder *plan, char *text, size_t size)
 {
     static const char *const drivers[] = {"phases", "windows", "elements"};
+    static const char *const rounds[] = {"rows", "taps", "planes"};
     bool repeats = false;
     for (int i = 0; i < plan->strip_count; i++)
         repeats = repeats || plan->strips[i].repeats > 1;
-    (void)snprintf(text, size, "fold %s, over %s%s", drivers[plan->driver],
-                   plan->block > 1 ? "planes" : "rows", repeats ? ", in strips" : "");
+    (void)snprintf(text, size, "fold %s, over %s%s", drivers[plan->driver], rounds[plan->rounds],
+                   repeats ? ", in strips" : "");
 }

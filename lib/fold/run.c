@@ -13,13 +13,6 @@ struct block {
     uint8_t *scratch;
 };
 
-static void transpose(const struct folder *plan, uint8_t *to, const uint8_t *from,
-                      struct transposition shape)
-{
-    shape.loop = quern_transposition_loop(&plan->kernels->copy, &shape, TRANSPOSE_BY_INPUT_ROWS);
-    plan->kernels->copy.transpose(to, from, &shape);
-}
-
 static void interleave(const struct folder *plan, const struct strip *strip, uint8_t *to,
                        const uint8_t *from, struct repeat rounds)
 {
@@ -30,6 +23,7 @@ static void interleave(const struct folder *plan, const struct strip *strip, uin
                                  &(struct zipping){rounds, strip->pitch * size, count, size});
         return;
     }
+    const struct copy_kernels *copy = &plan->kernels->copy;
     struct transposition whole = {.offsets = strip->phase_offsets,
                                   .count = strip->phases,
                                   .columns = count / strip->phases,
@@ -38,12 +32,14 @@ static void interleave(const struct folder *plan, const struct strip *strip, uin
     struct transposition rest = whole; /* the first phases may have one more element */
     rest.count = count % strip->phases;
     rest.columns = 1;
+    whole.loop = quern_transposition_loop(copy, &whole, TRANSPOSE_BY_INPUT_ROWS);
+    rest.loop = quern_transposition_loop(copy, &rest, TRANSPOSE_BY_INPUT_ROWS);
     for (int64_t i = 0; i < rounds.count; i++) {
         uint8_t *out = to + i * rounds.to_step;
         const uint8_t *in = from + i * rounds.from_step;
-        transpose(plan, out, in, whole);
+        copy->transpose(out, in, &whole);
         if (rest.count)
-            transpose(plan, out + whole.columns * whole.to_step, in + whole.columns * size, rest);
+            copy->transpose(out + whole.columns * whole.to_step, in + whole.columns * size, &rest);
     }
 }
 
@@ -72,6 +68,8 @@ static void fold_strip(const struct block *block, const struct strip *strip, uin
                        struct sums *sums)
 {
     const struct folder *plan = block->plan;
+    sums->destination = to;
+    sums->destination_step = sums->rounds.to_step;
     if (strip->phases == 1 && !has_gaps(&plan->dst)) {
         plan->kernels->fold->sum(to, block->image, sums);
         return;
@@ -115,6 +113,18 @@ static void fold_over_planes(const struct block *block, int64_t begin, int64_t e
     }
 }
 
+static void fold_over_taps(const struct block *block, int64_t begin, int64_t end)
+{
+    const struct folder *plan = block->plan;
+    for (int64_t y = begin; y < end;) {
+        struct covering_taps taps = quern_covering_taps(&plan->y, y);
+        struct repeat rows = {min64(taps.neighbours, min64(plan->most_rounds, end - y)),
+                              plan->y.tap_stride, plan->dst.row_stride};
+        fold_rounds(block, y, &taps, rows);
+        y += rows.count;
+    }
+}
+
 /* Rows `y`, `y + stride` and so on, before `end`. */
 static void fold_rows_a_stride_apart(const struct block *block, int64_t y, int64_t end,
                                      int64_t stride)
@@ -150,8 +160,10 @@ static void fold_block(const struct block *block, int64_t begin, int64_t end)
         for (int64_t y = begin; y < end; y++)
             quern_fold_elements(plan, block->dst + y * plan->dst.row_stride,
                                 block->image + block->start, y);
-    } else if (plan->block > 1) {
+    } else if (plan->rounds == OVER_PLANES) {
         fold_over_planes(block, begin, end);
+    } else if (plan->rounds == OVER_TAPS) {
+        fold_over_taps(block, begin, end);
     } else {
         fold_over_rows(block, begin, end);
     }

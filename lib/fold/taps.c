@@ -35,15 +35,21 @@ struct covering_taps quern_covering_taps(const struct fold_axis *axis, int64_t p
     int64_t padded = position + windows->pad;
     int64_t tap = first_tap(windows, padded);
     if (tap < 0)
-        return (struct covering_taps){.positions = 1};
+        return (struct covering_taps){.positions = 1, .neighbours = 1};
     int64_t window = (padded - tap * windows->dilation) / windows->stride;
     int64_t in_kernel = (windows->kernel - 1 - tap) / axis->tap_step + 1;
     struct covering_taps taps = {.count = min64(in_kernel, window / axis->window_step + 1),
                                  .offset = tap * axis->tap_stride + window * axis->window_stride,
-                                 .positions = windows->windows - window};
+                                 .positions = windows->windows - window,
+                                 .neighbours = 1};
     if (taps.count > 1)
         taps.step = axis->tap_step * axis->tap_stride - axis->window_step * axis->window_stride;
     if (taps.count < in_kernel) /* until the next tap finds a window */
         taps.positions = min64(taps.positions, axis->window_step - window % axis->window_step);
+    if (windows->dilation == 1) { /* until the earliest window ends, or the next one begins */
+        taps.neighbours = windows->kernel - tap - (taps.count - 1) * windows->stride;
+        if (window + 1 < windows->windows)
+            taps.neighbours = min64(taps.neighbours, windows->stride - tap);
+    }
     return taps;
 }

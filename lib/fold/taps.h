@@ -17,6 +17,8 @@ struct covering_taps {
     int64_t offset, step; /* bytes in the source: to the first, and on to each next one */
     /* This many positions, a stride apart, have the same taps, each of the next window. */
     int64_t positions;
+    /* This many neighbouring positions have the same windows, each with its next tap. */
+    int64_t neighbours;
 };
 
 struct fold_axis quern_fold_axis(const struct window_axis *windows, int64_t tap_stride,

@@ -24,7 +24,7 @@ static quern_unfold_params random_params(uint64_t *random)
     default: break;
     }
     quern_unfold_params p = {.kernel_w = kernel};
-    p.kernel_h = DRAW(random, 1, 1, 2, 3, 5);
+    p.kernel_h = DRAW(random, 1, 1, 2, 3, 5, 10);
     p.stride_h = DRAW(random, 1, 1, 2, 3, 4, 9);
     p.stride_w = DRAW(random, 1, 1, 1, 2, 2, 3, 4, 5, 8, 32);
     p.dilation_h = DRAW(random, 1, 1, 2, 3, 6);
@@ -80,6 +80,8 @@ static const struct typical {
     {"fold phases, over rows, in strips", QUERN_NCHW, QUERN_NHWC, 40, 1, 170, 3, 3, 1, 1},
     {"fold windows, over rows", QUERN_NHWC, QUERN_NHWC, 3, 30, 20, 7, 2, 1, 3},
     {"fold windows, over rows, in strips", QUERN_NHWC, QUERN_NHWC, 64, 2, 70, 3, 1, 1, 1},
+    {"fold windows, over taps", QUERN_NHWC, QUERN_NCHW, 3, 41, 45, 20, 20, 1, 0},
+    {"fold windows, over taps", QUERN_NHWC, QUERN_NHWC, 3, 30, 21, 11, 4, 1, 2},
     {"fold windows, over planes", QUERN_NHWC, QUERN_NCHW, 5, 28, 42, 14, 14, 1, 0},
     {"fold windows, over planes", QUERN_NCHW, QUERN_NCHW, 70, 7, 7, 7, 1, 1, 0},
 };

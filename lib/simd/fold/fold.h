@@ -34,6 +34,9 @@ struct sums {
     struct repeat rounds;
     int64_t readable;
     int64_t ahead; /* from each read to one that comes soon, and is worth prefetching */
+    /* Where the rounds' sums end up. It is prefetched too, or stores would wait for each line. */
+    const uint8_t *destination;
+    int64_t destination_step;
 };
 
 /* In each round, writes `count` elements, taken in turn from two rows that are `apart`. Those are

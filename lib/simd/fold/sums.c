@@ -50,7 +50,7 @@ static vec load_term_alone(const uint8_t *from, int64_t at, struct term term, in
 
 ALWAYS_INLINE void prefetch(const uint8_t *from, int64_t ahead)
 {
-    /* In integers, as it may lie past the source. */
+    /* In integers, as it may lie past the tensor. */
     __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead), 0, 2);
 }
 
@@ -72,8 +72,9 @@ ALWAYS_INLINE void add_term(quern_dtype dtype, int rounds, vec *sum, const uint8
 }
 
 ALWAYS_INLINE void sum_rounds(quern_dtype dtype, int rounds, uint8_t *to, const uint8_t *from,
-                              int64_t start, const struct sums *sums)
+                              int64_t round, const struct sums *sums)
 {
+    const int64_t start = sums->start + round * sums->rounds.from_step;
     const int64_t lanes = V / sum_bytes(dtype);
     const uint32_t *bounds = sums->row.bounds;
     for (int64_t left = sums->row.elements; left > 0; left -= lanes, bounds++) {
@@ -85,10 +86,12 @@ ALWAYS_INLINE void sum_rounds(quern_dtype dtype, int rounds, uint8_t *to, const 
                 add_term(dtype, rounds, sum, from, start + row * sums->row_step + term->offset,
                          term, sums);
         }
-        uint8_t *out = to + (sums->row.elements - left) * dtype_bytes(dtype);
+        int64_t x = (sums->row.elements - left) * dtype_bytes(dtype);
         UNROLLED
-        for (int i = 0; i < rounds; i++)
-            store_sums(dtype, out + i * sums->rounds.to_step, sum[i], left);
+        for (int i = 0; i < rounds; i++) {
+            prefetch(sums->destination + (round + i) * sums->destination_step, x);
+            store_sums(dtype, to + (round + i) * sums->rounds.to_step + x, sum[i], left);
+        }
     }
 }
 
@@ -109,12 +112,10 @@ ALWAYS_INLINE void sum_as(quern_dtype dtype, uint8_t *to, const uint8_t *from, s
         int64_t first = min64(i, rounds.count - ROUNDS_AT_ONCE);
         if (first >= 0 && i + 1 < rounds.count &&
             stays_readable(&sums, sums.start + first * rounds.from_step)) {
-            sum_rounds(dtype, ROUNDS_AT_ONCE, to + first * rounds.to_step, from,
-                       sums.start + first * rounds.from_step, &sums);
+            sum_rounds(dtype, ROUNDS_AT_ONCE, to, from, first, &sums);
             i = first + ROUNDS_AT_ONCE;
         } else {
-            sum_rounds(dtype, 1, to + i * rounds.to_step, from, sums.start + i * rounds.from_step,
-                       &sums);
+            sum_rounds(dtype, 1, to, from, i, &sums);
             i++;
         }
     }
