@@ -88,6 +88,43 @@ static int trials_for(struct kind kind)
     return is_emulated() ? trials / 5 : trials;
 }
 
+/* Quern's own u8 takes fixed point only from 32 rows on, and quads and small pairs only long
+ * windows. The first 120 trials reach all of those. */
+static void play_tall_bytes(struct comparison *comparison)
+{
+    static const int64_t channels[] = {1, 2, 3, 3, 4, 5, 9, 16, 32, 33, 70, 130};
+    static const quern_compat compats[] = {QUERN_COMPAT_NONE, QUERN_COMPAT_PYTORCH,
+                                           QUERN_COMPAT_NONE, QUERN_COMPAT_PILLOW_13,
+                                           QUERN_COMPAT_NONE};
+    static const quern_filter filters[] = {QUERN_BILINEAR, QUERN_BICUBIC, QUERN_LANCZOS3};
+    uint64_t state = 6;
+    for (size_t i = 0; i < (is_emulated() ? 120 : 960); i++) {
+        const int64_t c = channels[i % COUNT_OF(channels)];
+        const int64_t w = random_between(&state, 6, 6 + 500 / c);
+        const quern_resize_params params = {i / 60 == 1 ? QUERN_LANCZOS3 : PICK(&state, filters),
+                                            .compat = compats[i % COUNT_OF(compats)],
+                                            .antialias = 1};
+        struct trial trial = plain_trial(QUERN_U8, params, random_between(&state, 32, 70), w, 0, 0);
+        trial.dst.shape.h = one_in(&state, 8) ? trial.src.shape.h : random_between(&state, 6, 50);
+        trial.dst.shape.w = max64(i / 60 % 2 ? w / 6 : w - random_between(&state, -5, w / 2), 1);
+        trial.src.shape.c = trial.dst.shape.c = c;
+        trial.src.spacing =
+            i < 120 ? DENSE : (enum spacing)random_between(&state, 0, SPACING_COUNT - 1);
+        trial.content = one_in(&state, 2) ? ORDINARY : EXTREME;
+        trial.seed = random_bits(&state);
+        compare(comparison, &trial);
+    }
+    const struct calls *calls = &comparison->calls;
+    cr_expect(calls->convolve[SUM_TO_Q6][QUERN_U8] && calls->convolve[SUM_FROM_Q6][QUERN_I16] &&
+                  calls->q6_to_rows,
+              "a kernel of %s for Q6 never ran", comparison->tier->name);
+    for (int pitch = 1; pitch <= MOST_QUAD_PITCH && comparison->tier->convolution.to_quad_columns;
+         pitch++)
+        cr_expect(calls->to_quad_columns[pitch] && calls->convolve_quads[SUM_FIXED16] &&
+                      calls->convolve_quads[SUM_FIXED22],
+                  "quads of pitch %d never ran", pitch);
+}
+
 static void play_random_trials(struct comparison *comparison)
 {
     uint64_t state = 1;
@@ -98,6 +135,7 @@ static void play_random_trials(struct comparison *comparison)
             compare(comparison, &trial);
         }
     }
+    play_tall_bytes(comparison);
     expect_every_convolution_ran(comparison);
 }
 
@@ -174,46 +212,6 @@ static void play_wide_rows(struct comparison *comparison)
 Test(references, wide_rows)
 {
     for_each_vector_tier(play_wide_rows);
-}
-
-/* Quern's own u8 takes fixed point only from 32 rows on, and quads only long windows. */
-static void play_tall_bytes(struct comparison *comparison)
-{
-    static const int64_t channels[] = {1, 2, 3, 3, 4, 5, 9, 16, 32, 33, 70, 130};
-    static const quern_compat compats[] = {QUERN_COMPAT_NONE, QUERN_COMPAT_PYTORCH,
-                                           QUERN_COMPAT_NONE, QUERN_COMPAT_PILLOW_13,
-                                           QUERN_COMPAT_NONE};
-    static const quern_filter filters[] = {QUERN_BILINEAR, QUERN_BICUBIC, QUERN_LANCZOS3};
-    uint64_t state = 6;
-    for (size_t i = 0; i < (is_emulated() ? 120 : 960); i++) {
-        const int64_t c = channels[i % COUNT_OF(channels)];
-        const int64_t w = random_between(&state, 6, 6 + 500 / c);
-        const quern_resize_params params = {
-            PICK(&state, filters), .compat = compats[i % COUNT_OF(compats)], .antialias = 1};
-        struct trial trial = plain_trial(QUERN_U8, params, random_between(&state, 32, 70), w, 0, 0);
-        trial.dst.shape.h = one_in(&state, 8) ? trial.src.shape.h : random_between(&state, 6, 50);
-        trial.dst.shape.w = max64(i / 60 % 2 ? w / 6 : w - random_between(&state, -5, w / 2), 1);
-        trial.src.shape.c = trial.dst.shape.c = c;
-        trial.src.spacing =
-            i < 120 ? DENSE : (enum spacing)random_between(&state, 0, SPACING_COUNT - 1);
-        trial.content = one_in(&state, 2) ? ORDINARY : EXTREME;
-        trial.seed = random_bits(&state);
-        compare(comparison, &trial);
-    }
-    const struct calls *calls = &comparison->calls;
-    cr_expect(calls->convolve[SUM_TO_Q6][QUERN_U8] && calls->convolve[SUM_FROM_Q6][QUERN_I16] &&
-                  calls->q6_to_rows,
-              "a kernel of %s for Q6 never ran", comparison->tier->name);
-    for (int pitch = 1; pitch <= MOST_QUAD_PITCH && comparison->tier->convolution.to_quad_columns;
-         pitch++)
-        cr_expect(calls->to_quad_columns[pitch] && calls->convolve_quads[SUM_FIXED16] &&
-                      calls->convolve_quads[SUM_FIXED22],
-                  "quads of pitch %d never ran", pitch);
-}
-
-Test(references, tall_images_of_bytes)
-{
-    for_each_vector_tier(play_tall_bytes);
 }
 
 static void play_doubling(struct comparison *comparison)
