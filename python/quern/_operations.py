@@ -17,11 +17,15 @@ _CROP = "tf_crop_and_resize"
 _PILLOW = (enum("compat", "pillow_12"), enum("compat", "pillow_13"))
 
 
-def _named_axes(view: View, layout: str) -> str:
+def _axes(x: Array, view: View, is_torch: bool, layout: str | None) -> str:
+    if layout is None:
+        return _arrays.axes_of(view, is_torch, "x")
     if layout not in _LAYOUTS:
         raise ValueError(f"layout is {layout!r}; it must be one of: {', '.join(_LAYOUTS)}")
     if len(layout) != view.ndim:
         raise ValueError(f"x has shape {view.shape}; layout {layout} has {len(layout)} dimensions")
+    if layout not in ("hw", "hwc") and _arrays.is_pil_image(x):
+        raise ValueError(f"layout is {layout!r}; it names the axes of x, and a PIL image is hwc")
     return layout
 
 
@@ -186,7 +190,7 @@ def resize(
         out: receives the result, and is returned. It may be any view, and may overlap `x`.
     """
     view, is_torch = _arrays.view_of(x, "x")
-    axes = _arrays.axes_of(view, is_torch, "x") if layout is None else _named_axes(view, layout)
+    axes = _axes(x, view, is_torch, layout)
     src = _arrays.source(view, axes, "x")
     if premultiply is None:
         premultiply = not (view is x or is_torch) and _pillow_premultiplies(x, view, filter, compat)
@@ -263,7 +267,7 @@ def unfold(
         out: receives the result, and is returned. It may be any view, and may overlap `x`.
     """
     view, is_torch = _arrays.view_of(x, "x")
-    axes = _arrays.axes_of(view, is_torch, "x") if layout is None else _named_axes(view, layout)
+    axes = _axes(x, view, is_torch, layout)
     if "c" not in axes:
         view = view[..., None, :, :] if is_torch else view[..., None]
         axes = _arrays.axes_of(view, is_torch, "x")

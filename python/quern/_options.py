@@ -48,6 +48,7 @@ ENUMS = {
     "pinning": _numbered("auto none compact spread"),
     "isa": _numbered("auto scalar avx2 avx512 neon"),
 }
+ENUMS["decode_mode"] = ENUMS["mode"]
 _NAMES = {option: {value: name for name, value in ENUMS[option].items()} for option in ENUMS}
 NCHW, NHWC = ENUMS["layout"].values()
 INT32_MAX = 2**31 - 1

@@ -15,6 +15,8 @@ _RULES_THAT_READ = {
     "long_side": ("short_side", "long_side"),
     "min_pixels": ("pixel_budget",),
     "max_pixels": ("pixel_budget",),
+    "multiple": ("short_side", "long_side", "pixel_budget", "smallest_rectangle"),
+    "rounding": ("short_side", "long_side"),
 }
 
 
@@ -138,7 +140,7 @@ def settings_of(preset: str | None, given: dict[str, Any]) -> _core.Settings:
         _set_background(settings, given["background"])
         settings.mode = enum("mode", "keep_alpha")
     if "decode_mode" in given:
-        settings.mode = enum("mode", given["decode_mode"])
+        settings.mode = enum("decode_mode", given["decode_mode"])
     settings.reduce_to_output = bool(given.get("scaled_decoding"))
     if "patch" in given:
         settings.patch_h, settings.patch_w = _options.pair("patch", given["patch"])
