@@ -91,6 +91,7 @@ class PlanCache:
         self._name = "images" if operation == "preprocess" else "x"
         self._most_pixels = most_pixels
         self._seen: dict[object, _Prepared | None] = {}
+        self._handle: object = None
 
     def run(
         self,
@@ -104,6 +105,8 @@ class PlanCache:
         if isinstance(x, (list, tuple)) or isinstance(out, (list, tuple)) or _files.is_file(x):
             return unplanned(context)
         handle = handle_of(context)
+        if handle is not self._handle:  # the plans would keep the last default's threads alive
+            self._seen, self._handle = {}, handle
         # `out` may decide size and dtype.
         key = _kind(x, self._name), out is None or _kind(out, "out"), handle, options
         prepared = self._seen.get(key)

@@ -6,7 +6,7 @@ from typing import Any
 
 from quern._arrays import as_torch
 from quern._batch import Batch
-from quern._context import Context, Recorder
+from quern._context import Context
 from quern._options import Array, Box, Placement, Quantization, Size
 from quern._plan_cache import PlanCache
 from quern._settings import is_torch_dtype
@@ -23,7 +23,7 @@ def _frozen(value: Any) -> object:
         return kind, value
     if kind is tuple or kind is list:
         return tuple(map(_frozen, value))
-    if is_torch_dtype(value) and kind.__name__ == "dtype":
+    if kind is type or is_torch_dtype(value):  # a dtype, as np.uint8 is
         return value
     raise TypeError("it may change between calls, as an array may")
 
@@ -139,10 +139,10 @@ def preprocess(
     for name in ("images", "out", "context"):
         given.pop(name, None)
     run = functools.partial(_run, images, out, given)
-    if type(context) is Recorder or type(images) is list:  # a Plan's own call, or a batch
+    if context is not None or type(images) is list:  # a plan would keep a context's threads alive
         return run(context)
     try:
         options = (*given, *map(_frozen, given.values()))
     except TypeError:
         options = None
-    return run(context) if options is None else _plans.run(run, images, out, context, options)
+    return run(None) if options is None else _plans.run(run, images, out, None, options)

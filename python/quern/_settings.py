@@ -21,7 +21,7 @@ _RULES_THAT_READ = {
 
 
 def is_torch_dtype(dtype: object) -> bool:
-    return type(dtype).__module__ == "torch"
+    return (type(dtype).__module__, type(dtype).__name__) == ("torch", "dtype")
 
 
 def name_of_dtype(dtype: Any) -> str:

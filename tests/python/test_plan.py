@@ -1,4 +1,5 @@
 import pickle
+import sys
 from unittest import mock
 
 import numpy as np
@@ -60,15 +61,23 @@ def test_batches_are_passed_on(noise):
         assert_same(plan(given), quern.preprocess(given, 4))
 
 
+@pytest.fixture
+def new_default_context():
+    """One for which nothing has been planned."""
+    quern.set_num_threads(1)
+    yield
+    quern.set_default_context(None)
+
+
+@pytest.mark.usefixtures("new_default_context")
 @pytest.mark.parametrize("options", [each for f, each in CALLS if f is quern.preprocess])
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_preprocess_plans_a_small_call_that_repeats(noise, options, kind):
-    context = quern.Context(1)  # for which nothing has been planned
     for turn in range(4):
         x = kind(noise(20, 30, 3))
         expected = quern.preprocess([x], **options)
         with mock.patch("quern._core.run_plan", wraps=quern._core.run_plan) as planned:
-            assert_same(quern.preprocess(x, **options, context=context), expected)
+            assert_same(quern.preprocess(x, **options), expected)
         assert planned.called == (turn >= 2)
 
 
@@ -87,3 +96,17 @@ def test_preprocess_still_refuses_what_equals_a_planned_option(noise):
         quern.preprocess(x, (4, 4))
     with pytest.raises(TypeError, match="whole number"):
         quern.preprocess(x, (4.0, 4))
+
+
+@pytest.mark.usefixtures("new_default_context")
+@pytest.mark.parametrize("as_default", [False, True])
+def test_preprocess_does_not_keep_a_context_alive(noise, as_default):
+    x, context = noise(8, 8, 3), quern.Context(2)
+    references = sys.getrefcount(context._handle)
+    quern.set_default_context(context if as_default else None)
+    for _ in range(3):
+        quern.preprocess(x, 4, context=None if as_default else context)
+    quern.set_default_context(None)
+    quern.preprocess(x, 4)
+    afterwards = sys.getrefcount(context._handle)
+    assert afterwards == references
