@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from PIL import Image
 from processors import assert_identical, noise, picture
 from tokenizers import Tokenizer, models
 from transformers import CLIPImageProcessor, CLIPImageProcessorPil, Qwen2VLVideoProcessor
@@ -153,6 +155,17 @@ def test_errors_are_the_originals(kind, bad):
     assert str(ours.value) == str(theirs.value)
 
 
+@pytest.mark.parametrize("kind", [*BACKENDS, Qwen2VLVideoProcessor])
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+def test_a_damaged_file_is_not_taken_for_a_picture(kind, format):
+    IMAGE.point(lambda level: level // 8).save(file := io.BytesIO(), format)
+    file.seek(900)
+    file.write(b"\xff\xc4\xff\xff" * 9)
+    for processor in (kind(), accelerate(kind())):
+        with pytest.raises(OSError, match="broken data stream"):
+            processor([IMAGE, Image.open(file)])
+
+
 @pytest.mark.parametrize("kind", BACKENDS)
 def test_a_refusal_by_quern_does_not_fail_the_call(kind, monkeypatch, unchecked):
     def refuse(*args, **kwargs):
@@ -186,6 +199,22 @@ def test_a_conversion_that_has_changed_is_left_to_run(monkeypatch, unchecked):
     monkeypatch.setattr("transformers.image_processing_backends.convert_to_rgb_pil", drop_alpha)
     image = picture(40, 50, "RGBA")
     assert_identical(accelerate(CLIPImageProcessor())(image), CLIPImageProcessor()(image))
+
+
+@pytest.mark.parametrize("kind", BACKENDS)
+def test_a_processor_of_transformers_may_convert_in_its_own_way(kind, monkeypatch, unchecked):
+    """As Idefics2 did in release 5.5, where the back ends asked the processor."""
+    backend = kind.__base__
+    process_image = backend.process_image
+
+    def asking(self, image, do_convert_rgb=None, **options):
+        image = self.convert_to_rgb(image) if do_convert_rgb else image
+        return process_image(self, image, **options)
+
+    monkeypatch.setattr(backend, "process_image", asking)
+    monkeypatch.setattr(backend, "convert_to_rgb", lambda _, image: image.convert("RGB"))
+    monkeypatch.setattr(kind, "convert_to_rgb", lambda _, image: image.convert("L").convert("RGB"))
+    assert_identical(accelerate(kind())(IMAGE), kind()(IMAGE))
 
 
 @pytest.mark.parametrize("context", [torch.inference_mode, lambda: torch.autocast("cpu")])

@@ -15,9 +15,8 @@ from transformers.image_processing_backends import PilBackend
 import quern
 
 from . import _call
-from ._pil_source import picture_of
+from ._pil_source import processed
 from ._self_check import noise, pillow_kernel
-from ._subclass import is_overridden
 
 
 def _run(step: str, image: Any, channels_last: bool, size: Any, **settings: Any) -> np.ndarray:
@@ -91,16 +90,17 @@ def _attempt(step: str, ours: Callable[[], Any]) -> Any:
 class PillowSteps(PilBackend):
     def process_image(self, image: Any, *args: Any, **kwargs: Any) -> Any:
         def ours() -> Any:
-            if args or is_overridden(self, "convert_to_rgb"):
-                return None
-            picture = picture_of(image, kwargs.get("do_convert_rgb"), PilBackend)
+            picture = None if args else processed(self, PilBackend, image, kwargs)
             if picture is None:
                 return None
             source = picture.source
             settings = {"filter": "nearest", "dtype": "uint8", "background": source.background}
             return _run("copy", source.pixels, True, picture.shape[1:], **settings)
 
-        result = _attempt("process_image", ours) if isinstance(image, Image.Image) else None
+        result = None
+        if isinstance(image, Image.Image):
+            image.load()  # Pillow reports damage only once, so `_attempt` must not catch that
+            result = _attempt("process_image", ours)
         return super().process_image(image, *args, **kwargs) if result is None else result
 
     def resize(self, image: Any, *args: Any, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ and reach them through `super()`. They hand deferred tensors to the base classes
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from ._call import Mode
 from ._content import Content
 from ._deferred import Deferred, computed, defer
 from ._picture import Picture
-from ._pil_source import picture_of
+from ._pil_source import picture_of, processed
 from ._subclass import is_overridden
 
 
@@ -62,7 +63,7 @@ class ImageSteps(TorchvisionBackend):
         mode, original = _mode(), super().process_image
         if mode is Mode.ORIGINAL or args or not _is_on_cpu(kwargs.get("device")):
             return original(image, *args, **kwargs)
-        if picture := picture_of(image, kwargs.get("do_convert_rgb"), TorchvisionBackend):
+        if picture := processed(self, TorchvisionBackend, image, kwargs):
             result = Deferred.holding(Content([picture]), picture.shape)
             if mode is Mode.DEFERRED:
                 return result
@@ -125,7 +126,7 @@ def _defer_frames(frames: Any) -> torch.Tensor | None:
     """What stacking a list of PIL images as arrays gives."""
     if not isinstance(frames, list | tuple):
         return None
-    pictures = [each for frame in frames if (each := picture_of(frame, False, TorchvisionBackend))]
+    pictures = [each for frame in frames if (each := picture_of(frame, TorchvisionBackend))]
     if len(pictures) < len(frames) or len({each.shape for each in pictures}) != 1:
         return None
     video = Deferred.holding(Content(pictures), (len(pictures), *pictures[0].shape))
@@ -146,6 +147,15 @@ class VideoSteps(BaseVideoProcessor, ImageSteps):
         return super()._prepare_input_videos(videos, *args, **kwargs)
 
 
+def _is_of_reading(error: Exception) -> bool:
+    """A download would only fail again. Pillow reports damage once, and then gives what it has."""
+    places = (
+        (frame.f_globals.get("__name__"), frame.f_code.co_name)
+        for frame, _ in walk_tb(error.__traceback__)
+    )
+    return isinstance(error, OSError) or ("PIL.ImageFile", "load") in places
+
+
 def run_deferred(preprocess: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """A whole call, through the processor's own code; once more without Quern if that raises."""
     token = _call.mode.set(Mode.DEFERRED)
@@ -153,6 +163,8 @@ def run_deferred(preprocess: Callable[..., Any], *args: Any, **kwargs: Any) -> A
         try:
             return computed(preprocess(*args, **kwargs))
         except Exception as error:
+            if _is_of_reading(error):
+                raise
             _call.note_left(f"the whole call, after {error!r}")
         _call.mode.set(Mode.ORIGINAL)
         return preprocess(*args, **kwargs)
