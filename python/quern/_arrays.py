@@ -4,6 +4,7 @@ torch and Pillow are looked up in sys.modules: nobody can pass their objects wit
 """
 
 import math
+import os
 import sys
 from typing import Any
 
@@ -89,6 +90,8 @@ def _foreign_view(x: Any, name: str) -> View:
             raise ValueError(f"{name} cannot be read as an array on the CPU: {error}") from None
     if isinstance(x, bytes):
         raise TypeError(f"{name} is bytes; quern.decode() makes an array of a file")
+    if isinstance(x, (str, os.PathLike)):
+        raise TypeError(f"{name} is a path; Quern opens no files, so pass an image or its bytes")
     try:
         return np.asarray(memoryview(x))
     except TypeError:

@@ -94,7 +94,7 @@ WRONG_TYPES = {
     "filter is []": lambda: resize(X, 4, filter=[]),
     "out has dtype float64": lambda: resize(X, 4, out=np.zeros((4, 4, 3))),
     "context is 2": lambda: resize(X, 4, context=2),
-    "images[1] is a str": lambda: preprocess([X, "photo.jpg"], 4),
+    "images[1] is a path": lambda: preprocess([X, "photo.jpg"], 4),
     "images[1] has dtype float64": lambda: preprocess([X, X / 255], 4),
     "needs a size, a preset or a rule": lambda: preprocess(X),
     "mean is '0.5'": lambda: preprocess(X, 4, mean="0.5"),

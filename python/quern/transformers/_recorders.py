@@ -266,8 +266,13 @@ def pad(func: Function, x: Any, pad: Any, mode: str = "constant", value: Any = N
         (left, right, top, bottom), fill = margins[:4], float(np.float32(value))
         if padded := content.mapped(lambda each: each.padded(left, right, top, bottom, fill)):
             return Deferred.holding(padded, shape)
-    out = empty(shape, x.dtype).fill_(value)
-    content.write(out[tuple(slice(before, before + size) for before, size, _ in sides)])
+    inside = out = empty(shape, x.dtype)
+    for dim, (before, size, after) in enumerate(sides):
+        if before or after:
+            head, inside, tail = inside.split_with_sizes((before, size, after), dim)
+            head.fill_(value)
+            tail.fill_(value)
+    content.write(inside)
     return out
 
 

@@ -65,9 +65,7 @@ def _deferring(original: Any) -> Any:
 
 def _reduce(self: Any, protocol: int) -> Any:
     """Pickle finds classes by name, and this one's name is the original's."""
-    if "_quern_original" not in vars(
-        type(self)
-    ):  # somebody's subclass, which has a name of its own
+    if "_quern_original" not in vars(type(self)):  # somebody's subclass, with a name of its own
         return object.__reduce_ex__(self, protocol)
     return new_instance, (self._quern_original,), self.__getstate__()
 
