@@ -10,6 +10,8 @@ enum {
      * has no blended row to keep. */
     SHORT_ROW_ENLARGING = 4,
     SHORT_ROW_SHRINKING = 2,
+    SHORT_ROW_BYTES =
+        2 * CACHE_LINE, /* columns of longer rows skip lines, which defeats prefetching */
     MANY_PLANES = 16
 };
 
@@ -184,7 +186,8 @@ static bool walk_fits(struct sweep_loop loop, const struct tap_columns *columns)
     if (loop.walk == WALK_GROUP)
         return enlarges || loop.fetch == FETCH_WIDE;
     const int64_t blocks = ceil_div(row_bytes_of(columns), columns->tier->vector_bytes);
-    return blocks <= (enlarges ? SHORT_ROW_ENLARGING : SHORT_ROW_SHRINKING) &&
+    return row_bytes_of(columns) <= SHORT_ROW_BYTES &&
+           blocks <= (enlarges ? SHORT_ROW_ENLARGING : SHORT_ROW_SHRINKING) &&
            blocks % loop.unroll == 0 && (loop.walk == WALK_COLUMN || 3 * columns->y_step > 4);
 }
 
