@@ -2,7 +2,7 @@
 
 from quern import _arrays, _core
 from quern._context import Context
-from quern._operations import _named_axes, _pads, _run, _unfold_settings
+from quern._operations import _axes, _pads, _run, _unfold_settings
 from quern._options import Array, Size, pair
 
 
@@ -30,7 +30,7 @@ def fold(
         out: receives the result, and is returned. It may be any view, and may overlap `x`.
     """
     view, is_torch = _arrays.view_of(x, "x")
-    axes = _arrays.axes_of(view, is_torch, "x") if layout is None else _named_axes(view, layout)
+    axes = _axes(x, view, is_torch, layout)
     if "c" not in axes:
         raise ValueError(f"x has shape {view.shape}, as {axes}; it must have an axis of channels")
     kernel_h, kernel_w = pair("kernel", kernel)
