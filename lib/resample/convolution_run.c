@@ -69,25 +69,58 @@ static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count,
     strip->convolve(&sums);
 }
 
+/* Where each row of a band belongs. */
+struct band_places {
+    int64_t planes[WIDEST_VECTOR], ys[WIDEST_VECTOR];
+};
+
+/* Sums the next rows from `*y` of the strip's plane on. A band goes on into the next plane, so that
+ * small ones fill it too. */
+static int64_t sum_band(struct strip *strip, int64_t *y, struct band_places *places)
+{
+    const struct convolution_state *state = strip->state;
+    const struct row_range *range = strip->range;
+    int64_t filled = 0;
+    while (filled < state->band_rows && strip->plane < range->plane + range->planes) {
+        const int64_t count = min64(state->band_rows - filled, range->end - *y);
+        sum_source_rows(strip, *y, count,
+                        range->scratch + state->inputs + filled * state->input_stride);
+        for (const int64_t end = filled + count; filled < end; filled++) {
+            places->planes[filled] = strip->plane;
+            places->ys[filled] = (*y)++;
+        }
+        if (*y == range->end) {
+            *y = range->begin;
+            strip->plane++;
+        }
+    }
+    return filled;
+}
+
+/* Takes all of the range's planes. */
 static void run_vertical_first(const struct strip *strip)
 {
     const struct convolution_state *state = strip->state;
     const struct row_range *range = strip->range;
     const int64_t end = strip->columns.x + strip->columns.count;
+    struct strip source = *strip;
+    struct strip result = *strip;
     struct band_rows rows;
-    for (int64_t i = 0; i < min64(state->band_rows, range->end - range->begin); i++)
+    struct band_places places;
+    for (int64_t i = 0; i < state->band_rows; i++)
         rows.starts[i] = range->scratch + state->inputs + i * state->input_stride;
-    for (int64_t y = range->begin; y < range->end; y += state->band_rows) {
-        rows.count = min64(state->band_rows, range->end - y);
-        sum_source_rows(strip, y, rows.count, range->scratch + state->inputs);
+    for (int64_t y = range->begin; (rows.count = sum_band(&source, &y, &places));) {
         /* Those sums serve all the outputs that they can, however much the rows are enlarged. */
         for (int64_t x = strip->columns.x; x < end; x += state->strip_outputs) {
             const int64_t count = min64(end - x, state->strip_outputs);
-            uint8_t *dst =
-                state->transposes ? range->scratch + state->outputs : room_for_sums(strip, y, x);
+            result.plane = places.planes[0];
+            uint8_t *dst = state->transposes ? range->scratch + state->outputs
+                                             : room_for_sums(&result, places.ys[0], x);
             quern_convolve_horizontally(strip, &rows, x, count, dst);
-            for (int64_t i = 0; i < rows.count; i++)
-                deliver(strip, y + i, x, count, dst + i * state->output_stride);
+            for (int64_t i = 0; i < rows.count; i++) {
+                result.plane = places.planes[i];
+                deliver(&result, places.ys[i], x, count, dst + i * state->output_stride);
+            }
         }
     }
 }
@@ -181,7 +214,8 @@ void quern_convolution_run(const struct resampler *resampler, const struct row_r
         .convolve = resampler->kernels->convolution.convolve[state->vertical.sum],
         .channels = resampler->source.rows.channels,
     };
-    for (strip.plane = range->plane; strip.plane < range->plane + range->planes; strip.plane++) {
+    const int64_t planes = run == run_vertical_first ? 1 : range->planes;
+    for (strip.plane = range->plane; strip.plane < range->plane + planes; strip.plane++) {
         for (int64_t x = 0; x < width; x += strip.columns.count) {
             strip.columns = span_from(state->horizontal.windows, x, width, state->strip_inputs,
                                       run == run_vertical_first ? width : state->strip_outputs);
