@@ -25,12 +25,41 @@ ALWAYS_INLINE vec vec_splat_lane(const uint8_t *from)
     return (vec)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)from));
 }
 
-/* vpmaskmov is slow on Zen, and has no byte form. */
+/* The last `kept` of a lane's bytes, moved to its start. */
+ALWAYS_INLINE __m128i last_of_lane(__m128i lane, int64_t kept)
+{
+    static const int8_t controls[2 * LANE_BYTES] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                                    11, 12, 13, 14, 15, -1, -1, -1, -1, -1, -1,
+                                                    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    return _mm_shuffle_epi8(lane, _mm_loadu_si128((const void *)(controls + LANE_BYTES - kept)));
+}
+
+/* Two loads that overlap. vpmaskmov is slow on Zen and has no byte form, and a vector that is
+ * pieced together in memory stalls its load. */
 ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
 {
-    vec v = {0};
-    copy_few_bytes((uint8_t *)&v, from, bytes);
-    return v;
+    const uint8_t *first = from;
+    if (bytes >= LANE_BYTES) {
+        const __m128i last = _mm_loadu_si128((const void *)(first + bytes - LANE_BYTES));
+        return (vec)_mm256_setr_m128i(_mm_loadu_si128(from),
+                                      last_of_lane(last, bytes - LANE_BYTES));
+    }
+    if (bytes >= 8) {
+        const __m128i last = _mm_slli_si128(_mm_loadu_si64(first + bytes - 8), 8);
+        return (vec)_mm256_zextsi128_si256(
+            _mm_unpacklo_epi64(_mm_loadu_si64(first), last_of_lane(last, bytes - 8)));
+    }
+    uint64_t word = 0;
+    if (bytes >= 4) {
+        uint32_t ends[2];
+        memcpy(&ends[0], first, 4);
+        memcpy(&ends[1], first + bytes - 4, 4);
+        word = ends[0] | (uint64_t)ends[1] << 8 * (bytes - 4);
+    } else if (bytes > 0) {
+        word = first[0] | (uint64_t)first[bytes / 2] << 8 * (bytes / 2) |
+               (uint64_t)first[bytes - 1] << 8 * (bytes - 1);
+    }
+    return (vec)(vec_u64){word};
 }
 
 ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
