@@ -30,3 +30,5 @@ executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
 executable('quern_scaling', 'shim.cc', 'support.c',
   'scaling/crew.c', 'scaling/overhead.c', 'scaling/sweep.c',
   dependencies: [quern_dep, benchmark_dep, dependency('threads')])
+
+executable('quern_cliffs', 'cliffs.c', 'support.c', dependencies: [quern_dep, libm])

@@ -47,8 +47,3 @@ quern_tensor bench_tensor(quern_dtype dtype, quern_layout layout, int64_t n, int
         data[i] = (uint8_t)(0x20 | ((uint32_t)i * 2654435761U) >> 27);
     return tensor;
 }
-
-void bench_report_tensors(bench_state *state, const quern_tensor *src, const quern_tensor *dst)
-{
-    bench_report_work(state, bench_elements(dst), bench_bytes(src) + bench_bytes(dst));
-}

@@ -22,6 +22,10 @@ int64_t bench_elements(const quern_tensor *tensor);
 int64_t bench_bytes(const quern_tensor *tensor);
 
 /* bench_report_work() for a call that makes `dst` from `src`. */
-void bench_report_tensors(bench_state *state, const quern_tensor *src, const quern_tensor *dst);
+static inline void bench_report_tensors(bench_state *state, const quern_tensor *src,
+                                        const quern_tensor *dst)
+{
+    bench_report_work(state, bench_elements(dst), bench_bytes(src) + bench_bytes(dst));
+}
 
 #endif
