@@ -59,13 +59,13 @@ pack_initrd() {
 pack_iso() {
     cp "$bochs/vmlinuz" "$1/iso"
     cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 "$1/iso/isolinux"
-    # Bochs misreports the saved state of these three features, and Linux would then turn AVX-512
-    # off without a word.
+    # Bochs misreports the saved state of the first three features, and Linux would then turn AVX-512
+    # off without a word. With the last, its Ice Lake hangs at boot.
     cat >"$1/iso/isolinux/isolinux.cfg" <<END
 default linux
 label linux
 kernel /vmlinuz
-append initrd=/initrd console=ttyS0,115200 quiet mitigations=off clearcpuid=xsaves,xsavec,pku
+append initrd=/initrd console=ttyS0,115200 quiet mitigations=off clearcpuid=xsaves,xsavec,pku,fsrm
 END
     quietly xorriso -as mkisofs -o "$1/boot.iso" -b isolinux/isolinux.bin -c isolinux/boot.cat \
         -no-emul-boot -boot-load-size 4 -boot-info-table "$1/iso"
@@ -90,7 +90,7 @@ panic: action=fatal
 END
     echo continue >debugger.txt # Debian's build starts in its debugger
     # Bochs exits with 1 even after a clean shutdown: the verdict is on the console.
-    TERM=vt100 timeout --foreground --signal KILL 1200 bochs-bin -q -f bochsrc -rc debugger.txt \
+    TERM=vt100 timeout --foreground --signal KILL 2400 bochs-bin -q -f bochsrc -rc debugger.txt \
         </dev/null >bochs.log 2>&1 || true
 )
 
@@ -107,7 +107,8 @@ run_guest() {
 run_under_bochs() {
     local folder=$bochs/$1 programs vectors=${QUERN_TEST_VECTORS:-$PWD/tests/resample/vectors.tsv}
     mapfile -t programs < <(kernel_tests build '.cmd[0]')
-    run_guest "$folder" "$2" "$vectors" "${programs[@]}" <<END
+    # glibc opens libgcc when a thread calls pthread_exit, as OpenMP's do.
+    run_guest "$folder" "$2" "$vectors" "${programs[@]}" /usr/lib/x86_64-linux-gnu/libgcc_s.so.1 <<END
 export QUERN_TEST_TIER=$1 QUERN_TEST_EMULATED=1 QUERN_TEST_VECTORS=${vectors@Q}
 ${CRITERION_TEST_PATTERN:+export CRITERION_TEST_PATTERN=${CRITERION_TEST_PATTERN@Q}}
 verdict=passed
