@@ -1,5 +1,5 @@
 project('quern', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0.1',
   default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2',
                     'default_library=both', 'cpp_std=c++14'])

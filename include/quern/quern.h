@@ -12,7 +12,7 @@
 
 /* The release of this header; quern_version() gives the library's, as "major.minor.patch". */
 #define QUERN_VERSION_MAJOR 0
-#define QUERN_VERSION_MINOR 1
+#define QUERN_VERSION_MINOR 2
 #define QUERN_VERSION_PATCH 0
 
 #ifdef __cplusplus
