@@ -80,6 +80,9 @@ static bool can_be_planned(quern_context *context, const struct resize *resize)
 
 static const char *check_group(quern_context *context, const struct group *group)
 {
+    /* The fused node would have no output to write. */
+    if (!value_is_used(node_output(group->after ? group->after : group->resize)))
+        return "nothing uses its output";
     struct resize resize;
     const char *reason = resize_read(group, &resize);
     if (!reason)

@@ -92,6 +92,13 @@ bool value_has_one_use(const OrtValueInfo *value)
            !is_output;
 }
 
+bool value_is_used(const OrtValueInfo *value)
+{
+    bool is_output = false;
+    return count_consumers(value) > 0 ||
+           (value && ort_ok(ort->ValueInfo_IsGraphOutput(value, &is_output)) && is_output);
+}
+
 struct declared value_declared(const OrtValueInfo *value)
 {
     struct declared declared = {.rank = UNKNOWN};

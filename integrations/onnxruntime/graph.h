@@ -37,6 +37,8 @@ const OrtNode *value_producer(const OrtValueInfo *value);
 const OrtNode *value_consumer(const OrtValueInfo *value, size_t index);
 /* Whether one node reads it, once, and it is no output of the graph. */
 bool value_has_one_use(const OrtValueInfo *value);
+/* By any node, or as an output of the graph. */
+bool value_is_used(const OrtValueInfo *value);
 struct declared value_declared(const OrtValueInfo *value);
 /* Empty unless the value is a constant that no run can replace. */
 struct array value_constant(const OrtValueInfo *value);

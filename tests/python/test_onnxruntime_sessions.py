@@ -33,6 +33,7 @@ CHECKOUT = Path(__file__).parents[2]
 ON_X86 = platform.machine() == "x86_64"
 CONV = ("Conv", ["w"])
 QUANTIZE, DEQUANTIZE = ("QuantizeLinear", ["s", "z"]), ("DequantizeLinear", ["s", "z"])
+TRANSPOSE = ("Transpose", [], {"perm": [0, 3, 2, 1]})
 FUSED = ["DequantizeLinear", "QuantizeLinear", "Resize"]
 TWICE = {"scales": [1, 1, 2, 2]}
 
@@ -149,6 +150,22 @@ def test_quantizers_that_cannot_be_fused():
     model = chain(steps, x, {"s": np.float32(0.1), "z": np.uint8(3)}, **LINEAR, **TWICE)
     model.graph.output.insert(0, declare("t1", "float32"))
     check(model, x, ["Resize"])
+
+
+@pytest.mark.parametrize(
+    ("steps", "taken"),
+    [
+        (["Resize"], []),
+        ([DEQUANTIZE, "Resize", QUANTIZE], ["Resize"]),
+        ([TRANSPOSE, "Resize", TRANSPOSE], ["Resize"]),
+    ],
+)
+def test_an_unused_output_is_never_fused(steps, taken):
+    x = draw("uint8", 1, 2, 6, 6)
+    model = chain(steps, x, {"s": np.float32(0.1), "z": np.uint8(3)}, **LINEAR, **TWICE)
+    model.graph.node.append(helper.make_node("Identity", ["x"], ["kept"]))
+    model.graph.output[0].name = "kept"
+    check(model, x, taken)
 
 
 def test_a_constant_that_a_run_replaces():
