@@ -16,12 +16,6 @@ static struct axis unchanged(int64_t size)
     return (struct axis){.in = size, .out = size, .end = 1};
 }
 
-/* Quern reads a box of zeros as the whole image, and ONNX as its first pixel. */
-static bool roi_is_zero(const struct axis *axis)
-{
-    return axis->start == 0 && axis->end == 0;
-}
-
 int64_t images_of(const struct geometry *geometry, struct images *images)
 {
     const struct axis *axes = geometry->axes;
@@ -37,8 +31,6 @@ int64_t images_of(const struct geometry *geometry, struct images *images)
         return elements(geometry, 0, last);
     }
     *images = (struct images){last ? axes[last - 1] : unchanged(1), axes[last], inner, QUERN_NHWC};
-    if (roi_is_zero(&images->rows) && roi_is_zero(&images->columns))
-        return 0;
     if (inner > 1)
         return elements(geometry, 0, last - 1);
     /* Small planes go faster as channels than as images. The first axis is the one that varies. */

@@ -57,6 +57,12 @@ def test_equals_the_reference(filter, coords):
         assert_allclose(ours, theirs, atol=1e-5, strict=True, err_msg=f"{scales} {roi} {options}")
 
 
+def test_a_region_of_zeros_is_the_first_pixel(noise):
+    x = noise(5, 6)
+    ours = quern.resize(x, 3, compat="onnx", coords=CROP, roi=(0, 0, 0, 0))
+    assert_array_equal(ours, np.full((3, 3), x[0, 0]))
+
+
 def test_preprocess_takes_the_same_options(noise):
     x = noise(9, 14, 3)
     for options in (
