@@ -26,6 +26,16 @@ Test(usage, later_options_leave_abbreviations_their_meaning)
     read_npy("b.npy", "<f4", "(1, 3, 8, 8)");
 }
 
+Test(usage, a_region_goes_with_no_other_choice_of_source)
+{
+    const char *const others[] = {"--box 0,0,2,2", "--scaled-decoding", "--background 0"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        expect_failure(quern("resize files/rgb.png --size 4 --compat onnx --coords "
+                             "tf-crop-and-resize --roi 0,0,0.5,0.5 %s -o a.png",
+                             others[i]),
+                       2, "give either --roi or");
+}
+
 Test(usage, mistakes_are_named)
 {
     const char *const cases[][2] = {

@@ -128,7 +128,7 @@ static bool read_roi(const struct flag *flag, const char *text)
 }
 
 /* The library has one field for both. */
-static void complete_box(struct settings *settings, const char *command)
+static void complete_box(struct settings *settings, const struct job *job, const char *command)
 {
     quern_resize_params *params = &settings->given.params.resize;
     if (settings->boxes.count > 1)
@@ -137,6 +137,11 @@ static void complete_box(struct settings *settings, const char *command)
         usage_error(command, "--roi and --coords tf-crop-and-resize need each other");
     if (settings->has_roi && settings->boxes.count)
         usage_error(command, "give either --roi or --box, not both");
+    /* A JPEG is reduced for the whole image, which would leave a region too few pixels. */
+    if (settings->has_roi && job->scaled_decoding)
+        usage_error(command, "give either --roi or --scaled-decoding, not both");
+    if (settings->has_roi && settings->given.params.composite)
+        usage_error(command, "give either --roi or --background, not both");
     if (!settings->has_roi)
         params->box = settings->boxes.boxes[0];
 }
@@ -210,7 +215,7 @@ int resize_command(int argc, char **argv)
                   {shared.table, own_flags, source.table, flags}},
               argc, argv);
     complete_size(&settings, &job, argv[0]);
-    complete_box(&settings, argv[0]);
+    complete_box(&settings, &job, argv[0]);
     complete_quantization(&settings, argv[0]);
     settle_decoding(&job, &settings.given.params, &settings.boxes, argv[0]);
     job.output_layout = job.input_layout;
