@@ -180,14 +180,14 @@ typedef enum quern_coords {
     /* The rest are ONNX's, and need its compat. */
     QUERN_HALF_PIXEL_SYMMETRIC = 4,
     QUERN_PYTORCH_HALF_PIXEL = 5,
-    /* `box` is then ONNX's roi: 0 is the first pixel and 1 the last, and it may be reversed or
-     * leave the image. Outputs beyond the image are border_value. Only for resize. */
+    /* `box` is then ONNX's roi, even if all 0: 0 is the first pixel and 1 the last. It may be
+     * reversed, or leave the image, beyond which outputs are border_value. Only for resize. */
     QUERN_TF_CROP_AND_RESIZE = 6
 } quern_coords;
 
 /* Which pixel ONNX's nearest takes for a position between two. */
 typedef enum quern_nearest_mode {
-    QUERN_NEAREST_DEFAULT = 0, /* the compat's own; for ONNX, the next */
+    QUERN_NEAREST_DEFAULT = 0, /* for ONNX, ROUND_PREFER_FLOOR */
     QUERN_NEAREST_ROUND_PREFER_FLOOR = 1,
     QUERN_NEAREST_ROUND_PREFER_CEIL = 2,
     QUERN_NEAREST_FLOOR = 3,
