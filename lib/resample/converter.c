@@ -168,10 +168,11 @@ static void move_bytes(const struct converter *converter, const struct channel_m
             memcpy(to + plane * plane_stride, from, (size_t)(pixels * map->bytes));
         return;
     }
+    /* Three planes take their channels in order, or in reverse. */
+    const struct repeat planes = {map->planes, how->pick[1] - how->pick[0], plane_stride};
     const struct subsampling shape = {
-        {.count = 1}, {.count = 1}, pixels, 1, .loop = subsampling_loop(how->in_channels)};
-    for (int64_t plane = 0; plane < map->planes; plane++)
-        converter->copies->subsample(to + plane * plane_stride, from + how->pick[plane], &shape);
+        {.count = 1}, planes, pixels, 1, .loop = subsampling_loop(how->in_channels)};
+    converter->copies->subsample(to, from + how->pick[0], &shape);
 }
 
 void quern_convert(const struct converter *converter, const struct channel_map *map, uint8_t *to,
