@@ -69,14 +69,19 @@ static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count,
     strip->convolve(&sums);
 }
 
-/* Where each row of a band belongs. */
-struct band_places {
-    int64_t planes[WIDEST_VECTOR], ys[WIDEST_VECTOR];
-};
+/* Moves on by rows of the range, as far as the first of the next plane. */
+static void skip_rows(struct strip *strip, int64_t *y, int64_t count)
+{
+    *y += count;
+    if (*y == strip->range->end) {
+        *y = strip->range->begin;
+        strip->plane++;
+    }
+}
 
-/* Sums the next rows from `*y` of the strip's plane on. A band goes on into the next plane, so that
- * small ones fill it too. */
-static int64_t sum_band(struct strip *strip, int64_t *y, struct band_places *places)
+/* Sums a band from row `*y` of the strip's plane on, and moves past it. It goes on into the next
+ * plane, so that small ones fill it too. */
+static int64_t sum_band(struct strip *strip, int64_t *y)
 {
     const struct convolution_state *state = strip->state;
     const struct row_range *range = strip->range;
@@ -85,16 +90,25 @@ static int64_t sum_band(struct strip *strip, int64_t *y, struct band_places *pla
         const int64_t count = min64(state->band_rows - filled, range->end - *y);
         sum_source_rows(strip, *y, count,
                         range->scratch + state->inputs + filled * state->input_stride);
-        for (const int64_t end = filled + count; filled < end; filled++) {
-            places->planes[filled] = strip->plane;
-            places->ys[filled] = (*y)++;
-        }
-        if (*y == range->end) {
-            *y = range->begin;
-            strip->plane++;
-        }
+        skip_rows(strip, y, count);
+        filled += count;
     }
     return filled;
+}
+
+/* Makes and delivers `count` outputs from x on, in a band that starts at row y of the strip's
+ * plane. */
+static void finish_band(struct strip strip, const struct band_rows *rows, int64_t y, int64_t x,
+                        int64_t count)
+{
+    const struct convolution_state *state = strip.state;
+    uint8_t *dst =
+        state->transposes ? strip.range->scratch + state->outputs : room_for_sums(&strip, y, x);
+    quern_convolve_horizontally(&strip, rows, x, count, dst);
+    for (int64_t i = 0; i < rows->count; i++) {
+        deliver(&strip, y, x, count, dst + i * state->output_stride);
+        skip_rows(&strip, &y, 1);
+    }
 }
 
 /* Takes all of the range's planes. */
@@ -103,25 +117,17 @@ static void run_vertical_first(const struct strip *strip)
     const struct convolution_state *state = strip->state;
     const struct row_range *range = strip->range;
     const int64_t end = strip->columns.x + strip->columns.count;
-    struct strip source = *strip;
-    struct strip result = *strip;
+    struct strip next = *strip;
     struct band_rows rows;
-    struct band_places places;
     for (int64_t i = 0; i < state->band_rows; i++)
         rows.starts[i] = range->scratch + state->inputs + i * state->input_stride;
-    for (int64_t y = range->begin; (rows.count = sum_band(&source, &y, &places));) {
+    for (int64_t next_y = range->begin; next.plane < range->plane + range->planes;) {
+        const struct strip band = next;
+        const int64_t y = next_y;
+        rows.count = sum_band(&next, &next_y);
         /* Those sums serve all the outputs that they can, however much the rows are enlarged. */
-        for (int64_t x = strip->columns.x; x < end; x += state->strip_outputs) {
-            const int64_t count = min64(end - x, state->strip_outputs);
-            result.plane = places.planes[0];
-            uint8_t *dst = state->transposes ? range->scratch + state->outputs
-                                             : room_for_sums(&result, places.ys[0], x);
-            quern_convolve_horizontally(strip, &rows, x, count, dst);
-            for (int64_t i = 0; i < rows.count; i++) {
-                result.plane = places.planes[i];
-                deliver(&result, places.ys[i], x, count, dst + i * state->output_stride);
-            }
-        }
+        for (int64_t x = strip->columns.x; x < end; x += state->strip_outputs)
+            finish_band(band, &rows, y, x, min64(end - x, state->strip_outputs));
     }
 }
 

@@ -26,7 +26,8 @@ Test(dispatch, detects_what_the_compiler_detects)
                   __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
     cr_expect_eq(quern_cpu_has(TIER_AVX2), avx2);
     cr_expect_eq(quern_cpu_has(TIER_AVX512), avx512);
-    cr_expect_eq(quern_cpu_has(TIER_AVX512_VBMI), avx512 && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni"));
+    cr_expect_eq(quern_cpu_has(TIER_AVX512_VBMI), avx512 && __builtin_cpu_supports("avx512vbmi") &&
+                                                      __builtin_cpu_supports("avx512vnni"));
     cr_expect_not(quern_cpu_has(TIER_NEON));
 }
 #endif
