@@ -15,6 +15,7 @@ public_include = include_directories('include')
 tools_option = get_option('tools').disable_auto_if(meson.is_subproject())
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 benchmarks_option = get_option('benchmarks').disable_auto_if(meson.is_subproject())
+onnxruntime_option = get_option('onnxruntime').disable_auto_if(meson.is_subproject())
 
 if get_option('python')
   subdir('python/prerequisites')
@@ -46,7 +47,10 @@ if have_command
   subdir('tools/quern')
 endif
 
-subdir('integrations')
+have_onnxruntime = false
+if onnxruntime_option.allowed() or get_option('triton').allowed()
+  subdir('integrations')
+endif
 
 if get_option('python')
   subdir('python')

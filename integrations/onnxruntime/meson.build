@@ -1,7 +1,5 @@
 # ONNX Runtime hands a plug-in its functions, so the provider needs only its headers.
-onnxruntime_option = get_option('onnxruntime').disable_auto_if(meson.is_subproject())
 onnxruntime_prefix = get_option('onnxruntime_prefix')
-have_onnxruntime = false
 
 # Where the headers are in a release's archive, after `cmake --install`, and in conda-forge's package.
 if onnxruntime_option.allowed()
