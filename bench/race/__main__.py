@@ -5,32 +5,19 @@ and to fill the output. The exit status is 1 if a case fails or a target is miss
 """
 
 import argparse
+import importlib.util
+import os
 import sys
 from pathlib import Path
 
 import cv2
 import torch
 
-from . import report
+from . import report, targets
 from .binding import QuernError
-from .cases import SUITES, Case, Resize
-from .quern import RaceError
-from .timing import Result, mean_speedup, race
-
-# Per suite: the least speed-up over the fastest peer in any case, and in the geometric mean.
-TARGETS = {"resize": (1.3, 4), "compat": (1.0, 2.5), "unfold": (1.3, 3), "preprocess": (1.5, 2.5)}
-NEAR_THE_FLOOR = 1.5  # this close to the floor, a case only has to stay level with the peers
-LEVEL = 0.95
-OVER_PYTORCH_QUANTIZED = 15
-
-
-def fast_enough(result: Result, least: float, threads: int) -> bool:
-    if threads > 1 or result.quern <= NEAR_THE_FLOOR * result.floor:
-        return result.speedup >= min(least, LEVEL)
-    if least and isinstance(result.case, Resize) and result.case.compat == "pytorch_quantized":
-        over_its_own = result.peers["PyTorch-quantized"] / result.quern
-        return result.speedup >= least and over_its_own >= OVER_PYTORCH_QUANTIZED
-    return result.speedup >= least
+from .buffers import RaceError
+from .cases import SUITES, Case
+from .timing import Result, mean_over_floor, mean_speedup, race
 
 
 def run_cases(cases: list[Case], threads: int) -> list[Result]:
@@ -42,6 +29,8 @@ def run_cases(cases: list[Case], threads: int) -> list[Result]:
             print(f"{case.name:19} FAILED: {error}", flush=True)
             continue
         peers = "  ".join(f"{name} {time:.0f}" for name, time in result.peers.items())
+        if result.other_pictures:
+            peers += f"  (another picture: {', '.join(result.other_pictures)})"
         ours = f"Quern {result.quern:7.0f}  {result.speedup:5.2f}x  floor {result.floor:6.0f}"
         print(f"{case.name:19} {ours} | {peers}", flush=True)
         results.append(result)
@@ -49,15 +38,15 @@ def run_cases(cases: list[Case], threads: int) -> list[Result]:
 
 
 def judge(suite: str, cases: list[Case], results: list[Result], args: argparse.Namespace) -> bool:
-    least, mean = (0, args.mean) if args.mean else TARGETS[suite]
-    mean = mean if args.threads == 1 else 1
-    enough = [result.case for result in results if fast_enough(result, least, args.threads)]
+    target = targets.Target(args.mean, 0) if args.mean else targets.of(suite, args.threads)
+    enough = [result.case for result in results if target.met_by_case(result)]
     short = [case.name for case in cases if case not in enough]
     print(
         f"{suite}: {mean_speedup(results):.2f}x the fastest peer over {len(results)} of "
-        f"{len(cases)} cases (target {mean}x); short or failed: {', '.join(short) or 'none'}"
+        f"{len(cases)} cases (target {target.mean}x), {mean_over_floor(results):.1f}x the floor; "
+        f"short or failed: {', '.join(short) or 'none'}"
     )
-    return mean_speedup(results) >= mean and not short
+    return target.met_in_the_mean(results) and not short
 
 
 def read_arguments() -> tuple[argparse.Namespace, dict[str, list[Case]]]:
@@ -76,6 +65,8 @@ def read_arguments() -> tuple[argparse.Namespace, dict[str, list[Case]]]:
     for path in filter(None, (args.markdown, args.plot)):
         if not path.parent.is_dir():
             parser.error(f"there is no folder {path.parent} for {path.name}")
+    if args.plot and not importlib.util.find_spec("matplotlib"):
+        parser.error(f"--plot needs matplotlib, which {sys.prefix} lacks")
     chosen = {
         suite: cases
         for suite in args.suite
@@ -90,6 +81,7 @@ def main() -> int:
     args, chosen = read_arguments()
     torch.set_num_threads(args.threads)
     cv2.setNumThreads(args.threads)
+    os.environ["RAYON_NUM_THREADS"] = str(args.threads)  # for the peers that are written in Rust
     print(report.setting(args.threads), "Times are in microseconds.", sep="\n")
     results = {suite: run_cases(cases, args.threads) for suite, cases in chosen.items()}
     verdicts = [judge(suite, cases, results[suite], args) for suite, cases in chosen.items()]

@@ -14,6 +14,10 @@ Array = NDArray[Any]
 DTYPES = {"f32": np.float32, "u8": np.uint8, "i8": np.int8}
 
 
+class RaceError(RuntimeError):
+    """A case that cannot be timed, as a peer fails or Quern's result is wrong."""
+
+
 class Contender(NamedTuple):
     """At its best: buffers, plans and sessions are made before the clock starts."""
 
@@ -21,13 +25,16 @@ class Contender(NamedTuple):
     result: Array  # in the case's layout, once `run` has been called
 
 
-def aligned_zeros(layout: str, nchw: tuple[int, ...], dtype: DTypeLike) -> Array:
+def aligned_bytes(size: int) -> Array:
     """Starts on a cache line, with slack behind it for peers that read past the end."""
-    shape = [nchw["nchw".index(axis)] for axis in layout]
-    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 128, np.uint8)
     start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return raw[start : start + size]
+
+
+def aligned_zeros(layout: str, nchw: tuple[int, ...], dtype: DTypeLike) -> Array:
+    shape = [nchw["nchw".index(axis)] for axis in layout]
+    return aligned_bytes(math.prod(shape) * np.dtype(dtype).itemsize).view(dtype).reshape(shape)
 
 
 def noise(case: Resize | Unfold) -> Array:
@@ -51,6 +58,11 @@ def unfolded(case: Unfold) -> Array:
     span = case.dilation * (case.kernel - 1) + 1
     h, w = ((side + 2 * case.pad - span) // case.stride + 1 for side in sides)
     return aligned_zeros(case.layout, (n, c * case.kernel**2, h, w), DTYPES[case.dtype])
+
+
+def pictures(case: Resize, array: Array) -> Array:
+    """As (picture, h, w, channel): a planar tensor is a stack of grey pictures."""
+    return array if case.layout == "nhwc" else array.reshape(-1, *array.shape[2:], 1)
 
 
 def as_torch(array: Array, layout: str) -> torch.Tensor:

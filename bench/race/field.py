@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import buffers, preprocess_peers, quern, resize_peers, unfold_peers
-from .buffers import Array, Contender
-from .cases import Case, Preprocess, Resize, Unfold
+from . import buffers, exact, preprocess_peers, quern, resize_peers, unfold_peers
+from .buffers import Array, Contender, RaceError
+from .cases import STD, Case, Preprocess, Resize, Unfold
+
+# The mean difference, in levels, up to which a peer makes the same picture as Quern. Peers round,
+# clip and treat edges in their own ways.
+SAME_PICTURE = 1.5
+
+Entrants = dict[str, Contender | None]
 
 
 class Field(NamedTuple):
     quern: Contender
     peers: dict[str, Contender]
+    other_pictures: list[str]  # peers that are left out for that
     floor: Callable[[], object]
     source: object  # kept alive for the contenders that hold only its address
 
@@ -26,74 +33,74 @@ def memory_floor(read_bytes: int, dst: Array) -> Callable[[], object]:
     return lambda: (libc.memchr(*scan), libc.memset(*fill))
 
 
-def exact_resize(case: Resize, x: Array) -> Array:
-    """Nearest or bilinear in float64, by the definition in docs/api.md."""
-    for axis, m in zip(map(case.layout.index, "hw"), case.out, strict=True):
-        n, i = x.shape[axis], np.arange(m)
-        above, below = {
-            "half_pixel": ((2 * i + 1) * n - m, 2 * m),
-            "asymmetric": (i * n, m),
-            "align_corners": (i * (n - 1), max(m - 1, 1)),
-        }[case.coords]
-        if case.filter == "nearest":
-            index = (2 * above + (0 if case.coords == "asymmetric" else below)) // (2 * below)
-            x = x.take(index, axis, mode="clip")
-        else:
-            position = np.clip(above / below, 0, n - 1)
-            low = position.astype(int)
-            weight = (position - low).reshape([-1 if each == axis else 1 for each in range(4)])
-            x = x.take(low, axis) * (1 - weight) + x.take(low + 1, axis, mode="clip") * weight
-    return x
-
-
-def expect_near(name: str, contender: Contender, expected: Array, allowed: float) -> None:
+def errors(contender: Contender, expected: Array) -> Array:
     contender.run()
-    error = np.abs(contender.result.astype(np.float32) - expected).max()
-    if not error <= allowed:
-        raise quern.RaceError(f"{name} is off by {error}; {allowed} is allowed")
+    return np.asarray(np.abs(contender.result.astype(np.float32) - expected))
 
 
-def agreeing(
-    entrants: dict[str, Contender | None], allowed: float
-) -> tuple[dict[str, Contender], Array]:
-    """The peers that can run the case, and the first one's result, which all must be near."""
-    peers = {name: peer for name, peer in entrants.items() if peer}
-    first = next(iter(peers.values()))
+def check(ours: Contender, expected: Array, allowed: float) -> None:
+    """A guard against cheaper arithmetic than was asked for."""
+    if not (error := errors(ours, expected).max()) <= allowed:
+        raise RaceError(f"Quern is off by {error}; {allowed} is allowed")
+
+
+def first_result(entrants: Entrants) -> Array:
+    first = next(filter(None, entrants.values()))
     first.run()
-    for name, peer in peers.items():
-        expect_near(name, peer, first.result, allowed)
-    return peers, first.result
+    return first.result
+
+
+def admit(
+    entrants: Entrants, ours: Contender, allowed: float
+) -> tuple[dict[str, Contender], list[str]]:
+    """A guard against timing different work: the peers with Quern's picture, and the others."""
+    able = {name: peer for name, peer in entrants.items() if peer}
+    same = {
+        name: peer for name, peer in able.items() if errors(peer, ours.result).mean() <= allowed
+    }
+    if not same:
+        raise RaceError(f"none of {', '.join(able)} makes Quern's picture")
+    return same, [name for name in able if name not in same]
+
+
+def needed_bytes(case: Resize, src: Array) -> int:
+    """Of the source rows that have a weight."""
+    taps = case.src[2] if case.widens else {"nearest": 1, "bilinear": 2, "bicubic": 4}[case.filter]
+    return int(src.nbytes * min(1, taps * case.out[0] / case.src[2]))
 
 
 def resize_field(case: Resize, threads: int) -> Field:
-    src, floats = buffers.noise(case), case.dtype == "f32"
-    entrants = {name: make(case, src, threads) for name, make in resize_peers.PEERS.items()}
-    peers, _ = agreeing(entrants, 0.05 if floats else 2)
-    ours = quern.planned(case, src, threads)
+    src = buffers.noise(case)
+    ours = quern.transform(case, src, threads)
     if case.compat == "none":
-        expect_near("Quern", ours, exact_resize(case, src), 255e-6 if floats else 0.53)
+        check(ours, *exact.resize(case, src))
     else:  # the tests hold the scalar tier to vectors recorded from the framework
-        expect_near("Quern", ours, quern.planned(case, src, 1, "scalar").result, 0)
-    needed_rows = min(1, (1 if case.filter == "nearest" else 2) * case.out[0] / case.src[2])
-    return Field(ours, peers, memory_floor(int(src.nbytes * needed_rows), ours.result), src)
+        check(ours, quern.transform(case, src, 1, "scalar").result, 0)
+    entrants = {
+        name: make(case, src, threads)
+        for name, make in resize_peers.PEERS.items()
+        if case.planned or name not in resize_peers.PLAN_AHEAD
+    }
+    floor = memory_floor(needed_bytes(case, src), ours.result)
+    return Field(ours, *admit(entrants, ours, SAME_PICTURE), floor, src)
 
 
 def unfold_field(case: Unfold, threads: int) -> Field:
     src = buffers.noise(case)
+    ours = quern.transform(case, src, threads)
     entrants = {name: make(case, src) for name, make in unfold_peers.PEERS.items()}
-    peers, expected = agreeing(entrants, 0)
-    ours = quern.planned(case, src, threads)
-    expect_near("Quern", ours, expected, 0)
-    return Field(ours, peers, memory_floor(src.nbytes, expected), src)
+    check(ours, first_result(entrants), 0)
+    return Field(ours, *admit(entrants, ours, 0), memory_floor(src.nbytes, ours.result), src)
 
 
 def preprocess_field(case: Preprocess, threads: int) -> Field:
     photos = buffers.photos(case)
-    entrants = {name: make(case, photos) for name, make in preprocess_peers.PEERS.items()}
-    peers, expected = agreeing(entrants, 0.1)
     ours = quern.preprocess(case, photos, threads)
-    expect_near("Quern", ours, expected, 1e-5)
-    return Field(ours, peers, memory_floor(sum(photo.nbytes for photo in photos), expected), photos)
+    entrants = {name: make(case, photos) for name, make in preprocess_peers.PEERS.items()}
+    check(ours, first_result(entrants), 1e-5)
+    level = 1 / (255 * max(STD))
+    floor = memory_floor(sum(photo.nbytes for photo in photos), ours.result)
+    return Field(ours, *admit(entrants, ours, SAME_PICTURE * level), floor, photos)
 
 
 def line_up(case: Case, threads: int) -> Field:

@@ -1,15 +1,18 @@
 """The peers of preprocessing. Each gives None where it lacks the case's kind of resize."""
 
+import functools
 from collections.abc import Callable
 from typing import TypeVar
 
 import cv2
+import kornia_rs
 import numpy as np
 import torch
 from PIL import Image
 
+from . import resize_peers
 from .buffers import Array, Contender, as_torch
-from .cases import MEAN, PAD, STD, Preprocess
+from .cases import MEAN, PAD, STD, Preprocess, Resize
 
 Picture = TypeVar("Picture")
 
@@ -73,9 +76,48 @@ def pytorch(case: Preprocess, photos: list[Array]) -> Contender:
     return pipeline(case, [as_torch(photo, "nhwc") for photo in photos], resize)
 
 
-# The framework that a case names comes first, because the first is the others' yardstick.
+def kornia(case: Preprocess, photos: list[Array]) -> Contender | None:
+    """Fused, as Quern is."""
+    if (case.fit, case.filter, case.compat) != ("stretch", "bilinear", "opencv"):
+        return None
+    out = case.side, case.side
+    steps = [kornia_rs.pipeline.Preprocessor(size, out, MEAN, STD) for size in case.sizes]
+
+    def run() -> list[Array]:
+        return [step(photo[0]) for step, photo in zip(steps, photos, strict=True)]
+
+    return Contender(run, np.stack(run()))
+
+
+def scaler(name: str, compat: str, case: Preprocess, photos: list[Array]) -> Contender | None:
+    """A peer of resize in the pipeline, for the cases that ask for `compat`'s kind of picture."""
+    if case.compat != compat:
+        return None
+    steps = []
+    for photo, size in zip(photos, case.sizes, strict=True):
+        out = placement(case, size)[2:]
+        step = Resize(
+            case.name, "u8", "nhwc", (1, 3, *size), out, "half_pixel", case.filter, compat
+        )
+        if not (peer := resize_peers.PEERS[name](step, photo, torch.get_num_threads())):
+            return None
+        steps.append(peer)
+
+    def resize(peer: Contender, h: int, w: int) -> Array:
+        peer.run()
+        pixels: Array = peer.result[0]
+        return pixels
+
+    return pipeline(case, steps, resize)
+
+
+# The framework that a case names comes first, because Quern's result must equal the first one's.
 PEERS: dict[str, Callable[[Preprocess, list[Array]], Contender | None]] = {
     "Pillow": pillow,
     "OpenCV": opencv,
     "PyTorch": pytorch,
+    "kornia": kornia,
+    "IPP": functools.partial(scaler, "IPP", "opencv"),
+    "fast_image_resize": functools.partial(scaler, "fast_image_resize", "pillow"),
+    "Pillow-SIMD": functools.partial(scaler, "Pillow-SIMD", "pillow"),
 }

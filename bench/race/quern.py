@@ -25,10 +25,6 @@ from .buffers import Array, Contender
 from .cases import MEAN, PAD, STD, Preprocess, Resize, Unfold
 
 
-class RaceError(RuntimeError):
-    """A case that cannot be timed, as a peer fails or the contenders disagree."""
-
-
 @functools.cache
 def context(threads: int, isa: str = "auto") -> C.c_void_p:
     handle, config = C.c_void_p(), Config(threads=threads, isa=ISAS.index(isa))
@@ -42,10 +38,13 @@ def version(threads: int) -> str:
     return f"{library().quern_version().decode()} ({ISAS[config.isa]})"
 
 
-def resize_params(case: Resize | Preprocess, coords: str) -> ResizeParams:
-    return ResizeParams(
-        FILTERS.index(case.filter), COORDS.index(coords), COMPATS.index(case.compat)
-    )
+def resize_params(case: Resize | Preprocess) -> ResizeParams:
+    if isinstance(case, Preprocess):
+        # The installed Pillow's result is what this one is checked against.
+        compat = "pillow_13" if case.compat == "pillow" else case.compat
+        return ResizeParams(FILTERS.index(case.filter), compat=COMPATS.index(compat))
+    choices = FILTERS.index(case.filter), COORDS.index(case.coords), COMPATS.index(case.compat)
+    return ResizeParams(*choices, antialias=case.antialias)
 
 
 def contender(dst: Array, name: str, *args: object) -> Contender:
@@ -54,21 +53,24 @@ def contender(dst: Array, name: str, *args: object) -> Contender:
     return Contender(lambda: function(*args), dst)
 
 
-def planned(case: Resize | Unfold, src: Array, threads: int, isa: str = "auto") -> Contender:
+def transform(case: Resize | Unfold, src: Array, threads: int, isa: str = "auto") -> Contender:
     params: C.Structure
     if isinstance(case, Resize):
-        planner, dst = "quern_plan_resize", buffers.resized(case)
-        params = resize_params(case, case.coords)
+        operation, dst = "resize", buffers.resized(case)
+        params = resize_params(case)
     else:
-        planner, dst = "quern_plan_unfold", buffers.unfolded(case)
+        operation, dst = "unfold", buffers.unfolded(case)
         params = UnfoldParams(
             *[case.kernel] * 2, *[case.stride] * 2, *[case.dilation] * 2, *[case.pad] * 4
         )
     quantized = isinstance(case, Resize) and case.compat in ("pytorch_quantized", "acl")
     quantization = (0.0625, 3) if quantized else (0, 0)
     x, y = (tensor(array, case.layout, *quantization) for array in (src, dst))
+    args = context(threads, isa), *map(C.byref, (x, y, params))
+    if not case.planned:
+        return contender(dst, f"quern_{operation}", *args)
     plan = C.c_void_p()
-    call(planner, context(threads, isa), *map(C.byref, (x, y, params, plan)))
+    call(f"quern_plan_{operation}", *args, C.byref(plan))
     data = C.c_void_p(x.data), C.c_void_p(y.data)
     return contender(dst, "quern_plan_run", plan, C.c_int64(x.n), *data)
 
@@ -76,7 +78,7 @@ def planned(case: Resize | Unfold, src: Array, threads: int, isa: str = "auto") 
 def preprocess(case: Preprocess, photos: list[Array], threads: int) -> Contender:
     dst = buffers.aligned_zeros("nchw", (len(photos), 3, case.side, case.side), np.float32)
     params = PreprocessParams(
-        resize_params(case, "default"),
+        resize_params(case),
         fit=FITS.index(case.fit),
         short_side=case.short_side,
         pixel_scale=1 / 255,

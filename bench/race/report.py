@@ -5,18 +5,31 @@ import os
 import platform
 import re
 import subprocess
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-import cv2
-import numpy as np
-import onnxruntime
-import PIL
-import torch
+from . import quern, targets
+from .cases import Case, Preprocess, Unfold
+from .runtimes import dnnl
+from .scalers import PILLOW_SIMD
+from .timing import Result, mean_over_floor, mean_speedup
 
-from . import quern
-from .cases import Case, Preprocess, Resize
-from .resize_peers import dnnl
-from .timing import Result, mean_speedup
+Suites = dict[str, list[Result]]
+
+PYTHON_PACKAGES = {
+    "PyTorch": "torch",
+    "ONNX Runtime": "onnxruntime",
+    "OpenVINO": "openvino",
+    "LiteRT": "ai-edge-litert",
+    "OpenCV": "opencv-python-headless",
+    "IPP": "ipp",
+    "Pillow": "pillow",
+    "fast_image_resize in cykooz.resizer": "cykooz-resizer",
+    "kornia": "kornia-rs",
+    "numpy": "numpy",
+}
+DEBIAN_PACKAGES = {"XNNPACK": "libxnnpack0", "libyuv": "libyuv0"}
 
 
 def output_of(*command: str) -> str:
@@ -24,20 +37,25 @@ def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, env=english).stdout
 
 
+def peer_versions() -> dict[str, str]:
+    versions = {
+        name: found.version
+        for name, package in PYTHON_PACKAGES.items()
+        for found in metadata.distributions(name=package)
+    }
+    for found in metadata.distributions(path=[str(PILLOW_SIMD)]):
+        versions["Pillow-SIMD"] = found.version
+    dnnl().dnnl_version.restype = C.POINTER(C.c_int * 3)
+    versions["oneDNN"] = ".".join(map(str, dnnl().dnnl_version().contents))
+    for name, package in DEBIAN_PACKAGES.items():
+        versions[name] = output_of("dpkg-query", "-Wf", "${source:Upstream-Version}", package)
+    return versions
+
+
 def setting(threads: int) -> str:
     """The machine, and every contender's version."""
     model = re.search(r"Model name:\s*(.*)", output_of("lscpu"))
-    dnnl().dnnl_version.restype = C.POINTER(C.c_int * 3)
-    versions = {
-        "Quern": quern.version(threads),
-        "PyTorch": torch.__version__,
-        "OpenCV": cv2.__version__,
-        "ONNX Runtime": onnxruntime.__version__,
-        "XNNPACK": output_of("dpkg-query", "-Wf", "${Version}", "libxnnpack0"),
-        "oneDNN": ".".join(map(str, dnnl().dnnl_version().contents)),
-        "Pillow": PIL.__version__,
-        "numpy": np.__version__,
-    }
+    versions = {"Quern": quern.version(threads)} | peer_versions()
     return (
         f"{model[1] if model else platform.machine()}, {threads} thread{'s' * (threads > 1)}.\n"
         + ", ".join(f"{name} {version}" for name, version in versions.items())
@@ -48,54 +66,83 @@ def setting(threads: int) -> str:
 def work_of(case: Case) -> str:
     if isinstance(case, Preprocess):
         return f"{len(case.sizes)} RGB to {case.side}x{case.side}, {case.filter}, {case.fit}"
-    source = f"{case.dtype} {case.layout.upper()} {'x'.join(map(str, case.src))}"
-    if isinstance(case, Resize):
-        return f"{source} to {case.out[0]}x{case.out[1]}"
-    return f"{source}, kernel {case.kernel}, stride {case.stride}"
+    work = f"{case.dtype} {case.layout.upper()} {'x'.join(map(str, case.src))}"
+    if isinstance(case, Unfold):
+        work += f", kernel {case.kernel}" + f", stride {case.stride}" * (case.stride > 1)
+    else:
+        work += f" to {case.out[0]}x{case.out[1]}"
+        work += f", {case.filter}" * (case.filter != "bilinear") + ", antialias" * case.antialias
+    return work + ", no plan" * (not case.planned)
 
 
-def markdown(suites: dict[str, list[Result]], threads: int) -> str:
-    lines = [setting(threads), "Times are in microseconds, and shapes are n, c, h, w."]
+def suite_row(suite: str, results: list[Result], threads: int) -> str:
+    worst, target = min(results, key=lambda result: result.speedup), targets.of(suite, threads)
+    met = target.met_in_the_mean(results) and all(map(target.met_by_case, results))
+    return (
+        f"| {suite} | {mean_speedup(results):.2f} | {worst.speedup:.2f}, {worst.case.name} "
+        f"| {target.mean}, {target.least}: {'met' if met else 'missed'} "
+        f"| {mean_over_floor(results):.1f} |"
+    )
+
+
+def case_row(result: Result) -> str:
+    return (
+        f"| {result.case.name} | {work_of(result.case)} | {result.quern:.0f} "
+        f"| {result.fastest_peer} | {result.speedup:.2f} | {result.over_floor:.1f} |"
+    )
+
+
+def markdown(suites: Suites, threads: int) -> str:
+    lines = [
+        setting(threads),
+        "",
+        "| Suite | Speed-up, geometric mean | Worst case | Targets for both | Times the floor |",
+        "|---|--:|---|---|--:|",
+        *(suite_row(suite, results, threads) for suite, results in suites.items()),
+        "",
+        f"Within {targets.NEAR_THE_FLOOR} times the floor, a case needs only {targets.LEVEL}; "
+        f"within {targets.AT_THE_FLOOR} times, a suite's mean is exempt.",
+        "Shapes are n, c, h, w, and a resize is bilinear unless it names a filter.",
+        "",
+        "| Case | Work | Quern, µs | Fastest peer | Speed-up | Times the floor |",
+        "|---|---|--:|---|--:|--:|",
+    ]
     for suite, results in suites.items():
-        lines += [
-            "",
-            f"**{suite}:** {mean_speedup(results):.2f} times the fastest peer, geometric mean.",
-            "",
-            "| Case | Work | Quern | Fastest peer | Its time | Speed-up | Memory floor |",
-            "|---|---|--:|---|--:|--:|--:|",
-            *(
-                f"| {r.case.name} | {work_of(r.case)} | {r.quern:.0f} | {r.fastest_peer} "
-                f"| {r.peers[r.fastest_peer]:.0f} | {r.speedup:.2f} | {r.floor:.0f} |"
-                for r in results
-            ),
-        ]
+        lines += [f"| **{suite}** | | | | | |", *map(case_row, results)]
     return "\n".join(lines) + "\n"
 
 
-def plot(suites: dict[str, list[Result]], threads: int, path: Path) -> None:
-    from matplotlib.figure import Figure  # only a plot needs it
-
-    results = [result for suite in suites.values() for result in suite]
-    figure = Figure(figsize=(8, 1.4 + 0.22 * len(results)), layout="constrained")
-    axes = figure.subplots()
-    for suite, members in suites.items():
-        # Bars start at 1, so that a loss points to the left.
-        axes.barh(
-            [member.case.name for member in members],
-            [member.speedup - 1 for member in members],
-            left=1,
-            label=f"{suite}: {mean_speedup(members):.2f}x",
-        )
+def draw_suite(axes: Any, suite: str, results: list[Result], colour: str) -> None:
+    # Bars start at 1, so that a loss points to the left.
+    lengths = [result.speedup - 1 for result in results]
+    axes.barh([result.case.name for result in results], lengths, left=1, color=colour)
     for row, result in enumerate(results):
         label = f" {result.speedup:.2f}x {result.fastest_peer}"
         axes.text(max(1, result.speedup), row, label, va="center", fontsize=8)
-    speedups = [result.speedup for result in results]
+    axes.set_title(f"{suite}: {mean_speedup(results):.2f}x", loc="left", fontsize=10)
     axes.set_xscale("log", base=2)
-    axes.set_xlim(min(1, 0.9 * min(speedups)), 2 * max(1, *speedups))
-    axes.set_ylim(len(results) - 0.3, -0.7)
+    axes.set_ylim(len(results) - 0.4, -0.6)
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_xlabel(f"Quern's speed over the fastest peer's (threads: {threads})")
+    axes.tick_params(labelsize=8)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=len(suites), frameon=False)
-    figure.savefig(path, dpi=110)
+
+
+def plot(suites: Suites, threads: int, path: Path) -> None:
+    from matplotlib.figure import Figure  # only a plot needs it
+
+    names = list(suites)
+    half = (len(names) + 1) // 2
+    columns = [names[:half], names[half:]] if len(names) > 1 else [names]
+    height = max(sum(0.6 + 0.18 * len(suites[name]) for name in column) for column in columns)
+    figure = Figure(figsize=(6 * len(columns), 0.5 + height), layout="constrained")
+    speedups = [result.speedup for results in suites.values() for result in results]
+    parts = figure.subfigures(1, len(columns), squeeze=False)[0]
+    for column, part in zip(columns, parts, strict=True):
+        heights = [len(suites[name]) for name in column]
+        panels = part.subplots(len(column), squeeze=False, height_ratios=heights)[:, 0]
+        for name, axes in zip(column, panels, strict=True):
+            draw_suite(axes, name, suites[name], f"C{names.index(name)}")
+            axes.set_xlim(min(1, 0.9 * min(speedups)), 4 * max(1, *speedups))
+    figure.suptitle(f"Quern's speed over the fastest peer's (threads: {threads})")
+    figure.savefig(path, dpi=100)

@@ -21,6 +21,7 @@ class Result:
     quern: float
     floor: float
     peers: dict[str, float]  # fastest first
+    other_pictures: list[str]  # peers that were not timed
 
     @property
     def fastest_peer(self) -> str:
@@ -30,9 +31,18 @@ class Result:
     def speedup(self) -> float:
         return self.peers[self.fastest_peer] / self.quern
 
+    @property
+    def over_floor(self) -> float:
+        return self.quern / self.floor
+
 
 def mean_speedup(results: list[Result]) -> float:
     return statistics.geometric_mean(result.speedup for result in results) if results else 0
+
+
+def mean_over_floor(results: list[Result]) -> float:
+    ratios = [result.over_floor for result in results]
+    return statistics.geometric_mean(ratios) if ratios else math.inf
 
 
 def best_of_round(run: Callable[[], object], threads: int) -> float:
@@ -56,4 +66,5 @@ def race(case: Case, threads: int) -> Result:
                 peers[name] = min(peers[name], best_of_round(peer.run, threads))
         quern = min(quern, best_of_round(field.quern.run, threads))
         floor = min(floor, best_of_round(field.floor, threads))
-    return Result(case, quern, floor, dict(sorted(peers.items(), key=lambda peer: peer[1])))
+    ranked = dict(sorted(peers.items(), key=lambda peer: peer[1]))
+    return Result(case, quern, floor, ranked, field.other_pictures)
