@@ -35,8 +35,8 @@ ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
         return wants_wide_loop(variant, loop);
     /* Floats are blended so quickly that reading their records would take most of the time. */
     if (by_lanes(loop.fetch))
-        return variant.blend == BLEND_FLOAT && element_size == 4 && VEC_LANES > 1 &&
-               vec_picking(element_size).group == LANE_BYTES;
+        return variant.common && variant.blend == BLEND_FLOAT && element_size == 4 &&
+               VEC_LANES > 1 && vec_picking(element_size).group == LANE_BYTES;
     if (!variant.common)
         return loop.fetch == FETCH_ANY && loop.walk != WALK_SPARSE_COLUMN;
     switch (loop.fetch) {
@@ -94,6 +94,12 @@ ALWAYS_INLINE void run_loop(struct variant variant, const struct sweep *sweep)
     assert(!"the kernel lacks the chosen loop");
 }
 
+/* GCC inlines from the bottom up, so this drops most loops once, and not once for each variant. */
+ALWAYS_INLINE void run_uncommon_loop(struct variant variant, const struct sweep *sweep)
+{
+    run_loop((struct variant){variant.blend, variant.dtype, false, false}, sweep);
+}
+
 static void install_sweep(struct kernels *kernels, struct variant variant, sweep_fn *sweep)
 {
     uint64_t loops = 0;
@@ -106,7 +112,8 @@ static void install_sweep(struct kernels *kernels, struct variant variant, sweep
 #define DEFINE_SWEEP(blend, dtype, common)                                                         \
     static void sweep_##blend##_##dtype(const struct sweep *sweep)                                 \
     {                                                                                              \
-        run_loop((struct variant){BLEND_##blend, QUERN_##dtype, common, false}, sweep);            \
+        const struct variant variant = {BLEND_##blend, QUERN_##dtype, common, false};              \
+        common ? run_loop(variant, sweep) : run_uncommon_loop(variant, sweep);                     \
     }
 #define INSTALL_SWEEP(blend, dtype, common)                                                        \
     install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common, false},          \
