@@ -17,7 +17,7 @@ subdir('api')
 
 libquern = library('quern', library_sources,
   objects: tier_objects,
-  c_args: '-DQUERN_VERSION_TEXT="@0@"'.format(meson.project_version()),
+  c_args: ['-DQUERN_VERSION_TEXT="@0@"'.format(meson.project_version())] + tier_defines,
   include_directories: [public_include, private_include],
   dependencies: library_deps,
   # A team's threads run the library's code, so dlclose must leave it in place.

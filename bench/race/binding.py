@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 # The enums: a name's index is its value.
 DTYPES = ["", "float32", "uint8", "int8", "int16", "int32", "float16", "bfloat16", "uint16"]
 LAYOUTS = ["", "nchw", "nhwc"]
-ISAS = ["auto", "scalar", "avx2", "avx512", "neon"]
+ISAS = ["auto", "scalar", "avx2", "avx512", "neon", "portable"]
 FILTERS = ["bilinear", "nearest", "bicubic", "lanczos3", "box", "area"]
 COORDS = ["default", "half_pixel", "align_corners", "asymmetric"]
 COMPATS = [

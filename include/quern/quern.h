@@ -81,7 +81,8 @@ typedef enum quern_isa {
     QUERN_ISA_SCALAR = 1,
     QUERN_ISA_AVX2 = 2,
     QUERN_ISA_AVX512 = 3,
-    QUERN_ISA_NEON = 4
+    QUERN_ISA_NEON = 4,
+    QUERN_ISA_PORTABLE = 5 /* the compiler's own vectors, for CPUs with none of the others */
 } quern_isa;
 
 typedef enum quern_pinning {
@@ -95,7 +96,7 @@ typedef enum quern_pinning {
 typedef struct quern_config {
     int32_t threads;       /* QUERN_NUM_THREADS */
     quern_pinning pinning; /* QUERN_PINNING=auto|none|compact|spread */
-    quern_isa isa;         /* QUERN_ISA=auto|scalar|avx2|avx512|neon */
+    quern_isa isa;         /* QUERN_ISA=auto|scalar|portable|avx2|avx512|neon */
     int64_t grain_size;    /* QUERN_GRAIN_SIZE: output elements per grain, taken as given */
     const char *cpus;      /* QUERN_CPUS: OS numbers, such as "0-7,16-23" */
     uint64_t reserved[8];

@@ -16,7 +16,7 @@ struct option {
 };
 
 static const char *const PINNING_WORDS[] = {"auto", "none", "compact", "spread"};
-static const char *const ISA_WORDS[] = {"auto", "scalar", "avx2", "avx512", "neon"};
+static const char *const ISA_WORDS[] = {"auto", "scalar", "avx2", "avx512", "neon", "portable"};
 
 static const struct option THREADS = {"threads", "QUERN_NUM_THREADS", MAX_THREADS, NULL,
                                       "a whole number from 1 to 4096, or 0 for the default"};
@@ -24,8 +24,8 @@ static const struct option GRAIN = {"grain_size", "QUERN_GRAIN_SIZE", INT64_MAX,
                                     "a whole number of elements, or 0 for the default"};
 static const struct option PINNING = {"pinning", "QUERN_PINNING", QUERN_PIN_SPREAD, PINNING_WORDS,
                                       "auto, none, compact or spread"};
-static const struct option ISA = {"isa", "QUERN_ISA", QUERN_ISA_NEON, ISA_WORDS,
-                                  "auto, scalar, avx2, avx512 or neon"};
+static const struct option ISA = {"isa", "QUERN_ISA", QUERN_ISA_PORTABLE, ISA_WORDS,
+                                  "auto, scalar, portable, avx2, avx512 or neon"};
 static const struct option VERBOSE = {NULL, "QUERN_VERBOSE", 1, NULL, "0 or 1"};
 
 static const char *skip_spaces(const char *text)

@@ -28,11 +28,13 @@ static enum tier best_x86_tier(void)
     unsigned b = 0;
     unsigned c = 0;
     unsigned d = 0;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !all_of(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !all_of(c, bit_SSE3 | bit_SSSE3 | bit_SSE4_1))
         return TIER_SCALAR;
+    if (!all_of(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+        return TIER_PORTABLE;
     unsigned saved = saved_registers();
     if (!all_of(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2))
-        return TIER_SCALAR;
+        return TIER_PORTABLE;
     if (!all_of(saved, SAVES_ZMM) ||
         !all_of(b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL | bit_AVX512DQ))
         return TIER_AVX2;
@@ -55,9 +57,10 @@ bool quern_cpu_has(enum tier tier)
 
 #else
 
+/* Here the portable tier, if it is built, needs no more than the rest of the library. */
 bool quern_cpu_has(enum tier tier)
 {
-    return tier == TIER_SCALAR;
+    return tier <= TIER_PORTABLE;
 }
 
 #endif

@@ -5,7 +5,15 @@
 #include <stdbool.h>
 
 /* Of the tiers that one CPU has, a later one is the better. */
-enum tier { TIER_SCALAR, TIER_AVX2, TIER_AVX512, TIER_AVX512_VBMI, TIER_NEON, TIER_COUNT };
+enum tier {
+    TIER_SCALAR,
+    TIER_PORTABLE,
+    TIER_AVX2,
+    TIER_AVX512,
+    TIER_AVX512_VBMI,
+    TIER_NEON,
+    TIER_COUNT
+};
 
 enum {
     LANE_BYTES = 16, /* a vector is one or more lanes, within which shuffles are cheap */

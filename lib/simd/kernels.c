@@ -29,6 +29,9 @@ static void add_tier(enum tier tier, enum tier base, const char *name, quern_isa
 static void add_tiers(void)
 {
     add_tier(TIER_SCALAR, TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
+#ifdef HAS_PORTABLE_TIER
+    add_tier(TIER_PORTABLE, TIER_SCALAR, "portable", QUERN_ISA_PORTABLE, quern_install_portable);
+#endif
 #if defined(__x86_64__)
     add_tier(TIER_AVX2, TIER_SCALAR, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
     add_tier(TIER_AVX512, TIER_SCALAR, "avx512", QUERN_ISA_AVX512, quern_install_avx512);

@@ -11,7 +11,7 @@
 #include "simd/two_tap/two_tap.h"
 
 struct kernels {
-    const char *name; /* "scalar", "avx2", "avx512", "avx512-vbmi" or "neon" */
+    const char *name; /* "scalar", "portable", "avx2", "avx512", "avx512-vbmi" or "neon" */
     quern_isa isa;
     int vector_bytes; /* 1 for the scalar tier */
     struct two_tap_kernels two_tap;
@@ -34,6 +34,7 @@ void quern_install_copy_scalar(struct kernels *kernels);
 void quern_install_fold_scalar(struct kernels *kernels);
 
 /* install.c, compiled once for each vector tier. */
+void quern_install_portable(struct kernels *kernels);
 void quern_install_avx2(struct kernels *kernels);
 void quern_install_avx512(struct kernels *kernels);
 void quern_install_avx512_vbmi(struct kernels *kernels);

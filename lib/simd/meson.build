@@ -39,6 +39,8 @@ vector_sources = byte_sources + files(
 
 tiers = []
 if host_machine.cpu_family() == 'x86_64'
+  # Without SSE4.1 there is no shuffle of bytes, and no product of 32 bits.
+  tiers += {'name': 'portable', 'folder': 'portable', 'flags': ['-msse4.1']}
   avx2_flags = ['-mavx2', '-mfma', '-mf16c']
   tiers += {'name': 'avx2', 'folder': 'avx2', 'flags': avx2_flags}
   avx512_flags = avx2_flags + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mavx512dq']
@@ -51,6 +53,8 @@ if host_machine.cpu_family() == 'x86_64'
             'flags': avx512_flags + ['-mavx512vbmi', '-mavx512vnni', '-DONLY_BYTE_KERNELS']}
 elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
   tiers += {'name': 'neon', 'folder': 'neon', 'flags': []}
+elif host_machine.endian() == 'little' and cc.get_define('__VSX__') != ''
+  tiers += {'name': 'portable', 'folder': 'portable', 'flags': []}
 endif
 
 # The kernels are specialized by inlining. Unoptimized, every copy keeps all of its dead branches,
@@ -58,7 +62,9 @@ endif
 tier_options = get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : []
 
 tier_objects = []
+tier_defines = []
 foreach tier : tiers
+  tier_defines += '-DHAS_@0@_TIER'.format(tier['name'].to_upper())
   tier_objects += static_library('quern_' + tier['name'], tier.get('sources', vector_sources),
     c_args: tier['flags'] + ['-DTIER=' + tier['name']],
     include_directories: [public_include, private_include,

@@ -18,7 +18,7 @@ class Context:
     Args:
         threads: how many work on a call, the caller among them.
         pinning: "auto", "none", "compact" or "spread".
-        isa: "auto", "scalar", "avx2", "avx512" or "neon".
+        isa: "auto", "scalar", "portable", "avx2", "avx512" or "neon".
         grain_size: the output elements that a thread takes at a time.
         cpus: the operating system's numbers of those to use, such as "0-7,16-23".
     """

@@ -46,7 +46,7 @@ ENUMS = {
     "mode": _numbered("rgb keep_alpha keep_format"),
     "format": _numbered("jpeg png webp", 1),
     "pinning": _numbered("auto none compact spread"),
-    "isa": _numbered("auto scalar avx2 avx512 neon"),
+    "isa": _numbered("auto scalar avx2 avx512 neon portable"),
 }
 ENUMS["decode_mode"] = ENUMS["mode"]
 _NAMES = {option: {value: name for name, value in ENUMS[option].items()} for option in ENUMS}

@@ -62,7 +62,7 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size)
 /* Scalar comes first. */
 static void make_contexts(void)
 {
-    for (quern_isa isa = QUERN_ISA_SCALAR; isa <= QUERN_ISA_NEON; isa++) {
+    for (quern_isa isa = QUERN_ISA_SCALAR; isa <= QUERN_ISA_PORTABLE; isa++) {
         quern_config config = {.threads = 1, .isa = isa};
         context_count += quern_context_create(&config, &contexts[context_count]) == QUERN_OK;
     }

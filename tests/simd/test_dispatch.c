@@ -24,6 +24,7 @@ Test(dispatch, detects_what_the_compiler_detects)
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                   __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+    cr_expect_eq(quern_cpu_has(TIER_PORTABLE), !!__builtin_cpu_supports("sse4.1"));
     cr_expect_eq(quern_cpu_has(TIER_AVX2), avx2);
     cr_expect_eq(quern_cpu_has(TIER_AVX512), avx512);
     cr_expect_eq(quern_cpu_has(TIER_AVX512_VBMI), avx512 && __builtin_cpu_supports("avx512vbmi") &&

@@ -22,7 +22,7 @@ Test(fast_formulas, serve_the_well_known_normalizations)
     if (!next_vector_tier(NULL))
         cr_skip_test("this CPU has no vector tier");
     for (const struct kernels *tier = NULL; (tier = next_vector_tier(tier));) {
-        for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        for (size_t i = 0; must_fuse(tier) && i < COUNT_OF(usual); i++) {
             struct normalizer how = {QUERN_U8, RGB, RGB, usual[i].pixel_scale, .pick = {0, 1, 2}};
             memcpy(how.mean, usual[i].mean, sizeof usual[i].mean);
             memcpy(how.std, usual[i].std, sizeof usual[i].std);

@@ -259,12 +259,14 @@ static void play_preprocessing(struct comparison *comparison)
         free(got.data);
     }
     const struct calls *calls = &comparison->calls;
+    const bool fuses = must_fuse(comparison->tier);
     for (int c = 1; c <= MAX_CHANNELS; c += c == 1 ? 2 : 1)
         cr_expect(calls->normalize[QUERN_F32][FORMULA_EXACT][c] &&
                       calls->normalize[QUERN_U8][FORMULA_EXACT][c] &&
-                      calls->normalize[QUERN_U8][FORMULA_FUSED][c],
+                      (!fuses || calls->normalize[QUERN_U8][FORMULA_FUSED][c]),
                   "a formula never made %d channels", c);
-    cr_expect(calls->normalize[QUERN_U8][FORMULA_PLANAR][RGB], "never made three planes at once");
+    cr_expect(!fuses || calls->normalize[QUERN_U8][FORMULA_PLANAR][RGB],
+              "never made three planes at once");
     for (size_t i = 1; i < COUNT_OF(dtypes); i++)
         cr_expect(calls->cast_from_floats[dtypes[i]], "never cast to dtype %d", dtypes[i]);
 }

@@ -22,6 +22,11 @@ const struct kernels *next_vector_tier(const struct kernels *tier)
     return tier && tier->isa == QUERN_ISA_SCALAR ? next_tier(tier) : tier;
 }
 
+bool must_fuse(const struct kernels *tier)
+{
+    return tier->isa != QUERN_ISA_PORTABLE || tier->pixels.has_fast_formulas;
+}
+
 static bool misrounds_f16(void)
 {
 #if defined(__x86_64__)

@@ -11,6 +11,9 @@ const struct kernels *next_tier(const struct kernels *tier);
 /* The same without scalar. */
 const struct kernels *next_vector_tier(const struct kernels *tier);
 
+/* Whether a vector tier has to use the formulas that need a fused multiply-add in hardware. */
+bool must_fuse(const struct kernels *tier);
+
 /* The tier whose f16 results are the right ones here. That is scalar, except under Bochs 2.7, whose
  * conversion to f16 rounds ties away from zero. There it is AVX2, which suffers the same fault and
  * is itself held to scalar on real CPUs and under qemu. */

@@ -59,7 +59,7 @@ bool is_emulated(void)
 int contexts_per_isa(quern_context *contexts[MAX_ISAS])
 {
     int count = 0;
-    for (quern_isa isa = QUERN_ISA_SCALAR; isa <= QUERN_ISA_NEON; isa++) {
+    for (quern_isa isa = QUERN_ISA_SCALAR; isa <= QUERN_ISA_PORTABLE; isa++) {
         if (quern_kernels_for(isa))
             ASSERT_OK(quern_context_create(&(quern_config){.threads = 1, .isa = isa},
                                            &contexts[count++]));

@@ -102,6 +102,7 @@ ALWAYS_INLINE vec_i16 vec_pack_i16(vec_i32 low, vec_i32 high);
 ALWAYS_INLINE vec_i16 vec_mul_q15(vec_i16 a, vec_i16 b);
 ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b);
 
+/* One instruction if the tier's VEC_FUSES is 1; else as exact, but slow. */
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c);
 /* A quiet NaN gives `low`. */
 ALWAYS_INLINE vec_f32 vec_clamp(vec_f32 v, float low, float high);

@@ -70,7 +70,7 @@ ALWAYS_INLINE vec_i16 pack_high_words(vec_i32 low, vec_i32 high);
 /* The sum of each two neighbouring u8. */
 ALWAYS_INLINE vec_i16 sum_pairs(vec pairs);
 
-/* Shifts two halves right by 2, 6 or 7, and packs them into u8 or i8 with saturation. */
+/* Shifts two halves right by 2, 6 or 7, and packs them into u8 or i8, which they must fit. */
 ALWAYS_INLINE vec pack_shifted(quern_dtype dtype, const vec_i16 *halves, int shift);
 
 #include "products.h"

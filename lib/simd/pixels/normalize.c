@@ -187,5 +187,5 @@ static void normalize(const struct normalizer *how, uint8_t *dst, int64_t plane_
 void TIERED(quern_install_normalize)(struct kernels *kernels)
 {
     kernels->pixels.normalize = normalize;
-    kernels->pixels.has_fast_formulas = true;
+    kernels->pixels.has_fast_formulas = VEC_FUSES;
 }

@@ -68,8 +68,13 @@ const struct name fit_names[] = {
 };
 
 const struct name isa_names[] = {
-    {"auto", QUERN_ISA_AUTO},     {"scalar", QUERN_ISA_SCALAR}, {"avx2", QUERN_ISA_AVX2},
-    {"avx512", QUERN_ISA_AVX512}, {"neon", QUERN_ISA_NEON},     {0},
+    {"auto", QUERN_ISA_AUTO},
+    {"scalar", QUERN_ISA_SCALAR},
+    {"portable", QUERN_ISA_PORTABLE},
+    {"avx2", QUERN_ISA_AVX2},
+    {"avx512", QUERN_ISA_AVX512},
+    {"neon", QUERN_ISA_NEON},
+    {0},
 };
 
 const struct name layout_names[] = {{"nchw", QUERN_NCHW}, {"nhwc", QUERN_NHWC}, {0}};

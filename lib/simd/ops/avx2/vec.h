@@ -6,6 +6,7 @@
 
 #define VEC_BYTES 32
 #define VEC_STREAMS 1
+#define VEC_FUSES 1
 #define VEC_REGISTER "+x"
 #include "simd/ops/vocabulary.h"
 

@@ -6,6 +6,7 @@
 
 #define VEC_BYTES 64
 #define VEC_STREAMS 1
+#define VEC_FUSES 1
 #define VEC_REGISTER "+v"
 #include "simd/ops/vocabulary.h"
 

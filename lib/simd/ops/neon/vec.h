@@ -1,54 +1,12 @@
-/* ../vocabulary.h on Armv8.0. A vector is one lane, so lane order is the order of memory. */
+/* ../vocabulary.h on Armv8.0. */
 #ifndef QUERN_SIMD_OPS_NEON_VEC_H
 #define QUERN_SIMD_OPS_NEON_VEC_H
 
 #include <arm_neon.h>
 
-#define VEC_BYTES 16
-/* Arm's cores detect long runs of whole-line stores, and stop allocating them by themselves. */
-#define VEC_STREAMS 0
+#define VEC_FUSES 1
 #define VEC_REGISTER "+w"
-#include "simd/ops/vocabulary.h"
-
-ALWAYS_INLINE vec vec_load_lanes(const uint8_t *const lanes[VEC_LANES])
-{
-    return vec_load(lanes[0]);
-}
-
-ALWAYS_INLINE void vec_store_lanes(uint8_t *const lanes[VEC_LANES], vec v)
-{
-    vec_store(lanes[0], v);
-}
-
-ALWAYS_INLINE vec vec_splat_lane(const uint8_t *from)
-{
-    return vec_load(from);
-}
-
-/* Put together in registers: a load from the stack would wait for several stores. */
-ALWAYS_INLINE vec vec_load_first(const void *from, int64_t bytes)
-{
-    const uint8_t *first = from;
-    uint64_t rest = bytes & 1 ? first[bytes - 1] : 0;
-    UNROLLED
-    for (int size = 2; size <= 4; size += 2) {
-        if (bytes & size) {
-            uint32_t chunk = 0;
-            memcpy(&chunk, first + (bytes & -(2 * size)), (size_t)size);
-            rest = rest << 8 * size | chunk;
-        }
-    }
-    if (!(bytes & 8))
-        return (vec)(vec_u64){rest, 0};
-    uint64_t word = 0;
-    memcpy(&word, first, 8);
-    return (vec)(vec_u64){word, rest};
-}
-
-ALWAYS_INLINE void vec_store_first(void *to, vec v, int64_t bytes)
-{
-    store_first_of_lane(to, (vec_lane)v, bytes);
-}
+#include "simd/ops/one_lane.h"
 
 ALWAYS_INLINE vec even_elements(vec a, vec b, int64_t element_size)
 {
@@ -80,15 +38,6 @@ ALWAYS_INLINE vec vec_load_every(const uint8_t *from, int64_t step, int64_t elem
         return front;
     return even_elements(
         front, even_elements(vec_load(from + 32), vec_load(from + 48), element_size), element_size);
-}
-
-ALWAYS_INLINE void vec_stream(uint8_t *to, vec v)
-{
-    vec_store(to, v);
-}
-
-ALWAYS_INLINE void vec_end_streams(void)
-{
 }
 
 ALWAYS_INLINE vec vec_shuffle(vec v, vec control)
@@ -131,17 +80,6 @@ ALWAYS_INLINE vec vec_zip(vec a, vec b, int element_size, bool high)
 ALWAYS_INLINE vec vec_unzip32(vec a, vec b, bool odd)
 {
     return (vec)(odd ? vuzp2q_u32((vec_u32)a, (vec_u32)b) : vuzp1q_u32((vec_u32)a, (vec_u32)b));
-}
-
-ALWAYS_INLINE vec vec_deal(vec v, int parts)
-{
-    (void)parts;
-    return v;
-}
-
-ALWAYS_INLINE vec vec_collect(vec v, int parts)
-{
-    return vec_deal(v, parts);
 }
 
 ALWAYS_INLINE vec vec_pack_u8(vec_i16 low, vec_i16 high)
