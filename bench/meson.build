@@ -27,8 +27,21 @@ executable('quern_bench', 'shim.cc', 'support.c', bench_cases,
   link_depends: have_command ? quern_command : [],
   dependencies: [quern_dep, bench_deps, benchmark_dep, libm])
 
-executable('quern_scaling', 'shim.cc', 'support.c',
-  'scaling/crew.c', 'scaling/overhead.c', 'scaling/sweep.c',
-  dependencies: [quern_dep, benchmark_dep, dependency('threads')])
+scaling_sources = files(
+  'scaling/ceiling.c',
+  'scaling/crew.c',
+  'scaling/overhead.c',
+  'scaling/pages.c',
+  'scaling/replay.c',
+  'scaling/sweep.c',
+  'scaling/timing.c',
+  'scaling/waking.c',
+  'scaling/workload.c',
+)
+
+# It links the library's own objects, so that scaling/replay.c can stand in for the thread pool.
+executable('quern_scaling', 'shim.cc', 'support.c', scaling_sources,
+  link_args: '-Wl,--wrap=quern_pool_run',
+  dependencies: [quern_internal_dep, benchmark_dep])
 
 executable('quern_cliffs', 'cliffs.c', 'support.c', dependencies: [quern_dep, libm])

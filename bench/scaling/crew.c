@@ -2,19 +2,22 @@
 
 #include <err.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+
+#include "pages.h"
 
 struct hand {
     struct crew *crew;
     pthread_t thread;
     int cpu; /* negative for any */
+    double rate;
 };
 
 struct crew {
     int threads;
     pthread_barrier_t barrier;
-    void (*task)(void *argument, int thread); /* NULL ends the threads */
+    task_fn *task; /* NULL ends the threads */
     void *argument;
     struct hand hands[];
 };
@@ -52,9 +55,7 @@ struct crew *crew_start(const quern_context *context)
     quern_host host;
     bench_check(quern_context_config(context, &config));
     bench_check(quern_context_host(context, &host));
-    struct crew *crew = calloc(1, sizeof *crew + (size_t)config.threads * sizeof(struct hand));
-    if (!crew)
-        err(EXIT_FAILURE, "a crew");
+    struct crew *crew = zeroed(1, sizeof *crew + (size_t)config.threads * sizeof(struct hand));
     crew->threads = config.threads;
     pthread_barrier_init(&crew->barrier, NULL, (unsigned)crew->threads + 1);
     for (int i = 0; i < crew->threads; i++) {
@@ -67,13 +68,44 @@ struct crew *crew_start(const quern_context *context)
     return crew;
 }
 
-void crew_run(struct crew *crew, void (*task)(void *argument, int thread), void *argument)
+int crew_threads(const struct crew *crew)
+{
+    return crew->threads;
+}
+
+void crew_run(struct crew *crew, task_fn *task, void *argument)
 {
     crew->task = task;
     crew->argument = argument;
     pthread_barrier_wait(&crew->barrier);
     if (task)
         pthread_barrier_wait(&crew->barrier);
+}
+
+struct turn {
+    struct hand *hands;
+    task_fn *task;
+    void *argument;
+    double seconds;
+    atomic_int timing; /* threads that have no rate yet */
+};
+
+static void take_turn(void *argument, int thread)
+{
+    struct turn *turn = argument;
+    turn->hands[thread].rate = rate_of(turn->task, turn->argument, thread, turn->seconds);
+    /* The load stays on until the last thread has its rate. */
+    for (turn->timing--; turn->timing;)
+        turn->task(turn->argument, thread);
+}
+
+double crew_rate(struct crew *crew, task_fn *task, void *argument, double seconds)
+{
+    crew_run(crew, take_turn, &(struct turn){crew->hands, task, argument, seconds, crew->threads});
+    double sum = 0;
+    for (int i = 0; i < crew->threads; i++)
+        sum += crew->hands[i].rate;
+    return sum / crew->threads;
 }
 
 void crew_end(struct crew *crew)
@@ -83,18 +115,4 @@ void crew_end(struct crew *crew)
         pthread_join(crew->hands[i].thread, NULL);
     pthread_barrier_destroy(&crew->barrier);
     free(crew);
-}
-
-void *untouched_memory(int64_t bytes)
-{
-    void *memory =
-        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        err(EXIT_FAILURE, "%lld bytes", (long long)bytes);
-    return memory;
-}
-
-void release_memory(void *memory, int64_t bytes)
-{
-    munmap(memory, (size_t)bytes);
 }

@@ -3,19 +3,22 @@
 #define QUERN_BENCH_SCALING_CREW_H
 
 #include "support.h"
+#include "timing.h"
 
 struct crew;
 
 /* As many threads as `context` has, each pinned as the context's own would be. */
 struct crew *crew_start(const quern_context *context);
 
+int crew_threads(const struct crew *crew);
+
 /* Calls `task` once on each thread, and waits for them all. */
-void crew_run(struct crew *crew, void (*task)(void *argument, int thread), void *argument);
+void crew_run(struct crew *crew, task_fn *task, void *argument);
+
+/* The mean of the threads' rate_of(task), all at once. A slow thread holds no other back, as if the
+ * work were perfectly balanced. */
+double crew_rate(struct crew *crew, task_fn *task, void *argument, double seconds);
 
 void crew_end(struct crew *crew);
-
-/* Pages that nobody has touched, so that each will lie near the thread that writes it first. */
-void *untouched_memory(int64_t bytes);
-void release_memory(void *memory, int64_t bytes);
 
 #endif

@@ -1,7 +1,6 @@
 /* What the scheduler costs, as ratios. The two sides of each take turns within one case, so that
  * both meet the same load, and the `ratio` column is the median over the turns. */
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "crew.h"
@@ -39,57 +38,32 @@ static void end_job(struct job *job)
     free(job->dst.data);
 }
 
-static double now(void)
+static void run_job(void *argument, int thread)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static double seconds_of_runs(const struct job *job, int runs)
-{
-    double began = now();
-    for (int i = 0; i < runs; i++)
-        bench_check(quern_plan_run(job->plan, 1, job->src.data, job->dst.data));
-    return now() - began;
+    const struct job *job = (const struct job *)argument + thread;
+    bench_check(quern_plan_run(job->plan, 1, job->src.data, job->dst.data));
 }
 
 /* Runs a second, back to back. */
-static double busy_rate(const struct job *job)
+static double busy_rate(struct job *job)
 {
-    enum { RUNS = 8 };
-    seconds_of_runs(job, RUNS);
-    double seconds = 0;
-    int runs = 0;
-    for (; seconds < TURN_SECONDS; runs += RUNS)
-        seconds += seconds_of_runs(job, RUNS);
-    return runs / seconds;
+    return rate_of(run_job, job, 0, TURN_SECONDS);
 }
 
 /* The same, for a lone run that finds the team asleep. */
-static double idle_rate(const struct job *job)
+static double idle_rate(struct job *job)
 {
-    seconds_of_runs(job, 1);
+    run_job(job, 0);
     usleep(2000);
-    return 1 / seconds_of_runs(job, 1);
-}
-
-static int compare(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
-static double median(double values[TURNS])
-{
-    qsort(values, TURNS, sizeof *values, compare);
-    return values[TURNS / 2];
+    double began = now();
+    run_job(job, 0);
+    return 1 / (now() - began);
 }
 
 struct contest {
     const char *name;
     quern_config config;
-    double (*rate)(const struct job *job);
+    double (*rate)(struct job *job);
     bool against_two_jobs; /* side by side, and not against one */
     int sides[8];
 };
@@ -99,46 +73,33 @@ struct entry {
     int side;
 };
 
-struct rivals {
-    struct job jobs[2];
-    double rates[2];
-};
-
-static void run_rival(void *argument, int thread)
-{
-    struct rivals *rivals = argument;
-    rivals->rates[thread] = busy_rate(&rivals->jobs[thread]);
-}
-
 static void run_contest(bench_state *state, const void *argument)
 {
     const struct entry *entry = argument;
     const struct contest *contest = entry->contest;
     const quern_config alone = {.threads = 1};
     struct job job = make_job(entry->side, contest->config);
-    struct rivals rivals = {.jobs = {make_job(entry->side, alone), make_job(entry->side, alone)}};
+    struct job rivals[2] = {make_job(entry->side, alone), make_job(entry->side, alone)};
     struct crew *crew = contest->against_two_jobs ? crew_start(job.context) : NULL;
     /* On the very same bytes, since where a small tensor lies can change its time by a tenth. */
-    struct job rival = {.plan = rivals.jobs[0].plan, .src = job.src, .dst = job.dst};
+    struct job rival = {.plan = rivals[0].plan, .src = job.src, .dst = job.dst};
     double ratios[TURNS] = {0};
     double microseconds[TURNS] = {0};
     while (bench_running(state)) {
         for (int turn = 0; turn < TURNS; turn++) {
-            if (crew)
-                crew_run(crew, run_rival, &rivals);
-            else
-                rivals.rates[0] = contest->rate(&rival);
-            ratios[turn] = contest->rate(&job) / (rivals.rates[0] + rivals.rates[1]);
-            microseconds[turn] = 1e6 / rivals.rates[0];
+            double rate =
+                crew ? crew_rate(crew, run_job, rivals, TURN_SECONDS) : contest->rate(&rival);
+            ratios[turn] = contest->rate(&job) / (crew ? 2 * rate : rate);
+            microseconds[turn] = 1e6 / rate;
         }
     }
-    bench_report(state, "ratio", median(ratios));
-    bench_report(state, "one_thread_us", median(microseconds));
+    bench_report(state, "ratio", median(ratios, TURNS));
+    bench_report(state, "one_thread_us", median(microseconds, TURNS));
     if (crew)
         crew_end(crew);
     end_job(&job);
-    end_job(&rivals.jobs[0]);
-    end_job(&rivals.jobs[1]);
+    end_job(&rivals[0]);
+    end_job(&rivals[1]);
 }
 
 BENCH_CASES(overhead)

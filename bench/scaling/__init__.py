@@ -1,0 +1,1 @@
+"""Reports on what quern_scaling measured. Run both with `./dev scaling`."""
