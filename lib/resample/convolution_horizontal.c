@@ -23,16 +23,18 @@ static bool reads_source(const struct strip *strip)
 static void take_kernels(struct horizontal_pass *pass, const struct window_table *table,
                          const struct convolution_kernels *kernels)
 {
-    /* Columns hold levels that are not saturated, so Q6 differs only by its shift. */
+    /* Columns hold levels that are not saturated, so summing to Q6 differs only by its shift. */
     const enum sum sum = table->sum == SUM_TO_Q6 ? SUM_FIXED16 : table->sum;
-    pass->kernels = table->group == 1 ? kernels->floats : kernels->bytes;
-    pass->convolve = table->group == 1 ? kernels->convolve[sum] : kernels->convolve_pairs[sum];
+    pass->kernels = sum == SUM_FLOAT ? kernels->floats : kernels->bytes;
+    pass->convolve = sum == SUM_FLOAT ? kernels->convolve[sum] : kernels->convolve_pairs[sum];
     if (table->group == 4) {
         pass->kernels.to_columns = kernels->to_quad_columns;
         pass->convolve = kernels->convolve_quads[sum];
     }
+    if (table->sum == SUM_FROM_Q6)
+        pass->kernels.to_columns = kernels->q6.to_columns;
     if (table->sum == SUM_TO_Q6)
-        pass->kernels.to_rows = kernels->q6_to_rows;
+        pass->kernels.to_rows = kernels->q6.to_rows;
 }
 
 static void start_pass(const struct strip *strip, const struct band_rows *rows,
@@ -40,28 +42,29 @@ static void start_pass(const struct strip *strip, const struct band_rows *rows,
 {
     const struct convolution_state *state = strip->state;
     const struct kernels *kernels = strip->resampler->kernels;
-    const int64_t group = state->horizontal.group;
-    const int64_t float_bytes = round_up(4 * rows->count, kernels->vector_bytes);
+    const bool floats = state->horizontal.sum == SUM_FLOAT;
+    const int64_t height =
+        floats ? round_up(rows->count, kernels->vector_bytes / 4) : state->band_rows;
     pass->strip = strip;
     pass->rows = rows;
     take_kernels(pass, &state->horizontal, &kernels->convolution);
     pass->in = (struct band){.rows = rows->count,
-                             .column_bytes = group > 1 ? group * state->band_rows : float_bytes,
+                             .column_bytes = height * state->horizontal.group * state->input_size,
                              .pitch = state->pitch,
                              .pairing = state->pairing};
     pass->out = (struct band){.rows = rows->count,
                               .columns = strip->range->scratch + state->output_columns,
-                              .column_bytes = group > 1 ? 2 * state->band_rows : float_bytes};
+                              .column_bytes = height * (floats ? 4 : 2)};
     pass->readable = reads_source(strip)
                          ? strip->range->readable_end - rows->starts[rows->count - 1]
                          : state->input_stride;
     pass->sums = pass_of(&state->horizontal, 0, 0);
     pass->sums.pair_loop = state->pair_loop;
     pass->sums.src = strip->range->scratch + state->input_columns;
-    pass->sums.tap_stride = state->pitch * (group > 1 ? state->band_rows : float_bytes);
+    pass->sums.tap_stride = state->pitch * height * state->input_size;
     pass->sums.dst = pass->out.columns;
     pass->sums.dst_stride = strip->channels * pass->out.column_bytes;
-    pass->sums.elements = pass->sums.dst_stride / (group > 1 ? 2 : 4);
+    pass->sums.elements = strip->channels * height;
 }
 
 /* Transposes a tile's inputs, but for those that the one `before` has left in the columns. */
@@ -90,7 +93,7 @@ static void transpose_inputs(struct horizontal_pass *pass, struct column_span be
 static struct prefetch_cursor next_band(const struct strip *strip, const struct band_rows *rows)
 {
     const struct view *src = &strip->resampler->source.stored;
-    return prefetch_cursor_of(rows->starts, rows->count, rows->count * src->row_stride,
+    return prefetch_cursor_of(rows->next, rows->count, src->row_stride,
                               strip->columns.inputs * src->pixel_stride, strip->columns.count);
 }
 
@@ -101,7 +104,7 @@ static void convolve_narrow_pixels(const struct strip *strip, const struct band_
     struct horizontal_pass pass;
     struct prefetch_cursor ahead;
     start_pass(strip, rows, &pass);
-    if (reads_source(strip)) {
+    if (rows->next) {
         ahead = next_band(strip, rows);
         pass.sums.ahead = &ahead;
     }

@@ -4,13 +4,13 @@
 
 #include "base/dtype.h"
 #include "base/status.h"
-#include "resample/resampler.h"
+#include "resample/convolution_strip.h"
 
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
     TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
     WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
-    SPARE_COLUMNS = 16,
+    MOST_GROUP_ROWS = 4,
     LEAST_QUAD_TAPS = 11, /* shorter windows lose more to rounding up to quads than they gain */
     /* Between the passes there may be this many pixels, or so many times the source and result. */
     MOST_INTERMEDIATE_PIXELS = 1 << 25,
@@ -45,6 +45,24 @@ static quern_status check_intermediate(const struct resampler *resampler)
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
+/* Q6 is twice the bytes to transpose, which pays only once half of the rows are gone. */
+static bool prefers_horizontal_first(const struct resampler *resampler, enum sum sum)
+{
+    return sum == SUM_TO_Q6
+               ? axis_step(&resampler->geometry.y) < 2
+               : resampler->interpolation.arithmetic->horizontal_first(&resampler->geometry);
+}
+
+static void assign_sums(struct convolution_state *state, enum sum first)
+{
+    const enum sum second = first == SUM_TO_Q6 ? SUM_FROM_Q6 : first;
+    const enum sum horizontal = state->horizontal_first ? first : second;
+    state->horizontal.sum = horizontal;
+    state->vertical.sum = state->horizontal_first ? second : first;
+    state->input_size = horizontal == SUM_FLOAT ? 4 : horizontal == SUM_FROM_Q6 ? 2 : 1;
+    state->element_size = horizontal == SUM_FLOAT ? 4 : horizontal == SUM_TO_Q6 ? 2 : 1;
+}
+
 /* An axis that does not change goes last, where it is left out. */
 static void choose_passes(struct resampler *resampler)
 {
@@ -65,12 +83,8 @@ static void choose_passes(struct resampler *resampler)
     const bool skips_horizontal = same_columns && rows->pixel_stride == pixel_bytes(rows);
     state->one_pass = same_rows || skips_horizontal;
     state->horizontal_first =
-        !skips_horizontal && (same_rows || sum == SUM_TO_Q6 ||
-                              interpolation->arithmetic->horizontal_first(&resampler->geometry));
-    state->horizontal.sum = sum;
-    state->vertical.sum = sum == SUM_TO_Q6 ? SUM_FROM_Q6 : sum;
-    state->input_size = sum == SUM_FLOAT ? 4 : 1;
-    state->element_size = sum == SUM_TO_Q6 ? 2 : state->input_size;
+        !skips_horizontal && (same_rows || prefers_horizontal_first(resampler, sum));
+    assign_sums(state, sum);
     if (state->horizontal_first && sum == SUM_FLOAT)
         quern_source_cast(&resampler->source);
     state->pitch = rows->pixel_stride / rows->element_size;
@@ -83,7 +97,8 @@ static void choose_bands(struct resampler *resampler)
     const int64_t channels = resampler->source.rows.channels;
     /* A pixel that barely exceeds a vector would waste most of the second. */
     const int64_t vector = resampler->kernels->vector_bytes;
-    const int64_t summed_bytes = saturating_mul(channels, state->input_size);
+    const bool floats = state->horizontal.sum == SUM_FLOAT;
+    const int64_t summed_bytes = saturating_mul(channels, floats ? 4 : 1);
     const int64_t wide = min64(vector, WIDE_PIXEL_BYTES);
     state->transposes =
         has_horizontal_pass(state) && summed_bytes != wide && summed_bytes < wide + wide / 2;
@@ -98,7 +113,28 @@ static void choose_bands(struct resampler *resampler)
                        filter.traits->diameter * filter.widening >= LEAST_QUAD_TAPS;
     state->horizontal.group = !bytes ? 1 : quads ? 4 : 2;
     /* Levels fill a vector with half the rows, and are summed at least two vectors at a time. */
-    state->band_rows = vector / (bytes && channels > 1 ? 2 : 1);
+    state->band_rows = vector / (!floats && channels > 1 ? 2 : 1);
+}
+
+/* A set has fewer ways than a band of bytes has rows, so a line would be gone before its next lane
+ * is loaded. A copy costs less. */
+static void avoid_cache_conflicts(struct resampler *resampler)
+{
+    const struct convolution_state *state = &resampler->convolution;
+    const struct view *rows = &resampler->source.rows;
+    if (state->horizontal_first && state->horizontal.group > 1 && rows_conflict(rows) &&
+        rows->pixel_stride == pixel_bytes(rows))
+        quern_source_pack(&resampler->source);
+}
+
+static void choose_row_groups(struct resampler *resampler)
+{
+    struct convolution_state *state = &resampler->convolution;
+    const struct axis *y = &resampler->geometry.y;
+    const bool groups = state->horizontal_first && axis_step(y) < 1 &&
+                        state->vertical.sum == SUM_FLOAT &&
+                        resampler->kernels->convolution.convolve_group;
+    state->group_rows = groups ? MOST_GROUP_ROWS : 1;
 }
 
 static int64_t pixels_within(int64_t bytes, int64_t rows, int64_t pixel_bytes, int64_t least,
@@ -150,7 +186,8 @@ static void size_strips(struct resampler *resampler, struct arena *scratch)
     state->strip_outputs =
         lay_out_rows(state->ring_rows, output_bytes, x->count, &state->output_stride);
     state->outputs = scratch_offset(scratch, state->ring_rows, state->output_stride);
-    state->summed = scratch_offset(scratch, 1, saturating_add(state->output_stride, ROW_SLACK));
+    state->summed_stride = scratch_stride(state->output_stride);
+    state->summed = scratch_offset(scratch, state->group_rows, state->summed_stride);
 }
 
 static void size_tiles(struct resampler *resampler, struct arena *scratch)
@@ -160,7 +197,7 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
     const int64_t taps = state->horizontal.most_taps;
     const int64_t channels = resampler->source.rows.channels;
     const int64_t group = state->horizontal.group;
-    const int64_t column_bytes = state->band_rows * (group > 1 ? 2 : 4);
+    const int64_t column_bytes = state->band_rows * (state->horizontal.sum == SUM_FLOAT ? 4 : 2);
     /* The inputs that neighbouring tiles share are moved, so a tile holds a few windows. */
     state->tile_inputs =
         pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
@@ -173,9 +210,10 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
     /* Rows are made a lane at a time. */
     if (state->tile_outputs > LANE_BYTES && state->tile_outputs < x->count)
         state->tile_outputs &= -LANE_BYTES;
-    state->input_columns =
-        scratch_offset(scratch, ceil_div(state->tile_inputs, group) * state->pitch + SPARE_COLUMNS,
-                       state->band_rows * group * state->input_size);
+    /* An odd window of Q6 reads one more pixel, for a weight of 0. */
+    const int64_t groups = ceil_div(state->tile_inputs, group) + 1;
+    state->input_columns = scratch_offset(scratch, groups * state->pitch + SPARE_COLUMNS,
+                                          state->band_rows * group * state->input_size);
     state->output_columns =
         scratch_offset(scratch, state->tile_outputs * channels + SPARE_COLUMNS, column_bytes);
 }
@@ -222,11 +260,14 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
     resampler->convolution = (struct convolution_state){0};
     choose_passes(resampler);
     choose_bands(resampler);
+    avoid_cache_conflicts(resampler);
+    choose_row_groups(resampler);
     reserve(resampler, &(struct arena){0}); /* for the windows' lengths */
     TRY(check_intermediate(resampler));
     size_strips(resampler, scratch);
     if (resampler->convolution.transposes)
         size_tiles(resampler, scratch);
+    quern_size_plane_band(resampler, scratch);
     estimate_cost(resampler);
     return QUERN_OK;
 }
@@ -253,7 +294,7 @@ static void choose_pair_loops(struct resampler *resampler)
     bool rgb = state->pitch == RGB && resampler->source.rows.channels == RGB;
     bool small = state->horizontal.sum == SUM_FIXED22 && middle->small_pairs > 1;
     state->pair_loop = (rgb ? PAIRS_RGB : 0) | (small ? PAIRS_SMALL : 0);
-    state->pairing = pairing_for(state->pitch);
+    state->pairing = state->horizontal.group == 2 ? pairing_for(state->pitch) : AS_THEY_LIE;
 }
 
 static void fill(struct resampler *resampler)
@@ -268,7 +309,7 @@ static void fill(struct resampler *resampler)
     quern_fill_windows(&resampler->interpolation, &resampler->geometry.y, border, &state->vertical);
     if (lists_rows(resampler))
         list_source_rows(state, resampler->geometry.y.count);
-    if (state->horizontal.group == 2)
+    if (state->transposes && state->horizontal.sum != SUM_FLOAT && state->horizontal.group <= 2)
         choose_pair_loops(resampler);
 }
 
@@ -276,12 +317,13 @@ static void name(const struct resampler *resampler, char *text, size_t size)
 {
     static const char *const sums[SUM_COUNT] = {"floats", "16-bit weights", "22-bit weights",
                                                 "16-bit weights and 6 bits between"};
+    const struct convolution_state *state = &resampler->convolution;
+    const enum sum first = state->horizontal_first ? state->horizontal.sum : state->vertical.sum;
     static const char *const pairings[PAIRINGS] = {"as they lie", "shuffled by six", "shuffled",
                                                    "zipped"};
-    const struct convolution_state *state = &resampler->convolution;
     const bool paired = state->horizontal.group == 2;
     (void)snprintf(
-        text, size, "convolution in %s, %s %s, %s%s%s%s", sums[state->horizontal.sum],
+        text, size, "convolution in %s, %s %s, %s%s%s%s%s%s", sums[first],
         state->horizontal_first ? "horizontal" : "vertical", state->one_pass ? "alone" : "first",
         paired                         ? "pairs "
         : state->horizontal.group == 4 ? "quads"
@@ -289,7 +331,9 @@ static void name(const struct resampler *resampler, char *text, size_t size)
         : state->transposes            ? "transposed"
                                        : "wide pixels",
         paired ? pairings[state->pairing] : "", state->pair_loop & PAIRS_RGB ? ", RGB" : "",
-        state->pair_loop & PAIRS_SMALL ? ", small weights" : "");
+        state->pair_loop & PAIRS_SMALL ? ", small weights" : "",
+        state->group_rows > 1 ? ", row groups" : "",
+        state->plane_band.planes ? ", across planes" : "");
 }
 
 const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run,

@@ -44,7 +44,7 @@ static void sum_staged_rows(const struct strip *strip, struct convolution sums)
             quern_source_stage(&strip->resampler->source, strip->range->image, segment,
                                staged + (i - sums.origin) * state->staged_stride);
         }
-        sums.dst = inputs + x * state->pitch * state->element_size;
+        sums.dst = inputs + x * state->pitch * state->input_size;
         sums.elements = input_elements(strip, segment.pixels);
         strip->convolve(&sums);
     }
@@ -65,6 +65,8 @@ static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count,
     sums.src = stored_pixels(source, strip->range->image,
                              (struct segment){strip->plane, 0, strip->columns.first, 0});
     sums.tap_stride = source->stored.row_stride;
+    if (!rows_conflict(&source->stored))
+        sums.table_end = strip->state->vertical.windows + strip->resampler->geometry.y.count;
     sums.elements = input_elements(strip, strip->columns.inputs);
     strip->convolve(&sums);
 }
@@ -119,6 +121,7 @@ static void run_vertical_first(const struct strip *strip)
     const int64_t end = strip->columns.x + strip->columns.count;
     struct strip next = *strip;
     struct band_rows rows;
+    rows.next = NULL;
     for (int64_t i = 0; i < state->band_rows; i++)
         rows.starts[i] = range->scratch + state->inputs + i * state->input_stride;
     for (int64_t next_y = range->begin; next.plane < range->plane + range->planes;) {
@@ -166,10 +169,54 @@ static void extend_ring(const struct strip *strip, struct carry *carry, int64_t 
             quern_source_stage(source, range->image, segment, staged);
         rows.starts[i] = staged ? staged : stored_pixels(source, range->image, segment);
     }
+    const int64_t next = carry->ring_end + rows.count;
+    rows.next = next == state->source_row_count
+                    ? NULL
+                    : stored_pixels(source, range->image,
+                                    (struct segment){strip->plane, state->source_rows[next],
+                                                     strip->columns.first, 0});
     quern_convolve_horizontally(strip, &rows, strip->columns.x, strip->columns.count,
                                 ring +
                                     (carry->ring_end - carry->ring_begin) * state->output_stride);
     carry->ring_end += rows.count;
+}
+
+/* How many rows from y on make a row group; 1 if there is none. */
+static int64_t group_rows_at(const struct strip *strip, int64_t y)
+{
+    const struct window *windows = strip->state->vertical.windows + y;
+    const int64_t most = min64(strip->state->group_rows, strip->range->end - y);
+    int64_t count = 1;
+    while (count < most && windows[count].first == windows->first &&
+           windows[count].count == windows->count)
+        count++;
+    return count;
+}
+
+/* Makes a row or a row group from y on out of the ring, and returns how many rows that was. */
+static int64_t sum_ring_rows(const struct strip *strip, int64_t ring_begin, int64_t y)
+{
+    const struct convolution_state *state = strip->state;
+    const struct resampler *resampler = strip->resampler;
+    const struct sink *sink = strip->range->sink;
+    struct convolution sums = pass_of(&state->vertical, y, 1);
+    sums.src = strip->range->scratch + state->outputs;
+    sums.origin = ring_begin;
+    sums.tap_stride = state->output_stride;
+    sums.dst = room_for_sums(strip, y, strip->columns.x);
+    sums.dst_stride =
+        writes_directly(resampler, sink) ? sink->addressing->row_stride : state->summed_stride;
+    sums.elements = strip->columns.count * strip->channels;
+    if (state->group_rows > 1 && sums.elements >= LEAST_GROUP_ELEMENTS) {
+        sums.count = group_rows_at(strip, y);
+        resampler->kernels->convolution.convolve_group(&sums);
+    } else {
+        strip->convolve(&sums);
+    }
+    for (int64_t i = 0; i < sums.count; i++)
+        deliver(strip, y + i, strip->columns.x, strip->columns.count,
+                sums.dst + i * sums.dst_stride);
+    return sums.count;
 }
 
 static void run_horizontal_first(const struct strip *strip)
@@ -186,23 +233,16 @@ static void run_horizontal_first(const struct strip *strip)
     carry->plane = !state->one_pass && strip->columns.count == strip->resampler->geometry.x.count
                        ? plane
                        : NULL;
-    for (int64_t y = range->begin; y < range->end; y++) {
-        struct convolution sums = pass_of(&state->vertical, y, 1);
-        while (carry->ring_end < sums.windows->first + sums.windows->count)
-            extend_ring(strip, carry, sums.windows->first);
-        uint8_t *ring = range->scratch + state->outputs;
-        if (state->one_pass) {
-            deliver(strip, y, strip->columns.x, strip->columns.count,
-                    ring + (sums.windows->first - carry->ring_begin) * state->output_stride);
-            continue;
-        }
-        sums.src = ring;
-        sums.origin = carry->ring_begin;
-        sums.tap_stride = state->output_stride;
-        sums.dst = room_for_sums(strip, y, strip->columns.x);
-        sums.elements = strip->columns.count * strip->channels;
-        strip->convolve(&sums);
-        deliver(strip, y, strip->columns.x, strip->columns.count, sums.dst);
+    for (int64_t y = range->begin; y < range->end;) {
+        const struct window window = state->vertical.windows[y];
+        while (carry->ring_end < window.first + window.count)
+            extend_ring(strip, carry, window.first);
+        if (state->one_pass)
+            deliver(strip, y++, strip->columns.x, strip->columns.count,
+                    range->scratch + state->outputs +
+                        (window.first - carry->ring_begin) * state->output_stride);
+        else
+            y += sum_ring_rows(strip, carry->ring_begin, y);
     }
 }
 
@@ -210,6 +250,8 @@ void quern_convolution_run(const struct resampler *resampler, const struct row_r
 {
     const struct convolution_state *state = &resampler->convolution;
     const int64_t width = resampler->geometry.x.count;
+    if (quern_convolve_across_planes(resampler, range))
+        return;
     void (*const run)(const struct strip *) = state->horizontal_first ? run_horizontal_first
                                               : state->one_pass       ? run_vertical_alone
                                                                       : run_vertical_first;

@@ -22,12 +22,20 @@ struct strip {
 struct band_rows {
     const uint8_t *starts[WIDEST_VECTOR];
     int64_t count;
+    const uint8_t *next; /* where the next band starts in the caller's memory; or NULL */
 };
 
 /* Makes `count` of the strip's outputs from `x` on, in rows at `dst` that lie output_stride apart.
  */
 void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x,
                                  int64_t count, uint8_t *dst);
+
+/* Lays out the plan's `plane_band`, if its planes are small. */
+void quern_size_plane_band(struct resampler *resampler, struct arena *scratch);
+
+/* Makes a range of small planes a band at a time. Returns false, having done nothing, if the plan
+ * or the range does not suit that. */
+bool quern_convolve_across_planes(const struct resampler *resampler, const struct row_range *range);
 
 /* As many outputs from `x` on as both limits allow. */
 static inline struct column_span span_from(const struct window *windows, int64_t x, int64_t end,

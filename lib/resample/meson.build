@@ -3,6 +3,7 @@ library_sources += files(
   'converter.c',
   'convolution_horizontal.c',
   'convolution_plan.c',
+  'convolution_planes.c',
   'convolution_run.c',
   'extrapolation.c',
   'resampler.c',

@@ -19,6 +19,12 @@ struct two_tap_state {
     int64_t cache, staged, staged_stride, tile, tile_stride, tile_rows;
 };
 
+/* Scratch for a band of small planes, which is transposed whole. */
+struct plane_band {
+    int64_t planes; /* 0 if the planes are not small */
+    int64_t staged, inputs, between, outputs, rows, row_stride;
+};
+
 struct convolution_state {
     struct window_table horizontal, vertical;
     bool horizontal_first;
@@ -30,12 +36,13 @@ struct convolution_state {
     int32_t *source_rows, source_row_count;
     int64_t input_size, element_size; /* of what the horizontal pass reads, and writes */
     int64_t pitch;                    /* elements from pixel to pixel, before the horizontal pass */
-    int64_t band_rows, ring_rows;
+    int64_t band_rows, ring_rows, group_rows;
     int64_t strip_inputs, strip_outputs, tile_inputs, tile_outputs, staged_inputs; /* in pixels */
 
     /* Offsets into scratch, and the strides of the rows there. */
     int64_t staged, staged_stride, inputs, input_stride, outputs, output_stride;
-    int64_t input_columns, output_columns, summed;
+    int64_t input_columns, output_columns, summed, summed_stride;
+    struct plane_band plane_band;
 };
 
 static inline bool has_horizontal_pass(const struct convolution_state *state)
@@ -134,6 +141,12 @@ extern const struct driver quern_two_tap_driver, quern_convolution_driver;
 
 void quern_two_tap_run(const struct resampler *resampler, const struct row_range *range);
 void quern_convolution_run(const struct resampler *resampler, const struct row_range *range);
+
+/* Whether the rows lie whole pages apart, and so share their sets of the first cache. */
+static inline bool rows_conflict(const struct view *rows)
+{
+    return rows->row_stride % 4096 == 0;
+}
 
 /* Leaves ROW_SLACK, and is an odd number of cache lines so that rows share no cache set. */
 static inline int64_t scratch_stride(int64_t row_bytes)

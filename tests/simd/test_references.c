@@ -116,7 +116,9 @@ static void play_tall_bytes(struct comparison *comparison)
     }
     const struct calls *calls = &comparison->calls;
     cr_expect(calls->convolve[SUM_TO_Q6][QUERN_U8] && calls->convolve[SUM_FROM_Q6][QUERN_I16] &&
-                  calls->q6_to_rows,
+                  calls->q6_to_rows && calls->q6_to_columns[0] &&
+                  calls->convolve_pairs[SUM_FROM_Q6][0] &&
+                  calls->convolve_pairs[SUM_FROM_Q6][PAIRS_RGB],
               "a kernel of %s for Q6 never ran", comparison->tier->name);
     for (int pitch = 1; pitch <= MOST_QUAD_PITCH && comparison->tier->convolution.to_quad_columns;
          pitch++)
@@ -212,6 +214,69 @@ static void play_wide_rows(struct comparison *comparison)
 Test(references, wide_rows)
 {
     for_each_vector_tier(play_wide_rows);
+}
+
+/* Planes that are transposed whole, in one band or more, with every filter and both orders. */
+static void play_small_planes(struct comparison *comparison)
+{
+    uint64_t state = 7;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        if (kind.row->taps || kind.row->sum != SUM_FLOAT)
+            continue;
+        for (int i = 0; i < (is_emulated() ? 2 : 30); i++) {
+            struct trial trial = random_trial(&state, kind, 1000);
+            quern_tensor *src = &trial.src.shape;
+            quern_tensor *dst = &trial.dst.shape;
+            src->n = dst->n = 1;
+            src->c = dst->c = random_between(&state, 8, 80);
+            src->layout = dst->layout = QUERN_NCHW;
+            src->h = random_between(&state, 1, 14);
+            src->w = random_between(&state, 1, 14);
+            dst->h = random_between(&state, 1, i % 2 ? 2 : 12);
+            dst->w = random_between(&state, 1, 12);
+            trial.params.scale_h = trial.params.scale_w = 0;
+            if (i % 5 < 4)
+                trial.src.spacing = trial.dst.spacing = DENSE;
+            compare(comparison, &trial);
+        }
+    }
+    struct trial pool =
+        plain_trial(QUERN_F32, (quern_resize_params){.filter = QUERN_BOX}, 7, 7, 3, 3);
+    pool.src.shape.layout = pool.dst.shape.layout = QUERN_NCHW;
+    pool.src.shape.c = pool.dst.shape.c = comparison->tier->vector_bytes;
+    comparison->calls.floats_to_rows = 0;
+    compare(comparison, &pool);
+    cr_expect_eq(comparison->calls.floats_to_rows, 1, "the planes did not make one band");
+}
+
+Test(references, small_planes)
+{
+    for_each_vector_tier(play_small_planes);
+}
+
+/* Row groups of every length and tap count, and rows that lie whole pages apart. */
+static void play_long_rows(struct comparison *comparison)
+{
+    static const quern_filter filters[] = {QUERN_BILINEAR, QUERN_BICUBIC, QUERN_LANCZOS3};
+    uint64_t state = 8;
+    for (size_t i = 0; i < (is_emulated() ? 6 : 90); i++) {
+        const quern_resize_params params = {filters[i % COUNT_OF(filters)], .antialias = 1};
+        struct trial trial =
+            plain_trial(i % 2 ? QUERN_F32 : QUERN_U16, params, 9, 60,
+                        random_between(&state, 10, 50), random_between(&state, 32, 59));
+        trial.dst.spacing = (enum spacing)random_between(&state, 0, SPACING_COUNT - 1);
+        trial.seed = random_bits(&state);
+        compare(comparison, &trial);
+    }
+    cr_expect(comparison->calls.convolve_group, "%s made no row group", comparison->tier->name);
+    const quern_resize_params pillow = {QUERN_BICUBIC, .compat = QUERN_COMPAT_PILLOW_12};
+    const struct trial paged = plain_trial(QUERN_U8, pillow, is_emulated() ? 3 : 70, 4096, 9, 700);
+    compare(comparison, &paged);
+}
+
+Test(references, row_groups_and_rows_of_whole_pages)
+{
+    for_each_vector_tier(play_long_rows);
 }
 
 static void play_doubling(struct comparison *comparison)

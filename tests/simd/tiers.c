@@ -122,6 +122,7 @@ DEFINE_COUNT_CONVOLVE(count_from_q6, SUM_FROM_Q6)
 
 DEFINE_COUNT_PAIRS(count_pairs16, SUM_FIXED16)
 DEFINE_COUNT_PAIRS(count_pairs22, SUM_FIXED22)
+DEFINE_COUNT_PAIRS(count_q6_pairs, SUM_FROM_Q6)
 
 #define DEFINE_COUNT_QUADS(name, sum)                                                              \
     static void name(const struct convolution *job)                                                \
@@ -140,10 +141,10 @@ static void count_to_quad_columns(const struct band *band, const uint8_t *const 
     counted->convolution.to_quad_columns(band, rows, offset);
 }
 
-static void count_q6_to_rows(const struct band *band, uint8_t *dst, int64_t dst_stride)
+static void count_group(const struct convolution *job)
 {
-    count(&counts->q6_to_rows);
-    counted->convolution.q6_to_rows(band, dst, dst_stride);
+    count_sums(job, &counts->convolve_group);
+    counted->convolution.convolve_group(job);
 }
 
 #define DEFINE_COUNT_BANDS(kind)                                                                   \
@@ -161,6 +162,7 @@ static void count_q6_to_rows(const struct band *band, uint8_t *dst, int64_t dst_
 
 DEFINE_COUNT_BANDS(floats)
 DEFINE_COUNT_BANDS(bytes)
+DEFINE_COUNT_BANDS(q6)
 
 static void count_cast_from_floats(const struct cast *how, void *dst, const float *src,
                                    int64_t elements)
@@ -211,7 +213,10 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     COUNT_IF_VECTOR(convolution.convolve_quads[SUM_FIXED16], count_quads16);
     COUNT_IF_VECTOR(convolution.convolve_quads[SUM_FIXED22], count_quads22);
     COUNT_IF_VECTOR(convolution.to_quad_columns, count_to_quad_columns);
-    COUNT_IF_VECTOR(convolution.q6_to_rows, count_q6_to_rows);
+    COUNT_IF_VECTOR(convolution.convolve_group, count_group);
+    COUNT_IF_VECTOR(convolution.q6.to_columns, count_q6_to_columns);
+    COUNT_IF_VECTOR(convolution.q6.to_rows, count_q6_to_rows);
+    COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FROM_Q6], count_q6_pairs);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED16], count_pairs16);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FIXED22], count_pairs22);
     COUNT_IF_VECTOR(convolution.floats.to_columns, count_floats_to_columns);

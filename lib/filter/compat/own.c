@@ -142,15 +142,12 @@ static bool suits_fixed_point(const struct interpolation *interpolation, const s
            filter.cubic_a >= -1 && filter.cubic_a <= 0;
 }
 
-/* It takes the horizontal pass first, which must have rows to fill a band, and not widen many that
- * the vertical one then drops. */
+/* A band of bytes needs that many rows to be full. */
 void quern_own_try_fixed_point(struct interpolation *interpolation, const struct geometry *geometry)
 {
     const struct axis *y = &geometry->y;
     const struct axis *x = &geometry->x;
-    const double between = y->span * (double)x->m;
     if (geometry->dtype == QUERN_U8 && !interpolation->requantizes && y->span >= 32 &&
-        between <= y->span * x->span + (double)y->m * (double)x->m &&
         suits_fixed_point(interpolation, y) && suits_fixed_point(interpolation, x))
         interpolation->sum = SUM_TO_Q6;
 }

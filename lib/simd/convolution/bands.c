@@ -6,41 +6,55 @@
 /* The rows that a lane of a column holds, and so the vectors of a tile. */
 enum { FLOAT_SIDE = LANE_BYTES / 4, PAIR_SIDE = LANE_BYTES / 2, PAIR_ROWS = VEC_BYTES / 2 };
 
-/* ---- Floats ---- */
+/* ---- Floats, and Q6 ---- */
 
-ALWAYS_INLINE void float_tile_to_columns(const uint8_t *const *rows, int64_t x, uint8_t *to,
-                                         int64_t column_bytes)
+ALWAYS_INLINE void tile_to_columns(int size, const uint8_t *const *rows, int64_t x, uint8_t *to,
+                                   int64_t column_bytes)
 {
-    vec v[FLOAT_SIDE];
+    const int side = LANE_BYTES / size;
+    vec v[PAIR_SIDE];
     UNROLLED
-    for (int i = 0; i < FLOAT_SIDE; i++)
-        v[i] = load_from_rows(rows + i, FLOAT_SIDE, x);
-    transpose_lanes(v, FLOAT_SIDE, 4, 2);
+    for (int i = 0; i < side; i++)
+        v[i] = load_from_rows(rows + i, side, x);
+    transpose_lanes(v, side, size, size == 4 ? 2 : 3);
     UNROLLED
-    for (int i = 0; i < FLOAT_SIDE; i++)
+    for (int i = 0; i < side; i++)
         vec_store(to + i * column_bytes, v[i]);
 }
 
-static void floats_to_columns(const struct band *shared, const uint8_t *const *rows, int64_t offset)
+ALWAYS_INLINE void elements_to_columns(int size, const struct band band, const uint8_t *const *rows,
+                                       int64_t offset)
 {
-    const struct band band = *shared;
-    const int64_t bytes = band.elements * 4;
-    assert(bytes > 0 && band.column_bytes >= round_up(4 * band.rows, VEC_BYTES));
-    uint8_t padded[VEC_FLOATS][LANE_BYTES];
-    for (int64_t y = 0; y < band.rows; y += VEC_FLOATS) {
-        const uint8_t *starts[VEC_FLOATS];
-        find_rows(&band, rows, y, VEC_FLOATS, offset, starts);
-        for (int i = 0; bytes < LANE_BYTES && i < VEC_FLOATS; i++) {
+    const int count = VEC_BYTES / size;
+    const int64_t bytes = band.elements * size;
+    assert(bytes > 0 && band.column_bytes >= round_up(size * band.rows, VEC_BYTES));
+    uint8_t padded[PAIR_ROWS][LANE_BYTES];
+    for (int64_t y = 0; y < band.rows; y += count) {
+        const uint8_t *starts[PAIR_ROWS];
+        find_rows(&band, rows, y, count, offset, starts);
+        for (int i = 0; bytes < LANE_BYTES && i < count; i++) {
             memset(padded[i], 0, LANE_BYTES);
             copy_few_bytes(padded[i], starts[i], bytes);
             starts[i] = padded[i];
         }
-        for (int64_t next = 0; next < bytes; next += LANE_BYTES) {
-            int64_t x = min64(next, max64(bytes - LANE_BYTES, 0));
-            float_tile_to_columns(starts, x, band.columns + x / 4 * band.column_bytes + y * 4,
-                                  band.column_bytes);
-        }
+        const int64_t last = max64(bytes - LANE_BYTES, 0);
+        uint8_t *const first = band.columns + y * size;
+        uint8_t *to = first;
+        for (int64_t x = 0; x < last; x += LANE_BYTES, to += LANE_BYTES / size * band.column_bytes)
+            tile_to_columns(size, starts, x, to, band.column_bytes);
+        tile_to_columns(size, starts, last, first + last / size * band.column_bytes,
+                        band.column_bytes);
     }
+}
+
+static void floats_to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
+{
+    elements_to_columns(4, *band, rows, offset);
+}
+
+static void q6_to_columns(const struct band *band, const uint8_t *const *rows, int64_t offset)
+{
+    elements_to_columns(2, *band, rows, offset);
 }
 
 static void floats_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stride)
@@ -203,7 +217,7 @@ static void q6_to_rows(const struct band *shared, uint8_t *dst, int64_t dst_stri
 
 void TIERED(quern_install_bands)(struct kernels *kernels)
 {
-    kernels->convolution.q6_to_rows = q6_to_rows;
+    kernels->convolution.q6 = (struct band_kernels){q6_to_columns, q6_to_rows};
     kernels->convolution.floats = (struct band_kernels){floats_to_columns, floats_to_rows};
     kernels->convolution.bytes = (struct band_kernels){bytes_to_columns, bytes_to_rows};
 }

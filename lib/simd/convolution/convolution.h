@@ -43,24 +43,23 @@ struct window {
     };
 };
 
-/* Memory that will be wanted later: `bytes` from each of rows[i] + offset. Kernels prefetch a
- * little of it at each step, since a burst would fill the core's few buffers for misses and stall.
- */
+/* Memory that will be wanted later: `bytes` of each of some rows. Kernels prefetch a little of it
+ * at each step, since a burst would fill the core's few buffers for misses and stall. */
 struct prefetch_cursor {
-    const uint8_t *const *rows, *const *rows_end; /* those not yet begun */
-    int64_t offset, bytes, bytes_per_step;
     const uint8_t *at, *row_end;
+    int64_t later_rows, row_stride, bytes, bytes_per_step;
 };
 
-static inline struct prefetch_cursor prefetch_cursor_of(const uint8_t *const *rows, int64_t count,
-                                                        int64_t offset, int64_t bytes,
+static inline struct prefetch_cursor prefetch_cursor_of(const uint8_t *first, int64_t rows,
+                                                        int64_t row_stride, int64_t bytes,
                                                         int64_t steps)
 {
-    return (struct prefetch_cursor){.rows = rows,
-                                    .rows_end = rows + count,
-                                    .offset = offset,
+    return (struct prefetch_cursor){.at = first,
+                                    .row_end = first + bytes,
+                                    .later_rows = rows - 1,
+                                    .row_stride = row_stride,
                                     .bytes = bytes,
-                                    .bytes_per_step = ceil_div(bytes, max64(steps / count, 1))};
+                                    .bytes_per_step = ceil_div(bytes, max64(steps / rows, 1))};
 }
 
 /* How pairs of taps are summed: bits that the plan sets. */
@@ -84,6 +83,8 @@ struct convolution {
     int64_t dst_stride, elements;
     enum pair_loop pair_loop;
     struct prefetch_cursor *ahead; /* or NULL; each output is a step */
+    /* Given the end of the table, a sum of floats prefetches the runs that the next one adds. */
+    const struct window *table_end;
 };
 
 static inline const uint8_t *first_tap(const struct convolution *job, struct window window)
@@ -123,7 +124,9 @@ struct band {
     enum pairing pairing;
 };
 
-/* Both need room for 16 more columns. */
+enum { SPARE_COLUMNS = 16 };
+
+/* Both need room for SPARE_COLUMNS more. */
 struct band_kernels {
     /* Reads `elements` from each of rows[i] + offset. */
     void (*to_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);
@@ -133,16 +136,20 @@ struct band_kernels {
 
 enum { MOST_QUAD_PITCH = 4 };
 
+enum { LEAST_GROUP_ELEMENTS = WIDEST_VECTOR / 2 };
+
 typedef void convolve_fn(const struct convolution *job);
 
 struct convolution_kernels {
     convolve_fn *convolve[SUM_COUNT];
-    /* Only the vector tiers have the rest. These sum the columns of a band of bytes: windows start
-     * at even pixels, `tap_stride` is half the way from a pair to the next, and a run is two
-     * vectors or more. */
+    /* Only the vector tiers have the rest. This makes a row group of f32: outputs whose windows are
+     * the same runs, which it then loads only once. */
+    convolve_fn *convolve_group;
+    /* These sum the columns of a band of bytes: windows start at even pixels, `tap_stride` is half
+     * the way from a pair to the next, and a run is two vectors or more. The columns of SUM_FROM_Q6
+     * hold single pixels, so its windows may start at any. */
     convolve_fn *convolve_pairs[SUM_COUNT];
-    struct band_kernels floats, bytes;
-    void (*q6_to_rows)(const struct band *band, uint8_t *dst, int64_t dst_stride);
+    struct band_kernels floats, bytes, q6;
     /* Only with VNNI: the same for quads, of pixels that lie up to MOST_QUAD_PITCH apart. */
     convolve_fn *convolve_quads[SUM_COUNT];
     void (*to_quad_columns)(const struct band *band, const uint8_t *const *rows, int64_t offset);

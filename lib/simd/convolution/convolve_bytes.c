@@ -41,11 +41,22 @@ ALWAYS_INLINE void add_runs(enum sum sum, struct fixed_sums *sums, const uint8_t
                 add_word_taps(&sums[at / VEC_BYTES], load_run(first + at, 2 * elements - at),
                               load_run(second + at, 2 * elements - at), weights);
         }
-    } else if (sum == SUM_TO_Q6) {
-        add_two_taps(SUM_FIXED16, sums, vec_deal(load_run(first, elements), 2),
-                     vec_deal(load_run(second, elements), 2), weights);
     } else {
-        add_two_taps(sum, sums, load_run(first, elements), load_run(second, elements), weights);
+        add_two_taps(sum == SUM_TO_Q6 ? SUM_FIXED16 : sum, sums, load_run(first, elements),
+                     load_run(second, elements), weights);
+    }
+}
+
+/* Stores a vector's worth of int16s, which are in lane order. */
+ALWAYS_INLINE void store_q6(uint8_t *dst, vec_i16 low, vec_i16 high)
+{
+    UNROLLED
+    for (ptrdiff_t half = 0; half < 2; half++) {
+        uint8_t *lanes[VEC_LANES];
+        UNROLLED
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++)
+            lanes[i] = dst + (2 * i + half) * LANE_BYTES;
+        vec_store_lanes(lanes, (vec)(half ? high : low));
     }
 }
 
@@ -54,9 +65,12 @@ ALWAYS_INLINE void store_sums(enum sum sum, const struct fixed_sums *sums, int s
 {
     const vec_i16 low = levels_of(sum, &sums[0], shift);
     const vec_i16 high = levels_of(sum, &sums[1], shift);
-    if (sum == SUM_TO_Q6) {
-        store_run(dst, (vec)low, 2 * elements);
-        store_run(dst + VEC_BYTES, (vec)high, 2 * elements - VEC_BYTES);
+    if (sum == SUM_TO_Q6 && elements == VEC_BYTES) {
+        store_q6(dst, low, high);
+    } else if (sum == SUM_TO_Q6) {
+        uint8_t whole[2 * VEC_BYTES];
+        store_q6(whole, low, high);
+        memcpy(dst, whole, 2 * (size_t)elements);
     } else {
         const vec bytes = vec_pack_u8(low, high);
         store_run(dst, sum == SUM_FROM_Q6 ? vec_collect(bytes, 2) : bytes, elements);
@@ -147,8 +161,14 @@ ALWAYS_INLINE void add_next_pair(struct column_block block, enum sum as, struct 
                                  struct pair_cursor *at)
 {
     UNROLLED
-    for (ptrdiff_t i = 0; i < block.vectors; i++)
-        add_pairs(as, &sums[i], vec_load(at->src + i * VEC_BYTES), at->weights);
+    for (ptrdiff_t i = 0; i < block.vectors; i++) {
+        const uint8_t *src = at->src + i * VEC_BYTES;
+        if (as == SUM_FROM_Q6)
+            add_word_taps(&sums[i], vec_load(src), vec_load(src + block.pair_stride / 2),
+                          at->weights);
+        else
+            add_pairs(as, &sums[i], vec_load(src), at->weights);
+    }
     *at = skip_pairs(block, *at, 1);
 }
 
@@ -157,14 +177,13 @@ ALWAYS_INLINE void sum_columns(struct column_block block, struct fixed_sums *sum
 {
     const ptrdiff_t small = block.has_small_pairs ? window.small_pairs : 0;
     const int32_t *large_end = skip_pairs(block, left, (window.count + 1U) / 2 - small).weights;
-    assert(window.first % 2 == 0 && 4 * small < window.count);
+    assert((window.first % 2 == 0 || block.sum == SUM_FROM_Q6) && 4 * small < window.count);
     const struct pair_cursor large = skip_pairs(block, left, small);
     struct pair_cursor at = large;
     add_next_pair(block, block.sum, sums, &at);
     while (at.weights != large_end)
         add_next_pair(block, block.sum, sums, &at);
     while (left.weights != large.weights) {
-
         add_next_pair(block, SUM_FIXED16, sums, &left);
         add_next_pair(block, SUM_FIXED16, sums, &at);
     }
@@ -203,8 +222,9 @@ ALWAYS_INLINE void convolve_pairs(enum sum sum, bool small, const struct convolu
     int64_t left = 2 * job->elements / VEC_BYTES;
     assert(left >= 2 && 2 * job->elements % VEC_BYTES == 0);
     if (job->pair_loop & PAIRS_RGB) {
-        assert(left == RGB && stride == RGB * VEC_BYTES);
-        convolve_columns((struct column_block){sum, RGB, small, RGB * VEC_BYTES}, job, 0);
+        const int64_t rgb_stride = (sum == SUM_FROM_Q6 ? 2 : 1) * RGB * VEC_BYTES;
+        assert(left == RGB && stride == rgb_stride);
+        convolve_columns((struct column_block){sum, RGB, small, rgb_stride}, job, 0);
         return;
     }
     for (int64_t x = 0; left;) {
@@ -223,6 +243,11 @@ static void convolve_pairs16(const struct convolution *job)
     convolve_pairs(SUM_FIXED16, false, job);
 }
 
+static void convolve_q6_pairs(const struct convolution *job)
+{
+    convolve_pairs(SUM_FROM_Q6, false, job);
+}
+
 static void convolve_pairs22(const struct convolution *job)
 {
     if (job->pair_loop & PAIRS_SMALL)
@@ -239,4 +264,5 @@ void TIERED(quern_install_convolve_bytes)(struct kernels *kernels)
     kernels->convolution.convolve[SUM_FROM_Q6] = convolve_from_q6;
     kernels->convolution.convolve_pairs[SUM_FIXED16] = convolve_pairs16;
     kernels->convolution.convolve_pairs[SUM_FIXED22] = convolve_pairs22;
+    kernels->convolution.convolve_pairs[SUM_FROM_Q6] = convolve_q6_pairs;
 }

@@ -53,18 +53,52 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
         store_run(dst + 4 * x + i * VEC_BYTES, (vec)sums[i], 4 * elements - i * VEC_BYTES);
 }
 
+/* The runs that the next output has, and this one lacks. */
+struct new_runs {
+    const uint8_t *first;
+    int64_t count;
+};
+
+ALWAYS_INLINE struct new_runs new_runs_after(const struct convolution *job,
+                                             const struct window *window)
+{
+    if (!job->table_end || window + 1 == job->table_end)
+        return (struct new_runs){0};
+    const struct window next = window[1];
+    const int64_t first = max64(window->first + window->count, next.first);
+    return (struct new_runs){job->src + (first - job->origin) * job->tap_stride,
+                             next.first + next.count - first};
+}
+
+ALWAYS_INLINE void prefetch_block(struct float_block block, const struct convolution *job,
+                                  struct new_runs runs, int64_t x)
+{
+    const int64_t size = dtype_bytes(block.dtype);
+    for (int64_t i = 0; i < runs.count; i++) {
+        UNROLLED
+        for (int64_t at = 0; at < size * block.parts * VEC_FLOATS; at += CACHE_LINE)
+            __builtin_prefetch(runs.first + i * job->tap_stride + x * size + at);
+    }
+}
+
 ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
                                    const struct convolution *shared)
 {
     struct convolution job = *shared;
-
     const int64_t width = whole ? (int64_t)block.parts * VEC_FLOATS : job.elements;
     for (int64_t i = 0; i < job.count; i++) {
         struct window window = job.windows[i];
+        uint8_t *dst = job.dst + i * job.dst_stride;
         prefetch_step(job.ahead);
-        for (int64_t next = 0; next < job.elements; next += width)
-            float_sum(block, &job, window, min64(next, job.elements - width),
-                      job.dst + i * job.dst_stride, width);
+        if (job.elements == width) {
+            float_sum(block, &job, window, 0, dst, width);
+            continue;
+        }
+        const struct new_runs ahead = new_runs_after(&job, &job.windows[i]);
+        for (int64_t next = 0; next < job.elements; next += width) {
+            prefetch_block(block, &job, ahead, next);
+            float_sum(block, &job, window, min64(next, job.elements - width), dst, width);
+        }
     }
 }
 
@@ -94,7 +128,62 @@ static void convolve_float(const struct convolution *job)
     }
 }
 
+/* ---- Row groups ---- */
+
+enum { GROUP_VECTORS = 2, MOST_GROUP_TAPS = 6, STORE_AHEAD = 512 };
+
+ALWAYS_INLINE void sum_group_block(int taps, const struct convolution *job, int64_t at)
+{
+    vec_f32 samples[MOST_GROUP_TAPS][GROUP_VECTORS];
+    UNROLLED
+    for (ptrdiff_t j = 0; j < taps; j++) {
+        UNROLLED
+        for (ptrdiff_t i = 0; i < GROUP_VECTORS; i++)
+            samples[j][i] = (vec_f32)vec_load(job->src + j * job->tap_stride + at + i * VEC_BYTES);
+    }
+    uint8_t *dst = job->dst + at;
+    for (int64_t row = 0; row < job->count; row++, dst += job->dst_stride) {
+        const float *weights = (const float *)job->weights + job->windows[row].weights;
+        vec_f32 sums[GROUP_VECTORS];
+        sums[0] = sums[1] = vec_splat_f32(job->windows[row].bias);
+        UNROLLED
+        for (int j = 0; j < taps; j++) {
+            UNROLLED
+            for (int i = 0; i < GROUP_VECTORS; i++)
+                sums[i] = vec_fma(vec_splat_f32(weights[j]), samples[j][i], sums[i]);
+        }
+        /* Stores that hop between rows defeat the hardware's prefetcher. */
+        __builtin_prefetch(dst + STORE_AHEAD, 1);
+        UNROLLED
+        for (ptrdiff_t i = 0; i < GROUP_VECTORS; i++)
+            vec_store(dst + i * VEC_BYTES, (vec)sums[i]);
+    }
+}
+
+ALWAYS_INLINE void sum_group(int taps, const struct convolution *shared)
+{
+    struct convolution job = *shared;
+    const int64_t block = GROUP_VECTORS * (int64_t)VEC_BYTES;
+    job.src = first_tap(&job, *job.windows);
+    for (int64_t next = 0; next < 4 * job.elements; next += block)
+        sum_group_block(taps, &job, min64(next, 4 * job.elements - block));
+}
+
+static void convolve_float_group(const struct convolution *job)
+{
+    assert(job->dtype == QUERN_F32 && job->elements >= LEAST_GROUP_ELEMENTS);
+    assert(job->windows[job->count - 1].first == job->windows->first &&
+           job->windows[job->count - 1].count == job->windows->count);
+    switch (job->windows->count) {
+    case 2: sum_group(2, job); break;
+    case 4: sum_group(4, job); break;
+    case 6: sum_group(6, job); break;
+    default: convolve_float(job); break; /* at an edge */
+    }
+}
+
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels)
 {
     kernels->convolution.convolve[SUM_FLOAT] = convolve_float;
+    kernels->convolution.convolve_group = convolve_float_group;
 }

@@ -32,10 +32,11 @@ ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
     if (!ahead)
         return;
     if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
-        if (ahead->rows == ahead->rows_end)
+        if (!ahead->later_rows)
             return;
-        ahead->at = *ahead->rows++ + ahead->offset;
-        ahead->row_end = ahead->at + ahead->bytes;
+        ahead->later_rows--;
+        ahead->row_end += ahead->row_stride;
+        ahead->at = ahead->row_end - ahead->bytes;
     }
     const uint8_t *line = ahead->at;
     ahead->at += ahead->bytes_per_step;
