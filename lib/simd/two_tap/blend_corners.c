@@ -56,18 +56,16 @@ ALWAYS_INLINE vec_f32 fused_sum(const struct corners *q)
     return vec_fma(q->d, q->ty * q->tx, vec_fma(q->c, q->ty * q->sx, sum));
 }
 
-/* Adding the float just below one half rounds ties away, and carries nothing that is below one. */
-ALWAYS_INLINE vec_i32 round_away(vec_f32 value, bool may_be_negative, bool truncate)
+/* A tie has a 0 in its last bit, and the float before it a 1. So setting that bit moves only ties
+ * across the half. */
+ALWAYS_INLINE vec_i32 round_away(vec_f32 value)
 {
-    vec_i32 nudge = (vec_i32)vec_splat_f32(truncate ? 0 : 0x1.FFFFFEp-2F);
-    if (may_be_negative)
-        nudge |= (vec_i32)value & INT32_MIN;
-    return truncated(value + (vec_f32)nudge);
+    return vec_round((vec_f32)((vec_i32)value | 1));
 }
 
 ALWAYS_INLINE vec_i32 round_level(vec_f32 value)
 {
-    return round_away(vec_clamp(value, -1024, 1024), true, false);
+    return round_away(vec_clamp(value, -1024, 1024));
 }
 
 ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct corners *q,
@@ -79,9 +77,11 @@ ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct c
                          q->d * q->ty * q->tx + 0.5F);
     if (blend == BLEND_CORNERS_DOWN)
         return truncated(plain_sum(q));
+    /* Only the tail rule truncates. */
     if (blend == BLEND_CORNERS_STORED)
-        return round_away(tail ? fused_sum(q) : plain_sum(q), variant.dtype == QUERN_I8,
-                          k->truncate);
+        return !tail         ? round_away(plain_sum(q))
+               : k->truncate ? truncated(fused_sum(q))
+                             : round_away(fused_sum(q));
     if (tail)
         return round_level(fused_sum(q) / k->to.scale) + k->to.zero_point;
     return round_level(plain_sum(q) * (1 / k->to.scale) + (float)k->to.zero_point);
