@@ -64,12 +64,14 @@ static void draw_job(uint64_t *state, enum blend blend, quern_dtype dtype, int64
     default: c->channels = random_between(state, 1, 4); break;
     }
     c->count =
-        random_between(state, 1, vector * (random_bits(state) % 2 ? 2 : 7) / c->channels + 2);
+        random_between(state, 1, vector * (random_bits(state) % 2 ? 2 : 10) / c->channels + 2);
     c->pixel_stride =
         (c->channels + (random_bits(state) % 4 ? 0 : random_between(state, 1, 20))) * size;
     c->x_step = random_bits(state) % 3 ? random_real(state, 0.2, 3) : steps[random_bits(state) % 6];
     c->y_step = steps[random_bits(state) % 3];
     draw_taps(state, blend, false, c->x_step, c->count, job->column_taps);
+    for (int64_t k = 0; c->x_step == 2 && k < c->count; k++)
+        job->column_taps[k].weight = job->column_taps[0].weight;
     draw_taps(state, blend, true, c->y_step, ROWS + 1, job->rows);
     c->row_span = job->column_taps[c->count - 1].hi * c->pixel_stride + c->channels * size;
 }

@@ -141,6 +141,23 @@ static bool doubles_pixels(const struct tap_columns *columns)
            row_bytes_of(columns) >= 2 * columns->tier->vector_bytes && repeats_pixels(columns, 2);
 }
 
+/* Shorter rows of RGB would spend more on their ends than they gain. */
+static bool halves_pixels(const struct tap_columns *columns)
+{
+    const struct tap *taps = columns->taps;
+    const int64_t vectors = columns->channels == 3 ? 8 : 1;
+    if (!has_loop(kernel_of(columns->tier, columns), LOOP_HALVES_ROW_1) || columns->y_step < 1 ||
+        columns->channels > MOST_HALVED_CHANNELS || columns->pixel_stride != columns->channels ||
+        row_bytes_of(columns) < vectors * columns->tier->vector_bytes)
+        return false;
+    for (int64_t k = 0; k < columns->count; k++) {
+        if (taps[k].lo != taps[0].lo + 2 * k || taps[k].hi == taps[k].lo ||
+            taps[k].weight.i16[0] != taps[0].weight.i16[0])
+            return false;
+    }
+    return true;
+}
+
 /* Stops before a lane would be read from beyond the source's row, or stored beyond the result's. */
 static void fill_lane_taps(struct tap_columns *columns, struct tap *in_bytes)
 {
@@ -167,6 +184,8 @@ static bool fetch_fits(struct sweep_loop loop, const struct tap_columns *columns
         if (loop.unroll == 2)
             return !columns->gather && (pixel_bytes == 2 * vector || pixel_bytes > 3 * vector);
         return !columns->gather && (loop.unroll == 1 || pixel_bytes % (4 * vector) == 0);
+    case FETCH_HALVES: return columns->halves && columns->channels != 3;
+    case FETCH_RGB_HALVES: return columns->halves;
     case FETCH_RGB: return columns->lane_pixels && columns->channels == 3;
     case FETCH_RGBA: return columns->lane_pixels && columns->channels == 4;
     case FETCH_SHARED: return columns->shared;
@@ -221,7 +240,8 @@ void quern_two_tap_prepare(struct tap_columns *columns, void *table)
         columns->loop = LOOP_DOUBLE_1 + __builtin_ctzll((uint64_t)columns->pixel_stride);
         return;
     }
-    if (!has_wide_pixels(columns)) {
+    columns->halves = halves_pixels(columns);
+    if (!columns->halves && !has_wide_pixels(columns)) {
         if (lane_table_bytes(columns))
             fill_lane_taps(columns, table);
         tier->build_gather(columns, (uint8_t *)table + lane_table_bytes(columns));

@@ -9,9 +9,14 @@ ALWAYS_INLINE bool by_lanes(enum fetch fetch)
     return fetch == FETCH_RGB || fetch == FETCH_RGBA;
 }
 
+ALWAYS_INLINE bool by_halves(enum fetch fetch)
+{
+    return fetch == FETCH_HALVES || fetch == FETCH_RGB_HALVES;
+}
+
 ALWAYS_INLINE int64_t block_bytes(enum fetch fetch)
 {
-    return fetch == FETCH_RGB ? VEC_BYTES / 4 * 3 : VEC_BYTES;
+    return fetch == FETCH_RGB || fetch == FETCH_RGB_HALVES ? VEC_BYTES / 4 * 3 : VEC_BYTES;
 }
 
 ALWAYS_INLINE int constant_slices(enum fetch fetch)
@@ -100,6 +105,38 @@ ALWAYS_INLINE void wide_block(struct variant variant, const struct sweep_state *
     arrange_weights(variant.blend, dtype_bytes(variant.dtype), block->weights);
 }
 
+/* All of a row's blocks have the same weights and the same shuffle, which pairs their taps. */
+ALWAYS_INLINE void halving_block(struct variant variant, const struct sweep_state *state,
+                                 struct block *block)
+{
+    static const uint8_t controls[MOST_HALVED_CHANNELS + 1][LANE_BYTES] = {
+        [1] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+        [2] = {0, 2, 1, 3, 4, 6, 5, 7, 8, 10, 9, 11, 12, 14, 13, 15},
+        [3] = {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11},
+        [4] = {0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15}};
+    wide_block(variant, state, state->columns.taps[0], 0, 0, 0, block);
+    block->controls[0] = vec_splat_lane(controls[state->columns.channels]);
+}
+
+ALWAYS_INLINE struct taps halved_taps(enum fetch fetch, const uint8_t *row,
+                                      const struct block *block)
+{
+    const uint8_t *from = row + 2 * block->x;
+    const ptrdiff_t four_pixels = 4 * (ptrdiff_t)RGB;
+    struct taps taps;
+    UNROLLED
+    for (ptrdiff_t half = 0; half < 2; half++) {
+        const uint8_t *lanes[VEC_LANES];
+        UNROLLED
+        for (ptrdiff_t i = 0; i < VEC_LANES; i++)
+            lanes[i] = from + (2 * i + half) * four_pixels;
+        taps.v[half] = vec_shuffle(fetch == FETCH_HALVES ? vec_load(from + half * VEC_BYTES)
+                                                         : vec_load_lanes(lanes),
+                                   block->controls[0]);
+    }
+    return taps;
+}
+
 ALWAYS_INLINE void lane_block(const struct sweep_state *state, const struct tap *taps, int64_t x,
                               struct block *block)
 {
@@ -129,7 +166,7 @@ ALWAYS_INLINE bool comes_paired(struct variant variant, enum fetch fetch,
         return shared_taps_are_paired(dtype_bytes(variant.dtype));
     if (fetch == FETCH_ANY)
         return variant.blend != BLEND_NEAREST && state->columns.paired;
-    return fetch == FETCH_ONE_PAIRED || fetch == FETCH_TWO_PAIRED;
+    return fetch == FETCH_ONE_PAIRED || fetch == FETCH_TWO_PAIRED || by_halves(fetch);
 }
 
 ALWAYS_INLINE bool comes_dealt(struct variant variant, enum fetch fetch,
@@ -143,7 +180,11 @@ ALWAYS_INLINE bool comes_dealt(struct variant variant, enum fetch fetch,
 ALWAYS_INLINE vec in_memory_order(struct variant variant, enum fetch fetch,
                                   const struct sweep_state *state, vec block)
 {
-    return comes_dealt(variant, fetch, state) ? vec_collect(block, 2) : block;
+    static const uint8_t without_gap[LANE_BYTES] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13};
+    if (fetch == FETCH_RGB_HALVES)
+        return vec_shuffle(block, vec_splat_lane(without_gap));
+    return fetch == FETCH_HALVES || comes_dealt(variant, fetch, state) ? vec_collect(block, 2)
+                                                                       : block;
 }
 
 ALWAYS_INLINE struct intermediate fetch_and_blend(struct variant variant, enum fetch fetch,
@@ -154,6 +195,8 @@ ALWAYS_INLINE struct intermediate fetch_and_blend(struct variant variant, enum f
     struct taps taps;
     if (fetch == FETCH_WIDE)
         taps = (struct taps){{vec_load(row + block->left), vec_load(row + block->right)}};
+    else if (by_halves(fetch))
+        taps = halved_taps(fetch, row, block);
     else if (by_lanes(fetch))
         taps = lane_taps(row, block->taps);
     else

@@ -4,8 +4,10 @@
 
 /* How the taps of a block, which is a vector of outputs, leave a source row. */
 enum fetch {
-    FETCH_WIDE, /* loaded as they lie, from pixels of a vector or more */
-    FETCH_RGB,  /* these two load a pixel of floats into each lane, and end a row as FETCH_ANY */
+    FETCH_WIDE,       /* loaded as they lie, from pixels of a vector or more */
+    FETCH_HALVES,     /* as they lie, at exactly half the width, with a constant shuffle */
+    FETCH_RGB_HALVES, /* the same for three bytes, of which a lane holds four */
+    FETCH_RGB, /* these two load a pixel of floats into each lane, and end a row as FETCH_ANY */
     FETCH_RGBA,
     FETCH_SHARED, /* the rest gather: this one both vectors of taps from one slice */
     FETCH_ONE,    /* from one slice for each vector, */
@@ -31,6 +33,8 @@ struct sweep_loop {
 
 /* In order of preference. */
 #define SWEEP_LOOPS(X)                                                                             \
+    X(HALVES, ROW, 1, "halving")                                                                   \
+    X(RGB_HALVES, ROW, 1, "halving RGB")                                                           \
     X(WIDE, ROW, 1, "wide pixels, by rows")                                                        \
     X(WIDE, GROUP, 4, "wide pixels, by row groups, unroll 4")                                      \
     X(WIDE, GROUP, 2, "wide pixels, by row groups, unroll 2")                                      \

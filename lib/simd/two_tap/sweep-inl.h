@@ -33,6 +33,9 @@ ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
     const int element_size = dtype_bytes(variant.dtype);
     if (loop.fetch == FETCH_WIDE)
         return wants_wide_loop(variant, loop);
+    if (by_halves(loop.fetch))
+        return variant.blend == BLEND_HALVE || variant.blend == BLEND_DYADIC_UP ||
+               (variant.blend == BLEND_DYADIC_EVEN && variant.common);
     /* Floats are blended so quickly that reading their records would take most of the time. */
     if (by_lanes(loop.fetch))
         return variant.common && variant.blend == BLEND_FLOAT && element_size == 4 &&
@@ -61,6 +64,8 @@ ALWAYS_INLINE void assert_preconditions(struct variant variant, struct sweep_loo
     assert(state->columns.tier->vector_bytes == VEC_BYTES);
     assert(loop.fetch == FETCH_WIDE
                ? pixel_bytes_of(&state->columns) >= (int64_t)loop.unroll * VEC_BYTES
+           : by_halves(loop.fetch)
+               ? state->columns.halves
                : state->columns.gather && (uintptr_t)state->columns.gather % VEC_BYTES == 0);
     assert(!constant_slices(loop.fetch) || state->columns.slices == constant_slices(loop.fetch));
     assert(by_columns(loop) ? ceil_div(state->row_bytes, VEC_BYTES) % loop.unroll == 0

@@ -29,14 +29,14 @@ ALWAYS_INLINE bool caches_row(struct variant variant, enum fetch fetch)
     return variant.blend != BLEND_NEAREST && !(fetch == FETCH_WIDE && variant.dtype == QUERN_F32);
 }
 
-/* Three floats leave a fourth in their lane, which the next pixel overwrites. */
+/* RGB leaves four bytes at the end of each lane, which the next one overwrites. */
 ALWAYS_INLINE void store_block(enum fetch fetch, uint8_t *to, vec block)
 {
     uint8_t *lanes[VEC_LANES];
     UNROLLED
     for (ptrdiff_t i = 0; i < VEC_LANES; i++)
         lanes[i] = to + i * block_bytes(fetch) / VEC_LANES;
-    if (fetch == FETCH_RGB)
+    if (block_bytes(fetch) != VEC_BYTES)
         vec_store_lanes(lanes, block);
     else
         vec_store(to, block);
@@ -169,6 +169,45 @@ ALWAYS_INLINE struct cursor walk_by_lanes(struct variant variant, enum fetch fet
     return at;
 }
 
+/* The last pixels of RGB, whose lanes would reach beyond the rows, go through copies. */
+ALWAYS_INLINE void halve_rgb_end(struct variant variant, const struct sweep_state *state,
+                                 const struct row_group *group, struct block *block)
+{
+    const int64_t x = block->x;
+    const size_t bytes = (size_t)(state->row_bytes - x);
+    uint8_t rows[3][4 * VEC_BYTES] = {0};
+    memcpy(rows[0], group->upper + 2 * x, 2 * bytes);
+    memcpy(rows[1], group->lower + 2 * x, 2 * bytes);
+    const struct row_group copies = {rows[0], rows[1], .weight = group->weight, .dst = rows[2]};
+    for (block->x = 0; block->x < (int64_t)bytes; block->x += block_bytes(FETCH_RGB_HALVES))
+        make_blocks(variant, FETCH_RGB_HALVES, WALK_ROW, 1, state, &copies, block, NULL);
+    memcpy(group->dst + x, rows[2], bytes);
+}
+
+ALWAYS_INLINE void walk_halving(struct variant variant, enum fetch fetch,
+                                const struct sweep_state *state, struct row_group group)
+{
+    struct block block;
+    halving_block(variant, state, &block);
+    group.upper += block.left;
+    group.lower += block.left;
+    const int64_t last = state->row_bytes - VEC_BYTES;
+    for (; block.x <= last; block.x += block_bytes(fetch)) {
+        UNROLLED
+        for (int64_t at = 0; at < 2 * (int64_t)VEC_BYTES; at += CACHE_LINE) {
+            __builtin_prefetch(group.next_upper + block.left + 2 * block.x + at);
+            __builtin_prefetch(group.next_lower + block.left + 2 * block.x + at);
+        }
+        make_blocks(variant, fetch, WALK_ROW, 1, state, &group, &block, NULL);
+    }
+    if (fetch == FETCH_RGB_HALVES) {
+        halve_rgb_end(variant, state, &group, &block);
+    } else if (block.x != state->row_bytes) {
+        block.x = last;
+        make_blocks(variant, fetch, WALK_ROW, 1, state, &group, &block, NULL);
+    }
+}
+
 ALWAYS_INLINE void walk_wide(struct variant variant, enum walk walk, int unroll,
                              const struct sweep_state *state, const struct row_group *group)
 {
@@ -201,6 +240,8 @@ ALWAYS_INLINE void walk_row(struct variant variant, struct sweep_loop loop,
         start = walk_by_lanes(variant, loop.fetch, loop.walk, state, group, start);
     if (loop.fetch == FETCH_WIDE)
         walk_wide(variant, loop.walk, loop.unroll, state, group);
+    else if (by_halves(loop.fetch))
+        walk_halving(variant, loop.fetch, state, *group);
     else
         walk_gathering(variant, by_lanes(loop.fetch) ? FETCH_ANY : loop.fetch, loop.walk, state,
                        group, start);

@@ -105,6 +105,7 @@ struct tap_columns {
     const uint8_t *gather; /* the records of gather.h, for narrow pixels */
     int slices;
     bool paired, shared;
+    bool halves; /* each output has the next two pixels, and all have the same weight */
     /* The first pixels may instead be loaded one to a lane. These taps count bytes. */
     const struct tap *lane_taps;
     int64_t lane_pixels;
@@ -172,7 +173,7 @@ static inline bool has_loop(const struct two_tap_kernel *kernel, enum two_tap_lo
     return kernel->loops >> loop & 1;
 }
 
-enum { MAX_GATHERED_ELEMENT = 4 };
+enum { MAX_GATHERED_ELEMENT = 4, MOST_HALVED_CHANNELS = 4 };
 
 struct two_tap_kernels {
     struct two_tap_kernel kernel[BLEND_COUNT]
