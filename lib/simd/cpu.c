@@ -22,28 +22,34 @@ static unsigned saved_registers(void)
     return low;
 }
 
-static enum tier best_x86_tier(void)
+static struct x86_features read_features(void)
 {
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !all_of(c, bit_SSE3 | bit_SSSE3 | bit_SSE4_1))
+    struct x86_features cpu = {0};
+    unsigned unused = 0;
+    __get_cpuid(1, &unused, &unused, &cpu.basic, &unused);
+    __get_cpuid_count(7, 0, &unused, &cpu.extended_b, &cpu.extended_c, &unused);
+    cpu.saved_registers = cpu.basic & bit_OSXSAVE ? saved_registers() : 0;
+    return cpu;
+}
+
+enum tier quern_best_x86_tier(struct x86_features cpu)
+{
+    if (!all_of(cpu.basic, bit_SSE3 | bit_SSSE3 | bit_SSE4_1))
         return TIER_SCALAR;
-    if (!all_of(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
+    if (!all_of(cpu.saved_registers, SAVES_YMM) || !all_of(cpu.extended_b, bit_AVX2) ||
+        !all_of(cpu.basic, bit_AVX | bit_FMA | bit_F16C))
         return TIER_PORTABLE;
-    unsigned saved = saved_registers();
-    if (!all_of(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2))
-        return TIER_PORTABLE;
-    if (!all_of(saved, SAVES_ZMM) ||
-        !all_of(b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL | bit_AVX512DQ))
+    if (!all_of(cpu.saved_registers, SAVES_ZMM) ||
+        !all_of(cpu.extended_b, bit_AVX512F | bit_AVX512BW | bit_AVX512VL | bit_AVX512DQ))
         return TIER_AVX2;
-    return all_of(c, bit_AVX512VBMI | bit_AVX512VNNI) ? TIER_AVX512_VBMI : TIER_AVX512;
+    if (!all_of(cpu.extended_c, bit_AVX512VNNI))
+        return TIER_AVX512;
+    return all_of(cpu.extended_c, bit_AVX512VBMI) ? TIER_AVX512_VBMI : TIER_AVX512_VNNI;
 }
 
 bool quern_cpu_has(enum tier tier)
 {
-    return tier <= best_x86_tier();
+    return tier <= quern_best_x86_tier(read_features());
 }
 
 #elif defined(__aarch64__)
@@ -52,7 +58,11 @@ bool quern_cpu_has(enum tier tier)
 
 bool quern_cpu_has(enum tier tier)
 {
-    return tier == TIER_SCALAR || (tier == TIER_NEON && getauxval(AT_HWCAP) & HWCAP_ASIMD);
+    const unsigned long dot_products = 1UL << 20; /* HWCAP_ASIMDDP, which old headers lack */
+    const unsigned long features = getauxval(AT_HWCAP);
+    return tier == TIER_SCALAR ||
+           (features & HWCAP_ASIMD &&
+            (tier == TIER_NEON || (tier == TIER_NEON_DOT && features & dot_products)));
 }
 
 #else

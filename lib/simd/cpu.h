@@ -10,8 +10,10 @@ enum tier {
     TIER_PORTABLE,
     TIER_AVX2,
     TIER_AVX512,
+    TIER_AVX512_VNNI,
     TIER_AVX512_VBMI,
     TIER_NEON,
+    TIER_NEON_DOT,
     TIER_COUNT
 };
 
@@ -22,5 +24,14 @@ enum {
 };
 
 bool quern_cpu_has(enum tier tier);
+
+#if defined(__x86_64__)
+/* ECX of cpuid's leaf 1, EBX and ECX of its leaf 7, and XCR0; each 0 where it cannot be read. */
+struct x86_features {
+    unsigned basic, extended_b, extended_c, saved_registers;
+};
+
+enum tier quern_best_x86_tier(struct x86_features cpu);
+#endif
 
 #endif

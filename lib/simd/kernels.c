@@ -26,6 +26,17 @@ static void add_tier(enum tier tier, enum tier base, const char *name, quern_isa
     install(&tiers[tier]);
 }
 
+#if defined(__x86_64__)
+/* Without VBMI, copies and nearest are slower at full width, so that tier has none of its own. */
+static void install_avx512(struct kernels *kernels)
+{
+    kernels->half_width = &tiers[TIER_AVX2];
+    kernels->two_tap.half_width = &tiers[TIER_AVX2].two_tap;
+    kernels->copy = tiers[TIER_AVX2].copy;
+    quern_install_avx512(kernels);
+}
+#endif
+
 static void add_tiers(void)
 {
     add_tier(TIER_SCALAR, TIER_SCALAR, "scalar", QUERN_ISA_SCALAR, install_scalar);
@@ -34,12 +45,17 @@ static void add_tiers(void)
 #endif
 #if defined(__x86_64__)
     add_tier(TIER_AVX2, TIER_SCALAR, "avx2", QUERN_ISA_AVX2, quern_install_avx2);
-    add_tier(TIER_AVX512, TIER_SCALAR, "avx512", QUERN_ISA_AVX512, quern_install_avx512);
-    tiers[TIER_AVX512].two_tap.half_width = &tiers[TIER_AVX2].two_tap;
-    add_tier(TIER_AVX512_VBMI, TIER_AVX512, "avx512-vbmi", QUERN_ISA_AVX512,
+    add_tier(TIER_AVX512, TIER_SCALAR, "avx512", QUERN_ISA_AVX512, install_avx512);
+    add_tier(TIER_AVX512_VNNI, TIER_AVX512, "avx512-vnni", QUERN_ISA_AVX512,
+             quern_install_avx512_vnni);
+    add_tier(TIER_AVX512_VBMI, TIER_AVX512_VNNI, "avx512-vbmi", QUERN_ISA_AVX512,
              quern_install_avx512_vbmi);
-#elif defined(__AARCH64EL__)
+#endif
+#ifdef HAS_NEON_TIER
     add_tier(TIER_NEON, TIER_SCALAR, "neon", QUERN_ISA_NEON, quern_install_neon);
+#endif
+#ifdef HAS_NEON_DOT_TIER
+    add_tier(TIER_NEON_DOT, TIER_NEON, "neon-dot", QUERN_ISA_NEON, quern_install_neon_dot);
 #endif
 }
 

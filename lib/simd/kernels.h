@@ -11,7 +11,8 @@
 #include "simd/two_tap/two_tap.h"
 
 struct kernels {
-    const char *name; /* "scalar", "portable", "avx2", "avx512", "avx512-vbmi" or "neon" */
+    const char *name;                 /* as docs/tiers.md lists it */
+    const struct kernels *half_width; /* for the work that suits it better; or NULL */
     quern_isa isa;
     int vector_bytes; /* 1 for the scalar tier */
     struct two_tap_kernels two_tap;
@@ -37,7 +38,9 @@ void quern_install_fold_scalar(struct kernels *kernels);
 void quern_install_portable(struct kernels *kernels);
 void quern_install_avx2(struct kernels *kernels);
 void quern_install_avx512(struct kernels *kernels);
+void quern_install_avx512_vnni(struct kernels *kernels);
 void quern_install_avx512_vbmi(struct kernels *kernels);
 void quern_install_neon(struct kernels *kernels);
+void quern_install_neon_dot(struct kernels *kernels);
 
 #endif

@@ -185,3 +185,35 @@ Test(two_tap, every_loop_is_chosen_and_equals_the_reference)
         }
     }
 }
+
+/* Whether bilinear or nearest on dense rows takes a tier's narrower kernels. */
+static bool is_handed_over(const struct kernels *tier, enum blend blend, quern_dtype dtype,
+                           int64_t channels, int64_t from, int64_t to)
+{
+    const int64_t pixel = channels * dtype_bytes(dtype);
+    struct tap_columns columns = {.blend = blend,
+                                  .dtype = dtype,
+                                  .count = to,
+                                  .channels = channels,
+                                  .pixel_stride = pixel,
+                                  .row_span = from * pixel,
+                                  .x_step = (double)from / (double)to};
+    quern_two_tap_select(&columns, &tier->two_tap, &(struct blend_constants){.gain = 1}, 64);
+    cr_assert_not_null(columns.tier);
+    return columns.tier == tier->two_tap.half_width;
+}
+
+Test(two_tap, avx512_hands_over_the_kinds_that_it_loses)
+{
+    for (const struct kernels *tier = NULL; (tier = next_vector_tier(tier));) {
+        const bool wide = tier->isa == QUERN_ISA_AVX512;
+        const bool lacks_vbmi = wide && tier != quern_kernels_of_tier(TIER_AVX512_VBMI);
+        cr_expect_eq(is_handed_over(tier, BLEND_FLOAT, QUERN_F32, 1, 500, 300), wide);
+        cr_expect_eq(is_handed_over(tier, BLEND_FLOAT, QUERN_F32, 1, 6, 12), wide);
+        cr_expect_eq(is_handed_over(tier, BLEND_Q6, QUERN_U8, 1, 500, 300), lacks_vbmi);
+        cr_expect_eq(is_handed_over(tier, BLEND_Q6, QUERN_U8, 1, 25, 50), lacks_vbmi);
+        cr_expect_eq(is_handed_over(tier, BLEND_NEAREST, QUERN_F32, 1, 50, 100), lacks_vbmi);
+        cr_expect_not(is_handed_over(tier, BLEND_FLOAT, QUERN_F32, 1, 300, 500));
+        cr_expect_not(is_handed_over(tier, BLEND_Q6, QUERN_U8, 3, 500, 300));
+    }
+}

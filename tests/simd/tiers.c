@@ -197,6 +197,7 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     const struct kernels *scalar = quern_kernels_of_tier(TIER_SCALAR);
     counted = kernels;
     counting = *kernels;
+    counting.half_width = NULL; /* whose convolutions would not be counted */
     counts = memset(calls, 0, sizeof *calls);
     count_two_tap(&counting.two_tap);
     if (kernels->two_tap.half_width) {

@@ -134,9 +134,12 @@ static void count_loops(struct unfolder *unfolder, int64_t (*runs)[9])
     static struct copy_kernels counting;
     counted = unfolder->kernels;
     counts = runs;
-    counting = (struct copy_kernels){counted->vector_bytes, counted->streams,   counted->fill,
-                                     count_copy_runs,       count_copy_shifted, count_subsample,
-                                     count_transpose,       count_shuffle_merge};
+    counting = *counted;
+    counting.copy_runs = count_copy_runs;
+    counting.copy_shifted = count_copy_shifted;
+    counting.subsample = count_subsample;
+    counting.transpose = count_transpose;
+    counting.shuffle_merge = count_shuffle_merge;
     unfolder->kernels = &counting;
 }
 

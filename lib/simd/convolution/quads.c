@@ -1,5 +1,6 @@
 /* The horizontal pass over bytes, four taps at a time, for a tier that has vec_add_dot_quads(). It
- * widens nothing, so it leaves the shuffle unit to the transpositions. */
+ * widens nothing, so it leaves the shuffle unit to the transpositions. Columns hold each sample
+ * less the tier's QUAD_SAMPLE_OFFSET. */
 #include "simd/convolution/runs.h"
 #include "simd/install.h"
 #include "simd/ops/transpose.h"
@@ -26,7 +27,7 @@ ALWAYS_INLINE void quad_tile(int64_t pitch, vec control, const uint8_t *const *r
         transpose_lanes(v, QUAD, 4, 2);
         UNROLLED
         for (int i = 0; i < columns; i++)
-            vec_store(to + i * column_bytes + half * VEC_BYTES, v[i]);
+            vec_store(to + i * column_bytes + half * VEC_BYTES, v[i] - (uint8_t)QUAD_SAMPLE_OFFSET);
     }
 }
 
@@ -99,13 +100,28 @@ ALWAYS_INLINE void add_quad(int digits, int count, vec_u32 (*sums)[MOST_DIGITS],
     }
 }
 
-ALWAYS_INLINE vec_i32 joined(int digits, const vec_u32 *sums, vec_i32 shift)
+/* Sums what the samples of level 0 give, which is too much in every other sum. */
+ALWAYS_INLINE void add_offset(int digits, vec_u32 *sums, const int32_t *weights)
+{
+    UNROLLED
+    for (int d = 0; d < digits; d++)
+        sums[d] = vec_add_dot_quads(sums[d], (vec){0} - (uint8_t)QUAD_SAMPLE_OFFSET,
+                                    (vec)vec_splat_i32(weights[d]));
+}
+
+ALWAYS_INLINE vec_u32 joined(int digits, const vec_u32 *sums)
 {
     vec_u32 total = sums[digits - 1];
     UNROLLED
     for (int d = digits - 2; d >= 0; d--)
         total = (total << 8) + sums[d];
-    return (vec_i32)total >> shift;
+    return total;
+}
+
+ALWAYS_INLINE vec levels_of(int digits, vec_u32 (*sums)[MOST_DIGITS], vec_u32 excess, vec_i32 shift)
+{
+    return (vec)~vec_pack_i16((vec_i32)(joined(digits, sums[0]) - excess) >> shift,
+                              (vec_i32)(joined(digits, sums[1]) - excess) >> shift);
 }
 
 /* Makes `count` / 2 vectors of levels, from byte x of every output. The weights are negated, so a
@@ -124,6 +140,7 @@ ALWAYS_INLINE void convolve_columns(int digits, int count, const struct convolut
         const uint8_t *src = first_tap(&job, *window);
         const int32_t *weights = (const int32_t *)job.weights + window->weights;
         vec_u32 sums[MOST_SUMS][MOST_DIGITS];
+        vec_u32 offsets[MOST_DIGITS] = {0};
         prefetch_step(job.ahead);
         UNROLLED
         for (int i = 0; i < count; i++) {
@@ -133,14 +150,15 @@ ALWAYS_INLINE void convolve_columns(int digits, int count, const struct convolut
         int32_t left = window->count;
         do {
             add_quad(digits, count, sums, src, weights);
+            if (QUAD_SAMPLE_OFFSET != 0)
+                add_offset(digits, offsets, weights);
             src += QUAD * job.tap_stride;
             weights += digits;
         } while ((left -= QUAD) > 0);
         UNROLLED
         for (ptrdiff_t i = 0; i < count; i += 2)
             vec_store(job.dst + i / 2 * VEC_BYTES,
-                      (vec)~vec_pack_i16(joined(digits, sums[i], shift),
-                                         joined(digits, sums[i + 1], shift)));
+                      levels_of(digits, sums + i, joined(digits, offsets), shift));
     }
 }
 

@@ -24,7 +24,7 @@ enum copy_loop quern_shifts_loop(const struct copy_kernels *kernels, int64_t byt
 enum copy_loop quern_transposition_loop(const struct copy_kernels *kernels,
                                         const struct transposition *shape, enum copy_loop preferred)
 {
-    if (shape->count * shape->element_size < kernels->vector_bytes)
+    if (shape->count * shape->element_size < kernels->transposed_bytes)
         return TRANSPOSE_FEW_ROWS;
     return shape->columns * shape->element_size < LANE_BYTES ? TRANSPOSE_BY_INPUT_ROWS : preferred;
 }

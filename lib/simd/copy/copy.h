@@ -109,8 +109,9 @@ struct shifts {
 };
 
 struct copy_kernels {
-    int64_t vector_bytes; /* 1 for the references, which take any loop of their own kind */
-    bool streams;         /* whether it has SHIFTS_STREAMED */
+    int64_t vector_bytes;     /* 1 for the references, which take any loop of their own kind */
+    int64_t transposed_bytes; /* the same for transpose(), which may be a narrower tier's */
+    bool streams;             /* whether it has SHIFTS_STREAMED */
     /* `rows` rows of `bytes`, `step` apart. */
     void (*fill)(uint8_t *to, int64_t bytes, int64_t rows, int64_t step, uint64_t padding);
     void (*copy_runs)(uint8_t *to, const uint8_t *from, const struct runs *runs);

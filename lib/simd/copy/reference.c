@@ -103,6 +103,7 @@ static void copy_shifted(uint8_t *to, const uint8_t *from, const struct shifts *
 void quern_install_copy_scalar(struct kernels *kernels)
 {
     kernels->copy = (struct copy_kernels){.vector_bytes = 1,
+                                          .transposed_bytes = 1,
                                           .fill = fill,
                                           .copy_runs = copy_runs,
                                           .subsample = subsample,

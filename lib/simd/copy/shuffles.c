@@ -204,6 +204,9 @@ static void shuffle_merge(uint8_t *to, const uint8_t *from, const struct shuffle
 void TIERED(quern_install_shuffles)(struct kernels *kernels)
 {
     kernels->copy.subsample = subsample;
-    kernels->copy.transpose = transpose;
+    if (VEC_BYTES < WIDEST_VECTOR) { /* AVX2's is the faster on patches */
+        kernels->copy.transpose = transpose;
+        kernels->copy.transposed_bytes = VEC_BYTES;
+    }
     kernels->copy.shuffle_merge = shuffle_merge;
 }

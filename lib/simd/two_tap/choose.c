@@ -62,37 +62,38 @@ static int64_t lane_table_bytes(const struct tap_columns *columns)
 
 /* ---- The tier ---- */
 
-/* Nearest moves bytes, whatever they mean, in the largest elements that the tier has a kernel for.
- */
-static void use_tier(struct tap_columns *columns, const struct two_tap_kernels *tier)
+/* Nearest moves bytes, whatever they mean. */
+static void take_as_bytes(struct tap_columns *columns)
 {
-    columns->tier = tier;
-    if (columns->blend != BLEND_NEAREST)
-        return;
-    const struct two_tap_kernel *nearest = tier->kernel[BLEND_NEAREST];
-    int64_t pixel_bytes = pixel_bytes_of(columns);
-    int64_t sizes = pixel_bytes | columns->pixel_stride;
-    if (sizes % 4 == 0 && nearest[QUERN_I32].sweep)
-        columns->dtype = QUERN_I32;
-    else
-        columns->dtype = sizes % 2 == 0 && nearest[QUERN_U16].sweep ? QUERN_U16 : QUERN_U8;
-    columns->element_size = dtype_bytes(columns->dtype);
-    columns->channels = pixel_bytes / columns->element_size;
+    columns->channels = pixel_bytes_of(columns);
+    columns->dtype = QUERN_U8;
+    columns->element_size = 1;
+}
+
+/* Shrinking planes and short rows lose at full width: those of f32 on any CPU, and all of them on
+ * one that cannot permute bytes. A short row would be made aside and copied. */
+static bool loses_at_full_width(const struct tap_columns *columns)
+{
+    const struct two_tap_kernels *tier = columns->tier;
+    const bool floats = columns->blend == BLEND_FLOAT && columns->element_size == 4;
+    const bool shrinks_planes = columns->channels == 1 && columns->x_step > 1;
+    return (floats || tier->slice_bytes[1] == LANE_BYTES) &&
+           (shrinks_planes || row_bytes_of(columns) < tier->vector_bytes);
 }
 
 static bool suits_half_width(const struct tap_columns *columns, int64_t planes)
 {
     const struct two_tap_kernels *tier = columns->tier;
     int64_t pixel_bytes = pixel_bytes_of(columns);
-    if (!tier->half_width || pixel_bytes >= tier->vector_bytes ||
-        columns->element_size > MAX_GATHERED_ELEMENT)
+    if (!tier->half_width)
+        return false;
+    if (!kernel_of(tier, columns)->sweep)
+        return true;
+    if (pixel_bytes >= tier->vector_bytes || columns->element_size > MAX_GATHERED_ELEMENT)
         return false;
     /* Its vectors hold a whole row too, or load a pixel as it lies where these would gather it. */
     int64_t half = tier->half_width->vector_bytes;
-    /* A row of floats that does not fill a vector would be made aside and copied. */
-    const bool floats = columns->blend == BLEND_FLOAT && columns->element_size == 4;
-    const int64_t shortest = floats ? tier->vector_bytes - 1 : half;
-    if (row_bytes_of(columns) <= shortest || pixel_bytes >= half ||
+    if (loses_at_full_width(columns) || row_bytes_of(columns) <= half || pixel_bytes >= half ||
         (columns->channels == 3 && suits_lanes(tier->half_width, columns)))
         return true;
     /* A long slice must serve two pixels to pay for its load, or four where short ones would need
@@ -109,9 +110,11 @@ void quern_two_tap_select(struct tap_columns *columns, const struct two_tap_kern
                           const struct blend_constants *constants, int64_t planes)
 {
     columns->element_size = dtype_bytes(columns->dtype);
-    use_tier(columns, tier);
+    if (columns->blend == BLEND_NEAREST)
+        take_as_bytes(columns);
+    columns->tier = tier;
     if (suits_half_width(columns, planes))
-        use_tier(columns, tier->half_width);
+        columns->tier = tier->half_width;
     if (!kernel_of(columns->tier, columns)->sweep ||
         (columns->blend == BLEND_FLOAT && !(constants->gain <= MOST_VECTOR_GAIN)) ||
         (!has_wide_pixels(columns) && columns->row_span > INT32_MAX))

@@ -1,5 +1,4 @@
-/* Nearest moves bytes, so one kernel serves every dtype, unless a tier picks larger elements
- * faster. */
+/* Nearest moves bytes, so one kernel serves every dtype. */
 #include "simd/two_tap/blend.h"
 
 struct intermediate {
@@ -30,8 +29,6 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
 #include "simd/two_tap/sweep-inl.h"
 
 DEFINE_SWEEP(NEAREST, U8, true)
-DEFINE_SWEEP(NEAREST, U16, true)
-DEFINE_SWEEP(NEAREST, I32, true)
 
 ALWAYS_INLINE void double_vector(int pixel_bytes, uint8_t *to, const uint8_t *from)
 {
@@ -76,8 +73,4 @@ void TIERED(quern_install_nearest)(struct kernels *kernels)
     kernels->two_tap.doubling =
         (struct two_tap_kernel){sweep_doubling, UINT64_C(15) << LOOP_DOUBLE_1};
     INSTALL_SWEEP(NEAREST, U8, true)
-    if (vec_picking(2).group > vec_picking(1).group)
-        INSTALL_SWEEP(NEAREST, U16, true)
-    if (vec_picking(4).group > vec_picking(1).group)
-        INSTALL_SWEEP(NEAREST, I32, true)
 }

@@ -113,6 +113,13 @@ static void install_sweep(struct kernels *kernels, struct variant variant, sweep
     kernels->two_tap.kernel[variant.blend][variant.dtype] = (struct two_tap_kernel){sweep, loops};
 }
 
+/* A sweep that is not installed is never compiled. */
+#ifdef ONLY_BYTE_BLENDS
+#define TIER_BLENDS(dtype) ((dtype) == QUERN_U8 || (dtype) == QUERN_I8)
+#else
+#define TIER_BLENDS(dtype) true
+#endif
+
 /* A file lists the members of each `struct variant` once, and applies both of these to the list. */
 #define DEFINE_SWEEP(blend, dtype, common)                                                         \
     static void sweep_##blend##_##dtype(const struct sweep *sweep)                                 \
@@ -121,7 +128,8 @@ static void install_sweep(struct kernels *kernels, struct variant variant, sweep
         common ? run_loop(variant, sweep) : run_uncommon_loop(variant, sweep);                     \
     }
 #define INSTALL_SWEEP(blend, dtype, common)                                                        \
-    install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common, false},          \
-                  sweep_##blend##_##dtype);
+    if (TIER_BLENDS(QUERN_##dtype))                                                                \
+        install_sweep(kernels, (struct variant){BLEND_##blend, QUERN_##dtype, common, false},      \
+                      sweep_##blend##_##dtype);
 
 #endif

@@ -237,6 +237,8 @@ ALWAYS_INLINE vec_i32 vec_dot_words(vec_i16 a, vec_i16 b)
 }
 
 #ifdef __AVX512VNNI__
+enum { QUAD_SAMPLE_OFFSET = 0 };
+
 /* Around the intrinsics, GCC 12 copies each sum to another register and back. */
 ALWAYS_INLINE vec_u32 vec_add_dot_quads(vec_u32 sums, vec unsigned_bytes, vec signed_bytes)
 {

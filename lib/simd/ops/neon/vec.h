@@ -113,6 +113,16 @@ ALWAYS_INLINE vec_i16 vec_mul_high(vec_i16 a, vec_i16 b)
     return vqdmulhq_s16(a, b) >> 1;
 }
 
+#ifdef __ARM_FEATURE_DOTPROD
+/* Both factors of sdot are signed. */
+enum { QUAD_SAMPLE_OFFSET = 128 };
+
+ALWAYS_INLINE vec_u32 vec_add_dot_quads(vec_u32 sums, vec samples, vec weights)
+{
+    return (vec_u32)vdotq_s32((vec_i32)sums, (int8x16_t)samples, (int8x16_t)weights);
+}
+#endif
+
 ALWAYS_INLINE vec_f32 vec_fma(vec_f32 a, vec_f32 b, vec_f32 c)
 {
     return vfmaq_f32(c, a, b);
