@@ -7,8 +7,9 @@ project('quern', 'c',
 cc = meson.get_compiler('c')
 
 # Results must not depend on the compiler, so each fused multiply-add is written by hand.
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wshadow',
-                      '-Wmissing-prototypes', '-Wvla', language: 'c')
+# Nothing traps, and until GCC is told so it vectorizes no loop that compares floats.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
+                      '-Wshadow', '-Wmissing-prototypes', '-Wvla', language: 'c')
 
 public_include = include_directories('include')
 

@@ -11,6 +11,8 @@
 #include "runtime/call.h"
 #include "runtime/context.h"
 
+enum { CONVERTER_COST = 4000 }; /* cycles, most of them for trying formulas on every u8 */
+
 struct preprocess_call {
     struct call call;
     quern_preprocess_params params; /* with the defaults filled in */
@@ -25,10 +27,21 @@ struct preprocess {
     struct converter converter;
     struct addressing addressing;
     struct rectangle kept; /* of the destination: what is not padding */
+    struct rectangle made; /* of that: all of it, or a cell */
     double call_bytes;
 };
 
 /* ---- Running ---- */
+
+/* Cells that lie side by side share out the padding by rows. This is the kept row that is padded
+ * along with a row of the cell. */
+static int64_t padded_with(const struct preprocess *self, int64_t row)
+{
+    const struct rectangle made = self->made;
+    const int64_t first = made.h * made.left / self->kept.w;
+    const int64_t end = made.h * (made.left + made.w) / self->kept.w;
+    return made.top + first + (end - first) * row / made.h;
+}
 
 /* Pads beside some rows, and the same fraction of the rows above and below the image. */
 static void pad(const struct preprocess *self, const struct row_range *rows, bool stream)
@@ -37,14 +50,15 @@ static void pad(const struct preprocess *self, const struct row_range *rows, boo
     const struct rectangle kept = self->kept;
     const int64_t w = self->plan.dst.w;
     const int64_t right = kept.left + kept.w;
-    const int64_t begin = (self->plan.dst.h - kept.h) * rows->begin / kept.h;
-    const int64_t end = (self->plan.dst.h - kept.h) * rows->end / kept.h;
+    const int64_t top = kept.w ? padded_with(self, rows->begin) : rows->begin;
+    const int64_t bottom = kept.w ? padded_with(self, rows->end) : rows->end;
+    const int64_t begin = (self->plan.dst.h - kept.h) * top / kept.h;
+    const int64_t end = (self->plan.dst.h - kept.h) * bottom / kept.h;
     const int64_t first_below = clamp64(kept.top, begin, end);
-    const struct rectangle areas[] = {
-        {kept.top + rows->begin, 0, rows->end - rows->begin, kept.left},
-        {kept.top + rows->begin, right, rows->end - rows->begin, w - right},
-        {begin, 0, first_below - begin, w},
-        {first_below + kept.h, 0, end - first_below, w}};
+    const struct rectangle areas[] = {{kept.top + top, 0, bottom - top, kept.left},
+                                      {kept.top + top, right, bottom - top, w - right},
+                                      {begin, 0, first_below - begin, w},
+                                      {first_below + kept.h, 0, end - first_below, w}};
     for (size_t i = 0; i < COUNT_OF(areas); i++)
         quern_sink_pad(rows->sink, areas[i], stream && kernels->streams ? kernels : NULL);
 }
@@ -61,8 +75,9 @@ static void run_rows(const void *argument, const struct task_range *range)
     const quern_plan *plan = job->plan;
     const struct preprocess *self = (const struct preprocess *)plan;
     const double job_bytes = (double)job->n * (image_bytes(&plan->src) + image_bytes(&plan->dst));
-    struct sink sink = {&plan->dst, &self->converter, &self->addressing, .top = self->kept.top,
-                        .left = self->kept.left};
+    struct sink sink = {&plan->dst, &self->converter, &self->addressing,
+                        .top = self->kept.top + self->made.top,
+                        .left = self->kept.left + self->made.left};
     struct row_range rows = {.readable_end = job->src + view_span(&plan->src, job->n),
                              .planes = self->resampler.result.planes,
                              .sink = &sink,
@@ -162,7 +177,8 @@ static struct rectangle kept_of(quern_placement place, const struct view *dst)
     return kept.h > 0 && kept.w > 0 ? kept : (struct rectangle){.h = dst->h};
 }
 
-static quern_status describe_resampler(struct preprocess *self, const quern_region *region)
+static quern_status describe_resampler(struct preprocess *self, const quern_region *region,
+                                       int64_t images)
 {
     const quern_plan *plan = &self->plan;
     quern_preprocess_params *params = &self->params;
@@ -171,17 +187,22 @@ static quern_status describe_resampler(struct preprocess *self, const quern_regi
     TRY(quern_place_image(params, region, &plan->src, &plan->dst, &box, &place));
     params->resize.box = box;
     self->kept = kept_of(place, &plan->dst);
+    const struct cell cell = plan->cell;
+    self->made = cell.w ? (struct rectangle){cell.top, cell.left, cell.h, cell.w}
+                        : (struct rectangle){0, 0, self->kept.h, self->kept.w};
     const struct resampling request = {.params = &params->resize,
                                        .src = &plan->src,
                                        .dst = &plan->src,
                                        .h = place.h,
                                        .w = place.w,
-                                       .wanted = {self->kept.top - place.top,
-                                                  self->kept.left - place.left, self->kept.h,
-                                                  self->kept.w},
+                                       .wanted = {self->kept.top + self->made.top - place.top,
+                                                  self->kept.left + self->made.left - place.left,
+                                                  self->made.h, self->made.w},
                                        .channels = plan->dst.c,
                                        .in_floats = params->resize_in_floats,
-                                       .background = params->composite ? params->background : NULL};
+                                       .background = params->composite ? params->background : NULL,
+                                       .images = images,
+                                       .surveys = cell.shared};
     self->resampler.result = (struct view){
         .dtype = QUERN_U8, .c = 1, .planes = 1, .channels = 1}; /* unless it makes any */
     return quern_resampler_init(&self->resampler, quern_context_kernels(plan->context), &request);
@@ -200,15 +221,19 @@ static void size_work(struct preprocess *self)
 {
     quern_plan *plan = &self->plan;
     const struct resampler *resampler = &self->resampler;
-    const int64_t elements = ceil_div(plan->dst.c * plan->dst.h * plan->dst.w, self->kept.h);
+    int64_t elements = ceil_div(plan->dst.c * plan->dst.h * plan->dst.w, self->kept.h);
+    if (plan->cell.w)
+        elements = ceil_div(saturating_mul(elements, self->made.w), self->kept.w);
     struct arena tables = {0};
     reserve(self, &tables);
     plan->table_bytes = tables.used;
-    plan->image = (struct task){self->kept.h, elements, .row_cost = elements,
+    plan->image = (struct task){self->made.h, elements, .row_cost = elements,
                                 .scratch_bytes = sizeof(struct carry)};
     if (!resampler->driver)
         return;
-    plan->table_cost = resampler->table_cost;
+    plan->extent_h = self->kept.h;
+    plan->extent_w = self->kept.w;
+    plan->table_cost = resampler->table_cost + CONVERTER_COST;
     plan->image.row_cost =
         saturating_add(saturating_mul(resampler->row_cost, resampler->result.planes), elements);
     plan->image.start_cost = resampler->start_cost;
@@ -230,7 +255,8 @@ static quern_status describe(const struct call *base, size_t index, quern_plan *
         return QUERN_OK;
     self->params = *params;
     self->call_bytes = call->bytes;
-    TRY(describe_resampler(self, base->regions ? &base->regions[index] : NULL));
+    TRY(describe_resampler(self, base->regions ? &base->regions[index] : NULL,
+                           images_served(base, plan)));
     if (!plan->dst.c)
         return QUERN_OK;
     self->addressing = quern_addressing_of(&plan->dst);

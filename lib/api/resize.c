@@ -11,7 +11,9 @@ struct resize {
     quern_plan plan;
     struct resampler resampler;
     struct addressing addressing;
-    int64_t origin; /* bytes from a frame's start to its first output */
+    int64_t origin;        /* bytes from a frame's start to its first output */
+    struct rectangle made; /* of the result: all of it, or a cell */
+    bool extrapolates;
 };
 
 static const quern_resize_params defaults;
@@ -25,7 +27,8 @@ static void run_rows(const void *argument, const struct task_range *range)
     const struct resize *resize = (const struct resize *)job->plan;
     const struct view *src = &job->plan->src;
     const struct view *dst = &job->plan->dst;
-    struct sink sink = {.dst = dst, .addressing = &resize->addressing};
+    const struct rectangle made = resize->made;
+    struct sink sink = {dst, .addressing = &resize->addressing, .top = made.top, .left = made.left};
     struct row_range rows = {.readable_end = job->src + view_span(src, job->n),
                              .sink = &sink,
                              .scratch = range->scratch};
@@ -37,11 +40,11 @@ static void run_rows(const void *argument, const struct task_range *range)
         int64_t left = min64(range->end - row, job->plan->image.rows - within);
         rows.image = job->src + image * src->image_stride;
         sink.frame = job->dst + image * dst->image_stride + resize->origin;
-        rows.plane = within / dst->h;
-        rows.begin = within - rows.plane * dst->h;
-        rows.end = min64(rows.begin + left, dst->h);
-        rows.planes = rows.begin ? 1 : max64(left / dst->h, 1);
-        if (extrapolates(&resize->resampler.geometry))
+        rows.plane = within / made.h;
+        rows.begin = within - rows.plane * made.h;
+        rows.end = min64(rows.begin + left, made.h);
+        rows.planes = rows.begin ? 1 : max64(left / made.h, 1);
+        if (resize->extrapolates)
             quern_run_extrapolating(&resize->resampler, rows);
         else
             resampler_run(&resize->resampler, rows);
@@ -97,10 +100,10 @@ static void size_work(struct resize *resize)
 {
     struct resampler *resampler = &resize->resampler;
     quern_plan *plan = &resize->plan;
-    const int64_t row_elements = plan->dst.w * resampler->result.channels;
-    plan->image = (struct task){.rows = resampler->result.planes * plan->dst.h,
+    const int64_t row_elements = resize->made.w * resampler->result.channels;
+    plan->image = (struct task){.rows = resampler->result.planes * resize->made.h,
                                 .row_elements = row_elements,
-                                .row_cost = extrapolates(&resampler->geometry) ? row_elements : 0,
+                                .row_cost = resize->extrapolates ? row_elements : 0,
                                 .scratch_bytes = sizeof(struct carry)};
     if (!resampler->driver)
         return;
@@ -111,6 +114,10 @@ static void size_work(struct resize *resize)
     plan->image.scratch_bytes = resampler->scratch_bytes;
     plan->table_bytes = tables.used;
     plan->table_cost = resampler->table_cost;
+    if (!resize->extrapolates) {
+        plan->extent_h = plan->dst.h;
+        plan->extent_w = plan->dst.w;
+    }
 }
 
 static quern_status describe(const struct call *call, size_t index, quern_plan *plan)
@@ -124,8 +131,18 @@ static quern_status describe(const struct call *call, size_t index, quern_plan *
     TRY(check_pair(&plan->src, dst));
     if (params->coords != QUERN_TF_CROP_AND_RESIZE)
         TRY(quern_check_box(params->box, "params.box", &plan->src));
-    const struct resampling request = {
-        params, &plan->src, dst, dst->h, dst->w, {0, 0, dst->h, dst->w}, .channels = dst->c};
+    const struct cell cell = plan->cell;
+    resize->made = cell.w ? (struct rectangle){cell.top, cell.left, cell.h, cell.w}
+                          : (struct rectangle){0, 0, dst->h, dst->w};
+    const struct resampling request = {params,
+                                       &plan->src,
+                                       dst,
+                                       dst->h,
+                                       dst->w,
+                                       resize->made,
+                                       dst->c,
+                                       .images = images_served(call, plan),
+                                       .surveys = cell.shared};
     TRY(quern_resampler_init(resampler, quern_context_kernels(plan->context), &request));
     plan->run = run_rows;
     plan->image = (struct task){.row_elements = 1, .row_cost = 1};
@@ -133,6 +150,7 @@ static quern_status describe(const struct call *call, size_t index, quern_plan *
         return QUERN_OK;
     resize->addressing = quern_addressing_of(dst);
     resize->origin = quern_reverse_addressing(&resampler->geometry, &resize->addressing);
+    resize->extrapolates = !cell.w && extrapolates(&resampler->geometry);
     size_work(resize);
     return QUERN_OK;
 }

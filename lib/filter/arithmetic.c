@@ -253,6 +253,8 @@ quern_status quern_choose_interpolation(const quern_resize_params *params, const
         interpolation->params.coords = interpolation->arithmetic->default_coords;
     interpolation->sum = interpolation->arithmetic->sum;
     interpolation->sum_gain = 1;
+    interpolation->kernels = NULL;
+    interpolation->surveys = NULL;
     interpolation->from = quantization_of(src);
     interpolation->to = quantization_of(dst);
     interpolation->requantizes = interpolation->from.scale != interpolation->to.scale ||

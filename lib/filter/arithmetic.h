@@ -34,13 +34,14 @@ struct geometry {
 
 struct axis_filter;
 struct blending;
-struct exact_window;
+struct exact_windows;
 struct interpolation;
+struct positions;
 
-/* Gives each wanted output its taps, with the second one's share `t` in weight.f64. */
-typedef void taps_fn(const struct axis *axis, struct tap *taps);
-/* Gives output i its window. */
-typedef void window_fn(const struct axis_filter *filter, int64_t i, struct exact_window *window);
+/* Gives each wanted output its position. There are at most MOST_POSITIONS. */
+typedef void taps_fn(const struct axis *axis, struct positions *positions);
+/* Gives each lane k the window of output i + k. */
+typedef void window_fn(const struct axis_filter *filter, int32_t i, struct exact_windows *windows);
 
 /* Filters, dtypes and coords are sets: bit i stands for the enum value i. */
 struct arithmetic {
@@ -96,6 +97,10 @@ struct interpolation {
     bool requantizes;
     enum sum sum;   /* the row's, unless `specialize` takes another */
     float sum_gain; /* multiplies a convolution's float sums on their way to integers */
+    const struct weight_kernels *kernels; /* the caller's to set, before any window is made */
+    /* Or NULL: for each axis a word, zero at first, in which the cells of one result pool what they
+     * find out about all of its windows. */
+    _Atomic uint64_t *surveys;
 };
 
 /* Checks what can be checked without a tensor. `name` is what messages call the struct. */

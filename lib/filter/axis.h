@@ -7,6 +7,7 @@
 #include <quern/quern.h>
 
 #include "base/util.h"
+#include "simd/weights/weights.h"
 
 /* Any longer step leaves the image at once, and this one cannot overflow a position. */
 #define LONGEST_STEP 0x1p60
@@ -62,6 +63,14 @@ static inline struct ratio axis_ratio(const struct axis *axis)
     return (struct ratio){2 * in, in - out, 2 * out};
 }
 
+/* Whether the outputs cover whole pixels of the image, with no scale factor. */
+static inline bool axis_has_whole_sizes(const struct axis *axis)
+{
+    return axis->factor == 0 && axis->offset >= 0 && axis->offset + axis->span <= (double)axis->n &&
+           (double)(int64_t)axis->offset == axis->offset &&
+           (double)(int64_t)axis->span == axis->span;
+}
+
 /* Moves a position by the offset. A scale factor such as 0.1 is itself rounded, so a position that
  * misses a whole pixel by no more than that error is the pixel. Whole sizes need no such help. */
 static inline double axis_locate(const struct axis *axis, double position)
@@ -69,11 +78,11 @@ static inline double axis_locate(const struct axis *axis, double position)
     if (axis->factor == 0 && axis->offset == 0 && axis->span == (double)axis->n)
         return position;
     position += axis->offset;
-    double whole = rint(position);
+    double whole = nearest_whole(position);
     return fabs(position - whole) <= (fabs(position) + 1) * 0x1p-50 ? whole : position;
 }
 
-static inline double axis_position(const struct axis *axis, struct ratio ratio, int64_t i)
+static inline double axis_position(const struct axis *axis, struct ratio ratio, int32_t i)
 {
     return axis_locate(axis, ((double)i * ratio.step + ratio.start) / ratio.unit);
 }
@@ -85,12 +94,20 @@ static inline int64_t axis_outputs_before(const struct axis *axis, double limit)
     int64_t low = 0;
     for (int64_t high = axis->m; low < high;) {
         int64_t middle = (low + high) / 2;
-        if (axis_position(axis, ratio, middle) < limit)
+        if (axis_position(axis, ratio, (int32_t)middle) < limit)
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+/* Wants no outputs but those of [begin, end). */
+static inline void axis_narrow(struct axis *axis, int64_t begin, int64_t end)
+{
+    end = min64(end, axis->first + axis->count);
+    axis->first = max64(axis->first, begin);
+    axis->count = max64(end - axis->first, 0);
 }
 
 /* ---- In float32, as PyTorch, TensorFlow, TFLite, ONE and ACL have it. They take no offset. ----
@@ -107,14 +124,6 @@ static inline float axis_float_step(const struct axis *axis)
 static inline float half_pixel_shift(const struct axis *axis)
 {
     return axis->coords == QUERN_HALF_PIXEL ? 0.5F : 0;
-}
-
-/* Of wanted output k. */
-static inline float float_position(const struct axis *axis, int64_t k, float step, bool fused)
-{
-    float shift = half_pixel_shift(axis);
-    float centre = (float)(axis->first + k) + shift;
-    return fused ? fmaf(centre, step, -shift) : centre * step - shift;
 }
 
 #endif

@@ -3,7 +3,8 @@
 #define QUERN_FILTER_FILTERS_H
 
 #include <quern/quern.h>
-#include <stdbool.h>
+
+#include "simd/weights/weights.h"
 
 enum { FILTER_COUNT = QUERN_AREA + 1 };
 
@@ -12,9 +13,8 @@ enum antialiasing { ANTIALIASES_NEVER, ANTIALIASES_IF_ASKED, ANTIALIASES_ALWAYS 
 struct filter_traits {
     const char *name;
     enum antialiasing antialiasing;
-    int diameter; /* of its support, in pixels, before antialiasing widens it */
-    /* Replaces distances by weights. NULL for nearest and area, which do not go by distance. */
-    void (*weigh)(double *distances, int64_t count, double cubic_a);
+    int diameter;     /* of its support, in pixels, before antialiasing widens it */
+    enum curve curve; /* nearest and area do not go by distance, and ignore it */
 };
 
 /* `filter` must be valid. */

@@ -59,7 +59,7 @@ static quern_status map_axis(const struct interpolation *interpolation, double b
     /* A window holds at least one pixel, so outputs whose taps are all border are left out. */
     if (axis->constant_border && axis->factor > 0 && interpolation->arithmetic->window) {
         const int radius = quern_filter_traits(params->filter)->diameter / 2;
-        axis->count = axis_outputs_before(axis, (double)(axis->n - 1 + radius));
+        axis_narrow(axis, 0, axis_outputs_before(axis, (double)(axis->n - 1 + radius)));
     }
     return framework->map_axis ? framework->map_axis(params, axis) : QUERN_OK;
 }

@@ -7,6 +7,7 @@
 /* How one geometry is blended. */
 struct blending {
     taps_fn *taps;
+    bool one_tap; /* as nearest has, even where requantizing makes a blend of it */
     enum blend blend;
     enum blend dyadic; /* equal to `blend` on short fractions, and faster; or BLEND_NEAREST */
     struct blend_constants constants;
@@ -24,27 +25,36 @@ void quern_fill_taps(const struct geometry *geometry, struct blending *blending,
 
 /* ---- For a framework's taps_fn ---- */
 
-/* Pixel `whole` and the next, each replaced by the edge, or by the border, if it lies outside. */
-static inline struct tap tap_from(const struct axis *axis, int64_t whole, double t)
+enum { MOST_POSITIONS = 192 };
+
+/* An output's taps are a pixel and the next, whose share is `t`. One outside the image stands for
+ * the edge, or the border. Pixels never fall, and nearest has no `t`.
+ *
+ * The loops that fill this count in ints and do not branch, so that the compiler vectorizes them.
+ */
+struct positions {
+    int32_t pixel[MOST_POSITIONS];
+    double t[MOST_POSITIONS];
+};
+
+/* Of wanted output k. */
+static inline int32_t output_index(const struct axis *axis, int k)
 {
-    int64_t low = axis->constant_border ? -1 : 0;
-    int64_t high = axis->n - 1 - low;
-    return (struct tap){
-        (int32_t)clamp64(whole, low, high), (int32_t)clamp64(whole + 1, low, high), {.f64 = t}};
+    return (int32_t)axis->first + k;
 }
 
 /* For a position that is not negative. */
-static inline struct tap nearest_tap(const struct axis *axis, double position)
+static inline int32_t pixel_at(double position)
 {
-    int32_t index = (int32_t)(position < (double)axis->n ? (int64_t)position : axis->n - 1);
-    return (struct tap){index, index, {.f64 = 0}};
+    return (int32_t)(position < 0x1p30 ? position : 0x1p30);
 }
 
-/* Unlike floor(), this needs no call on a baseline x86-64. */
-static inline int64_t floor_of(float position)
+/* For a position within 2^30 of 0. */
+static inline void split_position(struct positions *positions, int k, float position)
 {
-    int64_t whole = (int64_t)(position < 0x1p40F ? position : 0x1p40F);
-    return whole - ((float)whole > position);
+    const int32_t truncated = (int32_t)position;
+    positions->pixel[k] = truncated - ((float)truncated > position);
+    positions->t[k] = position - (float)positions->pixel[k];
 }
 
 #endif

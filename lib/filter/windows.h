@@ -12,7 +12,9 @@ struct window_table {
     struct window *windows;
     void *weights;
     int shift;
-    double *exact; /* room for one window's weights, while the table is filled */
+    /* Room for some windows' weights while the table is filled, which a small stack would lack. */
+    double *exact;
+    void *rounded;
 };
 
 /* The table's `sum` and `group` must be set. */
@@ -23,6 +25,10 @@ void quern_reserve_windows(const struct interpolation *interpolation, const stru
 void quern_fill_windows(const struct interpolation *interpolation, const struct axis *axis,
                         double border, struct window_table *table);
 
+/* The cycles that filling a reserved table takes, within a factor of two or so. */
+int64_t quern_windows_cost(const struct interpolation *interpolation, const struct axis *axis,
+                           const struct window_table *table);
+
 /* ---- For a framework's window_fn ---- */
 
 /* A filter laid over one axis. */
@@ -30,6 +36,8 @@ struct axis_filter {
     const struct axis *axis;
     const struct filter_traits *traits;
     window_fn *rule;
+    const struct weight_kernels *kernels;
+    bool in_floats; /* the weights end up so, and not in fixed point */
     double cubic_a;
     bool exclude_outside;
     bool unchanged; /* each output is one pixel */
@@ -41,49 +49,63 @@ struct axis_filter {
 struct axis_filter quern_filter_on(const struct interpolation *interpolation,
                                    const struct axis *axis);
 
-/* One output's weights, before they are rounded. */
-struct exact_window {
-    int64_t first, count;
-    double *weights;
-    bool reaches_border;
-    double border_weight;
+/* Some neighbouring outputs' weights, before they are rounded. The loops over their lanes count in
+ * ints and do not branch, so that the compiler vectorizes them. */
+struct exact_windows {
+    struct window_lanes in;
+    uint32_t reach_border; /* bit k for lane k, which then has a border_weight */
+    double border_weight[MOST_LANES];
     double largest_sum; /* on the way to an edge pixel's weight */
 };
 
-struct exact_window quern_window_of(const struct axis_filter *filter, int64_t i, double *weights);
+/* Of outputs from i on. The lanes and the room for their weights must be set: MOST_PLAIN_TAPS for
+ * each, or the table's most_taps. */
+void quern_windows_of(const struct axis_filter *filter, int64_t i, struct exact_windows *windows);
 
-/* Two or four taps around pixel `whole` and the fraction `t` beyond it. One outside the image
- * counts for the edge, or the border. */
-void quern_window_around(const struct axis_filter *filter, int64_t whole, double t,
-                         struct exact_window *window);
+enum { MOST_PLAIN_TAPS = 4 };
 
-/* Makes the weights add up to 1. */
-void quern_window_normalize(struct exact_window *window);
+/* Two or four taps around the pixel in `first`, and the fraction in `middle` beyond it. One outside
+ * the image counts for the edge, or the border. */
+void quern_windows_around(const struct axis_filter *filter, struct exact_windows *windows);
 
-/* Turns the distances in `weights` into weights that add up to 1. */
-void quern_window_weigh(const struct axis_filter *filter, struct exact_window *window);
+/* For windows that have their taps and their middles: weights that add up to 1. */
+void quern_windows_weigh(const struct axis_filter *filter, struct ruler ruler,
+                         struct window_lanes *windows);
 
-static inline void single_tap(struct exact_window *window, int64_t index)
+/* For windows that have their taps: equal weights, that add up to the `total` of each. */
+void quern_windows_share(struct window_lanes *windows);
+
+/* Makes room for the longest. */
+static inline void count_taps(struct window_lanes *windows)
 {
-    window->first = index;
-    window->count = 1;
-    window->weights[0] = 1;
+    int32_t taps = 1;
+    for (int k = 0; k < windows->lanes; k++)
+        taps = windows->count[k] > taps ? windows->count[k] : taps;
+    windows->taps = taps;
 }
 
-static inline void equal_taps(struct exact_window *window, int64_t first, int64_t end, double total)
+static inline double *weight_at(const struct window_lanes *windows, int64_t tap, int lane)
 {
-    window->first = first;
-    window->count = end - first;
-    for (int64_t j = 0; j < window->count; j++)
-        window->weights[j] = total / (double)window->count;
+    return &windows->weights[tap * windows->lanes + lane];
 }
 
-/* Rounds down, and stops at the ends of the axis. */
-static inline int64_t edge_at(const struct axis *axis, double position)
+static inline double within(double value, double low, double high)
 {
-    if (position <= 0)
-        return 0;
-    return position < (double)axis->n ? (int64_t)position : axis->n;
+    value = value > low ? value : low;
+    return value < high ? value : high;
+}
+
+/* Rounds down, and stops at 0 and at `last`. */
+static inline int32_t edge_at(double position, double last)
+{
+    return (int32_t)within(position, 0, last);
+}
+
+/* Gives a lane the taps [first, end), or at least the first. */
+static inline void set_taps(struct window_lanes *windows, int lane, int32_t first, int32_t end)
+{
+    windows->first[lane] = first;
+    windows->count[lane] = end - first > 1 ? end - first : 1;
 }
 
 #endif

@@ -308,6 +308,14 @@ static bool lets_team_sleep(struct pool *pool, const struct loop *loop)
            quern_now_ns() - PEEK(&pool->last_brief_ns) >= quern_team_spin_ns(pool->team) / 2;
 }
 
+bool quern_pool_is_idle(struct pool *pool)
+{
+    if (enclosing.job || !quern_openmp_allows_team(false))
+        return false;
+    return atomic_load(&pool->generation) != quern_process_generation() ||
+           (!PEEK(&pool->open) && quern_team_workers(pool->team) == pool->threads - 1);
+}
+
 void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch)
 {
     int workers = 0;

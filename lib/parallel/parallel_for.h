@@ -41,6 +41,9 @@ struct pool *quern_pool_create(const struct team_spec *spec);
 /* The caller holds the exit back: see process.h. */
 void quern_pool_destroy(struct pool *pool);
 
+/* Whether a loop that this thread ran now would have the whole team. Only a hint. */
+bool quern_pool_is_idle(struct pool *pool);
+
 /* Calls the body on ranges that cover [0, steps) once. The caller works too, in `scratch`, and
  * waits only for ranges that others have begun; when no help is to be had, it makes one call. */
 void quern_pool_run(struct pool *pool, const struct loop *loop, void *scratch);

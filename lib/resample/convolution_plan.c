@@ -236,8 +236,8 @@ static void estimate_cost(struct resampler *resampler)
     double wasted_rows = (double)state->band_rows / 2 + (state->horizontal_first ? taps : 0);
     resampler->row_cost = (int64_t)fmin(50 + row, 0x1p60);
     resampler->start_cost = (int64_t)fmin(horizontal * wasted_rows, 0x1p60);
-    resampler->table_cost =
-        15 * (x->count * state->horizontal.most_taps + y->count * state->vertical.most_taps);
+    resampler->table_cost = quern_windows_cost(&resampler->interpolation, x, &state->horizontal) +
+                            quern_windows_cost(&resampler->interpolation, y, &state->vertical);
 }
 
 static bool lists_rows(const struct resampler *resampler)

@@ -131,6 +131,7 @@ quern_status quern_resampler_init(struct resampler *resampler, const struct kern
 {
     resampler->kernels = kernels;
     resampler->driver = NULL;
+    resampler->images = request->images;
     resampler->unpremultiply = NULL;
     TRY(choose_interpolation(resampler, request));
     if (!request->channels || !request->wanted.w)
@@ -140,6 +141,8 @@ quern_status quern_resampler_init(struct resampler *resampler, const struct kern
     if (!resampler->geometry.y.count || !resampler->geometry.x.count)
         return QUERN_OK;
     TRY(choose_driver(resampler));
+    resampler->interpolation.kernels = kernels->weights;
+    resampler->interpolation.surveys = request->surveys;
     struct arena scratch = {0};
     arena_take(&scratch, 1, sizeof(struct carry));
     TRY(resampler->driver->describe(resampler, &scratch));

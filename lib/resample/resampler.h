@@ -12,6 +12,7 @@ struct two_tap_state {
     struct blending blending;
     struct tap *rows, *column_taps;
     struct tap_columns columns;
+    bool singly; /* the columns are used too few times to be worth a table */
     void *table;
     uint8_t *tail_mask;
     int64_t first_input, inputs; /* of a row: the pixels that the column taps count in */
@@ -66,6 +67,7 @@ struct resampler {
         struct two_tap_state two_tap;
         struct convolution_state convolution;
     };
+    int64_t images; /* as in struct resampling */
     int64_t scratch_bytes;
     int64_t row_cost, start_cost, table_cost; /* in cycles, as in struct task; a row of one plane */
 };
@@ -87,7 +89,9 @@ struct resampling {
     struct rectangle wanted;
     int64_t channels; /* that are wanted: a source's further ones may be dropped */
     bool in_floats;
-    const float *background; /* to composite over; or NULL */
+    const float *background;   /* to composite over; or NULL */
+    int64_t images;            /* all that the tables will ever serve; 0 if that is not known */
+    _Atomic uint64_t *surveys; /* as in struct interpolation */
 };
 
 /* Settles all that the geometry decides, and the scratch that is needed. Call it, and what follows,

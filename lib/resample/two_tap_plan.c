@@ -5,7 +5,8 @@
 
 enum {
     TILE_BYTES = 16 << 10, /* rows on their way to a sink stay in the first cache */
-    MIN_TILE_ROWS = 4
+    MIN_TILE_ROWS = 4,
+    MOST_SINGLE_ROWS = 3 /* more of them pay for a table of shuffles */
 };
 
 static void describe_source_row(struct resampler *resampler, int64_t first, int64_t pixels)
@@ -32,7 +33,8 @@ static void lay_out_scratch(struct resampler *resampler, struct arena *scratch)
     state->staged_stride = scratch_stride(saturating_mul(staged_pixels, staged_bytes));
     state->staged = scratch_offset(scratch, 2, state->staged_stride);
     state->tile_stride = scratch_stride(row_bytes);
-    state->tile_rows = max64(TILE_BYTES / state->tile_stride, MIN_TILE_ROWS);
+    state->tile_rows =
+        min64(max64(TILE_BYTES / state->tile_stride, MIN_TILE_ROWS), resampler->geometry.y.count);
     state->tile = scratch_offset(scratch, state->tile_rows, state->tile_stride);
 }
 
@@ -45,10 +47,22 @@ static void estimate_cost(struct resampler *resampler)
     double width =
         fmax((double)column_weight_bytes(columns->blend) / (double)columns->element_size, 1);
     double horizontal = written * width * fmin(columns->y_step, 2) * spread / 12;
-    resampler->row_cost = (int64_t)fmin(4 + written * width / 16 + horizontal, 0x1p60);
+    /* Outputs that lie far apart read a cache line each. */
+    double read = (double)columns->count * fmin(columns->y_step, 2) *
+                  fmin(columns->x_step * (double)columns->pixel_stride,
+                       2 * (double)pixel_bytes_of(columns) + CACHE_LINE);
+    resampler->row_cost = (int64_t)fmin(4 + (read + written * width) / 16 + horizontal, 0x1p60);
     resampler->start_cost = resampler->row_cost;
-    resampler->table_cost = 20 * (resampler->geometry.y.count + columns->count) +
-                            8 * columns->count * min64(pixel_bytes_of(columns), 32);
+    resampler->table_cost = 1000 + 7 * (resampler->geometry.y.count + columns->count);
+    if (columns->table_bytes)
+        resampler->table_cost += columns->count * (3 + 3 * columns->channels / 2);
+}
+
+static bool goes_singly(const struct resampler *resampler)
+{
+    const int64_t planes = saturating_mul(resampler->images, resampler->source.rows.planes);
+    return planes && saturating_mul(planes, resampler->geometry.y.count) <= MOST_SINGLE_ROWS &&
+           resampler->kernels->two_tap.singly && can_go_singly(&resampler->two_tap.columns);
 }
 
 static quern_status describe(struct resampler *resampler, struct arena *scratch)
@@ -72,6 +86,9 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
     describe_source_row(resampler, 0, rows->w);
     quern_two_tap_select(&state->columns, &resampler->kernels->two_tap, &state->blending.constants,
                          rows->planes);
+    state->singly = goes_singly(resampler);
+    if (state->singly)
+        state->columns.table_bytes = 0;
     lay_out_scratch(resampler, scratch);
     estimate_cost(resampler);
     return QUERN_OK;
@@ -136,15 +153,21 @@ static void fill(struct resampler *resampler)
         fill_tail_mask(state, resampler->source.rows.channels);
     state->columns.blend = state->blending.blend;
     state->columns.taps = state->column_taps;
-    quern_two_tap_prepare(&state->columns, state->table);
+    if (state->singly)
+        state->columns.sweep = resampler->kernels->two_tap.singly;
+    else
+        quern_two_tap_prepare(&state->columns, state->table);
 }
 
 static void name(const struct resampler *resampler, char *text, size_t size)
 {
     const struct tap_columns *columns = &resampler->two_tap.columns;
     bool halved = columns->tier && columns->tier != &resampler->kernels->two_tap;
-    (void)snprintf(text, size, "two taps, %s%s", quern_two_tap_loop_name(columns->loop),
-                   halved ? ", at half width" : "");
+    if (resampler->two_tap.singly)
+        (void)snprintf(text, size, "two taps, singly");
+    else
+        (void)snprintf(text, size, "two taps, %s%s", quern_two_tap_loop_name(columns->loop),
+                       halved ? ", at half width" : "");
 }
 
 const struct driver quern_two_tap_driver = {describe, reserve, fill, quern_two_tap_run, name};

@@ -1,6 +1,7 @@
 library_sources += files(
   'call.c',
   'context.c',
+  'grid.c',
   'partition.c',
   'plan.c',
   'schedule.c',

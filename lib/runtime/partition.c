@@ -15,14 +15,16 @@ enum {
     MOST_TASKS = MAX_STEPS / 2
 };
 
+/* With the starts of the cells after the first. */
 static int64_t cost_of_rows(const struct task *task)
 {
-    return saturating_mul(task->rows, task->row_cost);
+    return saturating_add(saturating_mul(task->rows, task->row_cost),
+                          saturating_mul(max64(task->cells - 1, 0), task->start_cost));
 }
 
 struct totals quern_job_totals(const struct task *tasks, size_t count)
 {
-    struct totals totals = {0};
+    struct totals totals = {.cells = 1};
     int64_t costliest = 0;
     for (const struct task *task = tasks; task < tasks + count; task++) {
         if (!task->rows)
@@ -36,6 +38,7 @@ struct totals quern_job_totals(const struct task *tasks, size_t count)
         if (cost > costliest) {
             costliest = cost;
             totals.start_cost = task->start_cost;
+            totals.cells = max64(task->cells, 1);
         }
     }
     if (totals.cost < INT64_MAX)
@@ -57,10 +60,12 @@ int quern_job_threads(const quern_config *config, const struct totals *totals, s
     if (work <= grain || config->threads == 1 || count > MOST_TASKS)
         return 1;
     int64_t threads = min64(min64(ceil_div(work, grain), totals->rows), config->threads);
-    /* 160 equal rows take as long on 128 threads as on 80. */
-    if (count == 1)
-        threads = ceil_div(totals->rows, ceil_div(totals->rows, threads));
-    return (int)threads;
+    if (count > 1)
+        return (int)threads;
+    /* 160 equal rows take as long on 128 threads as on 80. A range within one cell starts once. */
+    const int64_t cells = threads >= totals->cells ? totals->cells : 1;
+    const int64_t rows = totals->rows / cells;
+    return (int)(cells * ceil_div(rows, ceil_div(rows, threads / cells)));
 }
 
 /* ---- Steps ---- */

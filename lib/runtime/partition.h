@@ -10,6 +10,7 @@ struct totals {
     int64_t rows, elements;
     int64_t cost;       /* of the rows and the starts, less start_cost: what can be divided */
     int64_t start_cost; /* of the costliest task, which is the likeliest to be divided */
+    int64_t cells;      /* of that task; at least 1 */
     int64_t scratch_bytes;
 };
 

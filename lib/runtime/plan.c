@@ -13,12 +13,14 @@ quern_status quern_call_start(struct call *call)
     return call->operation->check_options ? call->operation->check_options(call) : QUERN_OK;
 }
 
-quern_status quern_plan_describe(const struct call *call, size_t index, quern_plan *plan)
+quern_status quern_plan_describe(const struct call *call, size_t index, struct cell cell,
+                                 quern_plan *plan)
 {
     plan->operation = call->operation;
     plan->context = call->context;
     plan->frames = 1;
-    plan->table_bytes = plan->table_cost = 0;
+    plan->table_bytes = plan->table_cost = plan->extent_h = plan->extent_w = 0;
+    plan->cell = cell;
     return call->operation->describe(call, index, plan);
 }
 
@@ -34,7 +36,7 @@ void quern_plan_log(const quern_plan *plan, const struct task *task)
 static quern_status create(struct call *call, quern_plan *draft, quern_plan **result)
 {
     TRY(quern_call_start(call));
-    TRY(quern_plan_describe(call, 0, draft));
+    TRY(quern_plan_describe(call, 0, (struct cell){0}, draft));
     quern_plan *plan = allocate_lines(built_bytes(draft));
     if (!plan)
         return quern_out_of_memory("a plan", built_bytes(draft));

@@ -13,6 +13,7 @@ struct task {
     int64_t row_cost;
     int64_t start_cost; /* paid again wherever a thread starts: tables, rows computed twice */
     int64_t scratch_bytes;
+    int64_t cells;    /* if over 1: the rows are so many equal runs, each with a start of its own */
     int64_t position; /* for the scheduler's own use */
 };
 

@@ -25,11 +25,13 @@ void TIERED(quern_install)(struct kernels *kernels)
 #endif
 #ifdef WITH_REST
     TIERED(quern_install_blend_64)(kernels);
+    TIERED(quern_install_singly)(kernels);
     TIERED(quern_install_convolve_floats)(kernels);
     TIERED(quern_install_bands)(kernels);
     TIERED(quern_install_alpha)(kernels);
     TIERED(quern_install_casts)(kernels);
     TIERED(quern_install_normalize)(kernels);
     TIERED(quern_install_fold)(kernels);
+    TIERED(quern_install_weights)(kernels);
 #endif
 }

@@ -15,6 +15,7 @@ void TIERED(quern_install_blend_q10)(struct kernels *kernels);
 void TIERED(quern_install_blend_float)(struct kernels *kernels);
 void TIERED(quern_install_blend_corners)(struct kernels *kernels);
 void TIERED(quern_install_blend_64)(struct kernels *kernels);
+void TIERED(quern_install_singly)(struct kernels *kernels);
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels);
 void TIERED(quern_install_convolve_bytes)(struct kernels *kernels);
 void TIERED(quern_install_quads)(struct kernels *kernels);
@@ -25,5 +26,6 @@ void TIERED(quern_install_normalize)(struct kernels *kernels);
 void TIERED(quern_install_copies)(struct kernels *kernels);
 void TIERED(quern_install_shuffles)(struct kernels *kernels);
 void TIERED(quern_install_fold)(struct kernels *kernels);
+void TIERED(quern_install_weights)(struct kernels *kernels);
 
 #endif

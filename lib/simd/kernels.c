@@ -12,6 +12,7 @@ static void install_scalar(struct kernels *kernels)
     quern_install_pixels_scalar(kernels);
     quern_install_copy_scalar(kernels);
     quern_install_fold_scalar(kernels);
+    quern_install_weights_scalar(kernels);
 }
 
 /* A tier starts as a copy of `base`. */

@@ -14,7 +14,8 @@ struct kernels {
     const char *name;                 /* as docs/tiers.md lists it */
     const struct kernels *half_width; /* for the work that suits it better; or NULL */
     quern_isa isa;
-    int vector_bytes; /* 1 for the scalar tier */
+    int vector_bytes;                     /* 1 for the scalar tier */
+    const struct weight_kernels *weights; /* simd/weights/weights.h */
     struct two_tap_kernels two_tap;
     struct convolution_kernels convolution;
     struct pixel_kernels pixels;
@@ -33,6 +34,7 @@ void quern_install_convolution_scalar(struct kernels *kernels);
 void quern_install_pixels_scalar(struct kernels *kernels);
 void quern_install_copy_scalar(struct kernels *kernels);
 void quern_install_fold_scalar(struct kernels *kernels);
+void quern_install_weights_scalar(struct kernels *kernels);
 
 /* install.c, compiled once for each vector tier. */
 void quern_install_portable(struct kernels *kernels);

@@ -10,6 +10,7 @@ library_sources += files(
   'pixels/reference.c',
   'two_tap/choose.c',
   'two_tap/reference.c',
+  'weights/weights.c',
 )
 
 # A tier compiles some of these groups against the headers in its folder, and inherits the others;
@@ -29,11 +30,13 @@ groups += {'quads': files('convolution/quads.c')}
 groups += {'rest': files(
   'convolution/bands.c',
   'two_tap/blend_64.c',
+  'two_tap/singly.c',
   'convolution/convolve_floats.c',
   'pixels/alpha.c',
   'pixels/cast.c',
   'pixels/normalize.c',
   'fold/sums.c',
+  'weights/weights.c',
 )}
 usual_groups = ['blends', 'moves', 'pairs', 'rest']
 
@@ -51,7 +54,7 @@ if host_machine.cpu_family() == 'x86_64'
             'groups': ['blends', 'pairs', 'rest']}
   tiers += {'name': 'avx512_vnni', 'folder': 'avx512', 'flags': avx512_flags + '-mavx512vnni',
             'groups': ['pairs', 'quads']}
-  # VBMI changes only the blends that pick single bytes.
+  # VBMI changes only the blends that pick single bytes, so those must all be in 'blends'.
   tiers += {'name': 'avx512_vbmi', 'folder': 'avx512',
             'flags': avx512_flags + ['-mavx512vbmi', '-DONLY_BYTE_BLENDS'],
             'groups': ['blends', 'moves']}

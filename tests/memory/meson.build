@@ -7,3 +7,9 @@ test('memory', executable('test_memory', 'ledger.c', 'test_memory.c', '../parall
                           link_args: memory_wraps,
                           dependencies: resize_trials_dep),
      suite: 'api', timeout: 300)
+
+# Sanitizers and unoptimized code have far larger frames.
+if get_option('b_sanitize') == 'none' and get_option('optimization') in ['2', '3']
+  test('stack', executable('test_stack', 'test_stack.c', dependencies: resize_trials_dep),
+       suite: 'api', timeout: 300)
+endif

@@ -1,4 +1,5 @@
 /* OpenCV's area. Quern's own and PyTorch's are among every test's kinds. */
+#include <fenv.h>
 #include <math.h>
 
 #include "resample/oracle.h"
@@ -75,4 +76,16 @@ Test(area, opencv_refuses_to_enlarge)
     const quern_tensor src = {from, QUERN_U8, QUERN_NHWC, 1, 1, 6, .w = 1};
     const quern_tensor dst = {to, QUERN_U8, QUERN_NHWC, 1, 1, 2, .w = 2};
     EXPECT_REFUSED(quern_resize(NULL, &src, &dst, &opencv), QUERN_UNSUPPORTED, "only shrinks");
+}
+
+Test(area, beyond_the_image_divides_by_no_zero)
+{
+    static float pixels[40 * 40];
+    static float out[80 * 80];
+    const quern_tensor src = {pixels, QUERN_F32, QUERN_NHWC, .n = 1, .c = 1, .h = 40, .w = 40};
+    const quern_tensor dst = {out, QUERN_F32, QUERN_NHWC, .n = 1, .c = 1, .h = 80, .w = 80};
+    const quern_resize_params params = {QUERN_AREA, .scale_h = 1.5, .scale_w = 1.5};
+    (void)feclearexcept(FE_ALL_EXCEPT);
+    ASSERT_OK(quern_resize(NULL, &src, &dst, &params));
+    cr_expect_not(fetestexcept(FE_INVALID | FE_DIVBYZERO));
 }

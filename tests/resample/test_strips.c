@@ -82,3 +82,19 @@ Test(strips, in_a_cropped_batch_cost_only_what_is_kept)
         cr_assert(out[0][0] == 200 && memcmp(out, &out[0][1], sizeof out - 1) == 0);
     }
 }
+
+/* Working out the weights of each whole placement takes an hour. */
+Test(strips, of_an_enlarged_box_cost_only_what_is_kept)
+{
+    enum { SIDE = 1 << 24, ROUNDS = 4000 };
+    static uint8_t pixels[400 * 400];
+    uint8_t out[4 * 4] = {0};
+    memset(pixels, 200, sizeof pixels);
+    const quern_tensor src = {pixels, QUERN_U8, QUERN_NHWC, .n = 1, .c = 1, .h = 400, .w = 400};
+    const quern_tensor dst = {out, QUERN_U8, QUERN_NHWC, .n = 1, .c = 1, .h = 4, .w = 4};
+    const quern_region region = {{50.3, 50.3, 350, 350}, -SIDE / 2, -SIDE / 2, SIDE, .w = SIDE};
+    const quern_preprocess_params params = {.resize.filter = QUERN_BICUBIC};
+    for (int i = 0; i < ROUNDS; i++)
+        ASSERT_OK(quern_preprocess_batch(NULL, 1, &src, &dst, &region, &params, NULL));
+    cr_expect(out[0] == 200 && out[15] == 200);
+}

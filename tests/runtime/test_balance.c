@@ -26,7 +26,10 @@ TestSuite(balance, .init = set_up);
 static void add_cost(const void *tasks, const struct task_range *range)
 {
     const struct task *task = &((const struct task *)tasks)[range->task];
-    *(int64_t *)range->scratch += task->start_cost + (range->end - range->begin) * task->row_cost;
+    const int64_t cell_rows = task->rows / max64(task->cells, 1);
+    const int64_t starts = (range->end - 1) / cell_rows - range->begin / cell_rows + 1;
+    *(int64_t *)range->scratch +=
+        starts * task->start_cost + (range->end - range->begin) * task->row_cost;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the name is the linker's. */
@@ -68,7 +71,7 @@ static void expect_balance(const char *what, int fewest_threads)
 
 static quern_tensor unreadable_image(quern_layout layout, int64_t h, int64_t w)
 {
-    void *data = mmap(NULL, (size_t)(3 * h * w), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *data = mmap(NULL, (size_t)(12 * h * w), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     cr_assert_neq(data, MAP_FAILED);
     return (quern_tensor){data, QUERN_U8, layout, .n = 1, .c = 3, .h = h, .w = w};
 }
@@ -91,10 +94,49 @@ Test(balance, one_4k_image)
             ASSERT_OK(quern_plan_run(plan, 1, src.data, dst.data));
             quern_plan_destroy(plan);
             expect_balance(cases[i].name, cases[i].threads);
-            /* With no plan each thread builds the tables, which makes fewer of them worth it. */
-            ASSERT_OK(quern_resize(context, &src, &dst, NULL));
-            expect_balance(cases[i].name, CORES / 8);
         }
+    }
+}
+
+static const struct {
+    const char *name;
+    quern_resize_params params;
+} arithmetics[] = {
+    {"two taps", {0}},
+    {"OpenCV's two taps", {.compat = QUERN_COMPAT_OPENCV}},
+    {"antialiased", {.antialias = 1}},
+    {"Pillow's bicubic", {QUERN_BICUBIC, .compat = QUERN_COMPAT_PILLOW}},
+    {"Pillow's Lanczos", {QUERN_LANCZOS3, .compat = QUERN_COMPAT_PILLOW}},
+    {"PyTorch's bicubic", {QUERN_BICUBIC, .compat = QUERN_COMPAT_PYTORCH, .antialias = 1}}};
+
+Test(balance, one_4k_image_without_a_plan)
+{
+    static const int64_t sizes[][4] = {
+        {2160, 3840, 1080, 1920}, {2160, 3840, 640, 640}, {1080, 1920, 2160, 3840}};
+    for (size_t i = 0; i < COUNT_OF(arithmetics) * COUNT_OF(sizes); i++) {
+        const int64_t *size = sizes[i % COUNT_OF(sizes)];
+        const char *name = arithmetics[i / COUNT_OF(sizes)].name;
+        quern_preprocess_params params = {.resize = arithmetics[i / COUNT_OF(sizes)].params};
+        for (quern_layout layout = QUERN_NCHW; layout <= QUERN_NHWC; layout++) {
+            quern_tensor src = unreadable_image(layout, size[0], size[1]);
+            quern_tensor dst = unreadable_image(layout, size[2], size[3]);
+            ASSERT_OK(quern_resize(context, &src, &dst, &params.resize));
+            expect_balance(name, 96);
+            dst.dtype = QUERN_F32;
+            dst.layout = QUERN_NCHW;
+            ASSERT_OK(quern_preprocess(context, 1, &src, &dst, &params, NULL));
+            expect_balance(name, 96);
+        }
+    }
+}
+
+Test(balance, one_row_without_a_plan)
+{
+    quern_tensor src = unreadable_image(QUERN_NHWC, 1, 4410000);
+    quern_tensor dst = unreadable_image(QUERN_NHWC, 1, 1600000);
+    for (size_t i = 0; i < COUNT_OF(arithmetics); i++) {
+        ASSERT_OK(quern_resize(context, &src, &dst, &arithmetics[i].params));
+        expect_balance(arithmetics[i].name, 96);
     }
 }
 

@@ -6,5 +6,5 @@ test('two-tap', executable('test_two_tap', 'test_two_tap.c', dependencies: test_
      suite: 'kernels', timeout: 300)
 
 test('references', executable('test_references', 'test_references.c', 'test_formulas.c',
-                              dependencies: resize_trials_dep),
+                              'test_weights.c', dependencies: resize_trials_dep),
      suite: 'kernels', timeout: 300)

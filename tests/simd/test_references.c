@@ -68,6 +68,7 @@ static void expect_every_convolution_ran(const struct comparison *comparison)
                       (calls->cast_from_floats[kind.dtype] && calls->cast_to_floats[kind.dtype]),
                   "%s never cast dtype %d", name, kind.dtype);
     }
+    cr_expect(calls->singly || !comparison->tier->two_tap.singly, "%s never went singly", name);
     cr_expect(calls->floats_to_columns[0] && calls->floats_to_rows && calls->bytes_to_rows,
               "%s never transposed a band", name);
     for (int pairing = 0; pairing < PAIRINGS; pairing++)

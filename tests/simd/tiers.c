@@ -75,8 +75,15 @@ static void count_sweep(const struct sweep *sweep)
     (doubles ? &tier->doubling : &tier->kernel[columns->blend][columns->dtype])->sweep(sweep);
 }
 
+static void count_singly(const struct sweep *sweep)
+{
+    count(&counts->singly);
+    counted->two_tap.singly(sweep);
+}
+
 static void count_two_tap(struct two_tap_kernels *tier)
 {
+    tier->singly = tier->singly ? count_singly : NULL;
     tier->doubling.sweep = count_sweep;
     for (int blend = 0; blend < BLEND_COUNT; blend++) {
         for (int dtype = 0; dtype <= QUERN_I64; dtype++) {

@@ -23,7 +23,7 @@ const struct kernels *f16_reference_tier(void);
 quern_context *context_of(const struct kernels *kernels);
 
 struct calls {
-    int64_t total;
+    int64_t total, singly;
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
     int64_t products; /* of a sample and a weight, in convolutions; plain C's too */
     int64_t convolve_pairs[SUM_COUNT][PAIR_LOOPS];

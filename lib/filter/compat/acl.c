@@ -8,24 +8,23 @@ static float step_of(const struct axis *axis)
     return axis->m > 1 ? axis_float_step(axis) : (float)axis->span;
 }
 
-static void bilinear_taps(const struct axis *axis, struct tap *taps)
+static void bilinear_taps(const struct axis *axis, struct positions *positions)
 {
-    float step = step_of(axis);
-    for (int64_t k = 0; k < axis->count; k++) {
-        float p = axis->constant_border
-                      ? float_position(axis, k, step, true)
-                      : fmaf((float)(axis->first + k), step, half_pixel_shift(axis) * (step - 1));
-        taps[k] = tap_from(axis, floor_of(p), p - (float)floor_of(p));
-    }
+    const float step = step_of(axis);
+    const float shift = half_pixel_shift(axis);
+    const float before = axis->constant_border ? shift : 0;
+    const float after = axis->constant_border ? -shift : shift * (step - 1);
+    for (int k = 0; k < (int)axis->count; k++)
+        split_position(positions, k, fmaf((float)output_index(axis, k) + before, step, after));
 }
 
-static void nearest_taps(const struct axis *axis, struct tap *taps)
+static void nearest_taps(const struct axis *axis, struct positions *positions)
 {
-    float step = step_of(axis);
-    float rounding = axis->coords == QUERN_ALIGN_CORNERS ? 0.5F : 0;
-    for (int64_t k = 0; k < axis->count; k++)
-        taps[k] = nearest_tap(axis, ((float)(axis->first + k) + half_pixel_shift(axis)) * step +
-                                        rounding);
+    const float step = step_of(axis);
+    const float shift = half_pixel_shift(axis);
+    const float rounding = axis->coords == QUERN_ALIGN_CORNERS ? 0.5F : 0;
+    for (int k = 0; k < (int)axis->count; k++)
+        positions->pixel[k] = (int32_t)(((float)output_index(axis, k) + shift) * step + rounding);
 }
 
 /* It works on stored values if it can, but never for i8 with a constant border. */

@@ -47,6 +47,9 @@ void quern_own_try_fixed_point(struct interpolation *interpolation,
                                const struct geometry *geometry);
 bool quern_own_horizontal_first(const struct geometry *geometry);
 /* Positions are in 1/1024 pixel, and at least `lowest`. */
-void quern_tflite_q10_taps(const struct axis *axis, struct tap *taps, int64_t lowest);
+void quern_tflite_q10_taps(const struct axis *axis, struct positions *positions, int64_t lowest);
+/* Takes the pixel at or before each position, or else the one at or after it. */
+void quern_own_round_positions(struct axis axis, struct ratio ratio, bool up,
+                               struct positions *positions);
 
 #endif

@@ -2,9 +2,9 @@
 #include "filter/compat/compat.h"
 
 /* It extrapolates before the first pixel's centre. */
-static void q10_taps(const struct axis *axis, struct tap *taps)
+static void q10_taps(const struct axis *axis, struct positions *positions)
 {
-    quern_tflite_q10_taps(axis, taps, -512);
+    quern_tflite_q10_taps(axis, positions, -512);
 }
 
 static const struct arithmetic rows[] = {

@@ -22,8 +22,8 @@ static quern_status map_region(double start, double end, struct axis *axis)
     axis->reversed = start > end;
     axis->offset = fmin(start, end) * last;
     axis->span = fmax(start, end) * last - axis->offset + 1;
-    axis->first = axis_outputs_before(axis, 0);
-    axis->count = axis_outputs_before(axis, nextafter(last, INFINITY)) - axis->first;
+    axis_narrow(axis, axis_outputs_before(axis, 0),
+                axis_outputs_before(axis, nextafter(last, INFINITY)));
     return QUERN_OK;
 }
 
@@ -72,19 +72,14 @@ static quern_status map_axis(const quern_resize_params *params, struct axis *axi
 /* ---- Taps and windows ---- */
 
 /* Rounding to the nearest is rounding up or down, from half a pixel away. */
-static void nearest_taps(const struct axis *shared, struct tap *taps)
+static void nearest_taps(const struct axis *axis, struct positions *positions)
 {
-    const struct axis axis = *shared;
-    const quern_nearest_mode mode = axis.nearest_mode;
+    const quern_nearest_mode mode = axis->nearest_mode;
     const bool down = mode == QUERN_NEAREST_FLOOR || mode == QUERN_NEAREST_ROUND_PREFER_CEIL;
-    struct ratio ratio = axis_ratio(&axis);
+    struct ratio ratio = axis_ratio(axis);
     if (mode != QUERN_NEAREST_FLOOR && mode != QUERN_NEAREST_CEIL)
         ratio.start += down ? ratio.unit / 2 : -ratio.unit / 2;
-    for (int64_t k = 0; k < axis.count; k++) {
-        const double position = axis_position(&axis, ratio, axis.first + k);
-        const double whole = (double)edge_at(&axis, position);
-        taps[k] = nearest_tap(&axis, down || position <= whole ? whole : whole + 1);
-    }
+    quern_own_round_positions(*axis, ratio, !down, positions);
 }
 
 /* The weight of the taps [first, end), which lie outside the image. */
@@ -94,32 +89,63 @@ static double weight_outside(const struct axis_filter *filter, double position, 
     double total = 0;
     for (int64_t j = first; j < end && !filter->exclude_outside; j++) {
         double weight = ((double)j - position) / filter->widening;
-        filter->traits->weigh(&weight, 1, filter->cubic_a);
+        filter->kernels->weigh[filter->traits->curve](&weight, 1, filter->cubic_a);
         total += weight;
     }
     return total;
 }
 
-static void window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+/* The first tap of a window, and the first beyond it. They may lie outside the image. */
+static inline double first_tap_of(double position, double reach)
+{
+    const double whole = nearest_whole(position - reach);
+    return whole + (whole > position - reach ? 0 : 1);
+}
+
+static inline double end_tap_of(double position, double reach)
+{
+    const double whole = nearest_whole(position + reach);
+    return whole + (whole < position + reach ? 1 : 0);
+}
+
+/* Adds a lane's taps outside the image to those at its edges. */
+static void fold_edges(const struct axis_filter *filter, double reach, struct window_lanes *in,
+                       int k)
 {
     const int64_t n = filter->axis->n;
-    const double position = axis_position(filter->axis, filter->ratio, i);
-    const double reach = filter->traits->diameter * 0.5 * filter->widening;
-    const int64_t first = (int64_t)floor(position - reach) + 1;
-    const int64_t end = (int64_t)ceil(position + reach);
+    const int64_t first = (int64_t)first_tap_of(in->middle[k], reach);
+    const int64_t end = (int64_t)end_tap_of(in->middle[k], reach);
     if (first >= n - 1 || end <= 1) {
-        single_tap(window, end <= 1 ? 0 : n - 1);
+        set_taps(in, k, end <= 1 ? 0 : (int32_t)n - 1, 0);
+        *weight_at(in, 0, k) = 1;
         return;
     }
-    double *weights = window->weights;
-    window->first = max64(first, 0);
-    window->count = min64(end, n) - window->first;
-    for (int64_t j = 0; j < window->count; j++)
-        weights[j] = ((double)(window->first + j) - position) / filter->widening;
-    filter->traits->weigh(weights, window->count, filter->cubic_a);
-    weights[0] += weight_outside(filter, position, first, 0);
-    weights[window->count - 1] += weight_outside(filter, position, n, end);
-    quern_window_normalize(window);
+    *weight_at(in, 0, k) += weight_outside(filter, in->middle[k], first, 0);
+    *weight_at(in, in->count[k] - 1, k) += weight_outside(filter, in->middle[k], n, end);
+}
+
+static void window(const struct axis_filter *filter, int32_t i, struct exact_windows *windows)
+{
+    const struct axis axis = *filter->axis;
+    const struct ratio ratio = filter->ratio;
+    const double n = (double)axis.n;
+    const double reach = filter->traits->diameter * 0.5 * filter->widening;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    for (int k = 0; k < lanes; k++) {
+        const double position = in->middle[k] = axis_position(&axis, ratio, i + k);
+        set_taps(in, k, edge_at(first_tap_of(position, reach), n - 1),
+                 edge_at(end_tap_of(position, reach), n));
+    }
+    count_taps(in);
+    filter->kernels->measure(in, (struct ruler){1, 0, 1, filter->widening});
+    filter->kernels->weigh[filter->traits->curve](in->weights, (int64_t)in->taps * lanes,
+                                                  filter->cubic_a);
+    for (int k = 0; k < lanes; k++) {
+        if (in->first[k] == 0 || in->first[k] + in->count[k] == axis.n)
+            fold_edges(filter, reach, in, k);
+    }
+    filter->kernels->normalize(in);
 }
 
 /* Where no axis shrinks, antialiasing changes nothing. */

@@ -11,30 +11,31 @@ static double step_of(const struct axis *axis)
     return fmin(1 / (axis->factor > 0 ? axis->factor : (double)axis->m / axis->span), LONGEST_STEP);
 }
 
-static void bilinear_taps(const struct axis *axis, struct tap *taps)
+static void bilinear_taps(const struct axis *axis, struct positions *positions)
 {
-    double step = step_of(axis);
-    float lowest = axis->vertical ? -1 : 0;
-    float highest = axis->vertical ? 0x1p40F : (float)(axis->n - 1);
-    for (int64_t k = 0; k < axis->count; k++) {
-        float p = (float)(((double)(axis->first + k) + 0.5) * step - 0.5);
+    const double step = step_of(axis);
+    const float lowest = axis->vertical ? -1 : 0;
+    const float highest = axis->vertical ? 0x1p30F : (float)(axis->n - 1);
+    for (int k = 0; k < (int)axis->count; k++) {
+        float p = (float)((output_index(axis, k) + 0.5) * step - 0.5);
         p = p > lowest ? p : lowest;
-        p = p < highest ? p : highest;
-        taps[k] = tap_from(axis, floor_of(p), p - (float)floor_of(p));
+        split_position(positions, k, p < highest ? p : highest);
     }
 }
 
-static void nearest_taps(const struct axis *axis, struct tap *taps)
+static void nearest_taps(const struct axis *axis, struct positions *positions)
 {
-    double step = step_of(axis);
-    for (int64_t k = 0; k < axis->count; k++)
-        taps[k] = nearest_tap(axis, (double)(axis->first + k) * step);
+    const double step = step_of(axis);
+    for (int k = 0; k < (int)axis->count; k++)
+        positions->pixel[k] = pixel_at(output_index(axis, k) * step);
 }
 
-static void halving_taps(const struct axis *axis, struct tap *taps)
+static void halving_taps(const struct axis *axis, struct positions *positions)
 {
-    for (int64_t k = 0; k < axis->count; k++)
-        taps[k] = tap_from(axis, 2 * (axis->first + k), 0.5);
+    for (int k = 0; k < (int)axis->count; k++) {
+        positions->pixel[k] = 2 * output_index(axis, k);
+        positions->t[k] = 0.5;
+    }
 }
 
 static void average_to_halve(const struct interpolation *interpolation,
@@ -58,11 +59,17 @@ static bool has_whole_step(const struct axis *axis)
 }
 
 /* Weights of 1 keep a block's sum exact. One that the border cuts is scaled up to the full size. */
-static void block_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+static void block_window(const struct axis_filter *filter, int32_t i, struct exact_windows *windows)
 {
-    const struct axis *axis = filter->axis;
-    const int64_t step = (int64_t)rint(step_of(axis));
-    equal_taps(window, min64(i * step, axis->n - 1), min64((i + 1) * step, axis->n), (double)step);
+    const double n = (double)filter->axis->n;
+    const double step = rint(step_of(filter->axis));
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    for (int k = 0; k < lanes; k++) {
+        set_taps(in, k, edge_at((i + k) * step, n - 1), edge_at((i + k + 1) * step, n));
+        in->total[k] = step;
+    }
+    quern_windows_share(in);
 }
 
 static quern_status specialize_area(struct interpolation *interpolation,

@@ -4,50 +4,89 @@
 
 /* The pixel at or before output i, and the fraction beyond it. Both stop `margin` pixels outside
  * the image. */
-static inline int64_t exact_position(const struct axis *axis, struct ratio ratio, int64_t i,
-                                     int64_t margin, double *t)
+ALWAYS_INLINE int32_t exact_position(const struct axis *axis, struct ratio ratio, int32_t i,
+                                     int32_t margin, double *t)
 {
-    double above = (double)i * ratio.step + ratio.start;
-    double position = axis_locate(axis, above / ratio.unit);
-    *t = 0;
-    if (position <= (double)-margin)
-        return -margin;
-    if (position >= (double)(axis->n - 1 + margin))
-        return axis->n - 1 + margin;
-    int64_t whole = (int64_t)position;
-    if (position == (double)whole)
-        return whole;
-    whole -= position < 0;
-    double rest = (above - ((double)whole - axis->offset) * ratio.unit) / ratio.unit;
-    *t = rest < 0 ? 0 : rest < 1 ? rest : 1; /* a scale factor's rounding may stray outside */
-    return whole;
+    const double above = i * ratio.step + ratio.start;
+    const double position =
+        within(axis_locate(axis, above / ratio.unit), -margin, (double)(axis->n - 1 + margin));
+    const double nearest = nearest_whole(position);
+    const double whole = nearest - (nearest > position ? 1 : 0);
+    const double rest = (above - (whole - axis->offset) * ratio.unit) / ratio.unit;
+    *t = position == whole ? 0 : within(rest, 0, 1); /* a scale factor's rounding may stray */
+    return (int32_t)whole;
 }
 
-/* These work on a copy of the axis, which a store to `taps` cannot be thought to change. */
-void quern_own_bilinear_taps(const struct axis *shared, struct tap *taps)
+/* Rounds a quotient down without dividing, where whole sizes rule. `above` is then a multiple of a
+ * half, and the quotient is under 2^25, so the product errs by less than the quarter that is added.
+ */
+static inline int32_t whole_quotient(double above, double reciprocal)
 {
-    const struct axis copy = *shared;
-    const struct axis *axis = &copy;
-    struct ratio ratio = axis_ratio(axis);
-    for (int64_t k = 0; k < axis->count; k++) {
-        double t = 0;
-        int64_t whole = exact_position(axis, ratio, axis->first + k, axis->constant_border, &t);
-        taps[k] = tap_from(axis, whole, t);
+    return (int32_t)((above + 0.25) * reciprocal);
+}
+
+/* What exact_position() gives, with one division. Positions count from the margin. */
+static void whole_size_positions(const struct axis *axis, int32_t margin, int32_t *restrict pixels,
+                                 double *restrict t)
+{
+    const struct ratio ratio = axis_ratio(axis);
+    const double start = ratio.start + (axis->offset + margin) * ratio.unit;
+    const double last = (double)(axis->n - 1 + 2 * (int64_t)margin) * ratio.unit;
+    const double reciprocal = 1 / ratio.unit;
+    for (int k = 0; k < (int)axis->count; k++) {
+        const double above = within(output_index(axis, k) * ratio.step + start, 0, last);
+        const int32_t whole = whole_quotient(above, reciprocal);
+        pixels[k] = whole - margin;
+        t[k] = (above - whole * ratio.unit) / ratio.unit;
     }
 }
 
-void quern_own_nearest_taps(const struct axis *shared, struct tap *taps)
+/* Of the wanted outputs. */
+static void exact_positions(struct axis axis, int32_t margin, int32_t *restrict pixels,
+                            double *restrict t)
 {
-    const struct axis copy = *shared;
-    const struct axis *axis = &copy;
+    if (axis_has_whole_sizes(&axis)) {
+        whole_size_positions(&axis, margin, pixels, t);
+        return;
+    }
+    const struct ratio ratio = axis_ratio(&axis);
+    for (int k = 0; k < (int)axis.count; k++)
+        pixels[k] = exact_position(&axis, ratio, output_index(&axis, k), margin, &t[k]);
+}
+
+void quern_own_bilinear_taps(const struct axis *axis, struct positions *positions)
+{
+    exact_positions(*axis, axis->constant_border, positions->pixel, positions->t);
+}
+
+/* It takes a copy of the axis, which a store to `positions` cannot be thought to change. */
+void quern_own_round_positions(struct axis axis, struct ratio ratio, bool up,
+                               struct positions *positions)
+{
+    if (axis_has_whole_sizes(&axis)) {
+        /* No position reaches -1, and truncating takes those below 0 to the edge. */
+        const double start = ratio.start + axis.offset * ratio.unit + (up ? ratio.unit - 0.5 : 0);
+        const double reciprocal = 1 / ratio.unit;
+        for (int k = 0; k < (int)axis.count; k++)
+            positions->pixel[k] =
+                whole_quotient(output_index(&axis, k) * ratio.step + start, reciprocal);
+        return;
+    }
+    for (int k = 0; k < (int)axis.count; k++) {
+        const double above = output_index(&axis, k) * ratio.step + ratio.start;
+        const double position = within(axis_locate(&axis, above / ratio.unit), 0, (double)axis.n);
+        const double whole = (int32_t)position;
+        positions->pixel[k] = (int32_t)(whole + (whole < position ? (double)up : 0));
+    }
+}
+
+void quern_own_nearest_taps(const struct axis *axis, struct positions *positions)
+{
     struct ratio ratio = axis_ratio(axis);
     /* Half a pixel on, a half-pixel position starts at half a step, without a rounding. */
     if (axis->coords != QUERN_ASYMMETRIC)
         ratio.start = axis->coords == QUERN_HALF_PIXEL ? ratio.step / 2 : ratio.unit / 2;
-    for (int64_t k = 0; k < axis->count; k++) {
-        double above = (double)(axis->first + k) * ratio.step + ratio.start;
-        taps[k] = nearest_tap(axis, axis_locate(axis, above / ratio.unit));
-    }
+    quern_own_round_positions(*axis, ratio, false, positions);
 }
 
 /* Requantizing magnifies a blend's error, so it may need a wider one to stay within 0.53. */
@@ -59,67 +98,91 @@ void quern_own_widen_blend(const struct interpolation *interpolation,
         blending->blend = floats_do ? BLEND_FLOAT : BLEND_FLOAT64;
 }
 
-void quern_own_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+void quern_own_window(const struct axis_filter *filter, int32_t i, struct exact_windows *windows)
 {
-    double t = 0;
-    int64_t margin = filter->traits->diameter / 2 + 1;
-    int64_t whole = exact_position(filter->axis, filter->ratio, i, margin, &t);
-    quern_window_around(filter, whole, t, window);
+    struct axis axis = *filter->axis;
+    axis.first = i;
+    axis.count = windows->in.lanes;
+    exact_positions(axis, filter->traits->diameter / 2 + 1, windows->in.first, windows->in.middle);
+    quern_windows_around(filter, windows);
 }
 
-/* The first tap beyond one end of output i's window: `halves` of the filter's units from its
- * middle. `above` is a whole number even with a scale factor, so only the division can round. */
-static int64_t exact_edge(const struct axis_filter *filter, int64_t i, int halves)
+/* For outputs from i on, the first tap beyond one end of the window: `halves` of the filter's units
+ * from its middle. `above` is a whole number even with a scale factor, so only the division can
+ * round. */
+static void exact_edges(const struct axis_filter *filter, int32_t i, int count, int halves,
+                        int32_t *restrict edges)
 {
-    struct ratio ratio = filter->ratio;
-    bool shrinks = ratio.step > ratio.unit;
-    double above = (double)(2 * i + 1 + (shrinks ? halves : 0)) * (ratio.step / 2);
-    double pixels = 0.5 * (1 + (shrinks ? 0 : halves));
-    return edge_at(filter->axis, axis_locate(filter->axis, above / ratio.unit + pixels));
+    const struct axis axis = *filter->axis;
+    const struct ratio ratio = filter->ratio;
+    const bool shrinks = ratio.step > ratio.unit;
+    const int32_t first = 2 * i + 1 + (shrinks ? halves : 0);
+    const double pixels = 0.5 * (1 + (shrinks ? 0 : halves));
+    for (int k = 0; k < count; k++) {
+        const double above = (first + 2 * k) * (ratio.step / 2);
+        edges[k] = edge_at(axis_locate(&axis, above / ratio.unit + pixels), (double)axis.n);
+    }
+}
+
+/* Sizes that disagree with a scale factor can put an output so far beyond the last pixel that its
+ * weights would vanish or cancel. */
+static bool lies_beyond(const struct axis_filter *filter, int32_t i)
+{
+    int32_t edge = 0;
+    exact_edges(filter, i, 1, -1, &edge);
+    return edge == filter->axis->n;
 }
 
 /* Pillow's window in whole numbers, so that no rounding decides which side of a box a tap is on. */
-void quern_own_antialiased_window(const struct axis_filter *filter, int64_t i,
-                                  struct exact_window *window)
+void quern_own_antialiased_window(const struct axis_filter *filter, int32_t i,
+                                  struct exact_windows *windows)
 {
-    const struct axis *axis = filter->axis;
+    const struct axis axis = *filter->axis;
+    const struct ratio ratio = filter->ratio;
     const int diameter = filter->traits->diameter;
-    struct ratio ratio = filter->ratio;
-    double width = ratio.step > ratio.unit ? ratio.step : ratio.unit;
-    double middle = (double)i * ratio.step + ratio.start + axis->offset * ratio.unit;
-    /* Sizes that disagree with a scale factor can put an output so far beyond the last pixel that
-     * its weights would vanish or cancel. */
-    if (exact_edge(filter, i, -1) == axis->n) {
-        single_tap(window, axis->n - 1);
-        return;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    exact_edges(filter, i, lanes, -diameter, in->first);
+    exact_edges(filter, i, lanes, diameter, in->count);
+    for (int k = 0; k < lanes; k++) {
+        set_taps(in, k, in->first[k], in->count[k]);
+        in->middle[k] = (i + k) * ratio.step + ratio.start + axis.offset * ratio.unit;
     }
-    window->first = exact_edge(filter, i, -diameter);
-    window->count = max64(exact_edge(filter, i, diameter) - window->first, 1);
+    for (int k = lanes - 1; k >= 0 && lies_beyond(filter, i + k); k--) {
+        set_taps(in, k, (int32_t)axis.n - 1, (int32_t)axis.n);
+        in->middle[k] = in->first[k] * ratio.unit;
+    }
     /* The edges have settled which taps a box holds. */
-    for (int64_t j = 0; j < window->count; j++)
-        window->weights[j] =
-            diameter == 1 ? 0 : ((double)(window->first + j) * ratio.unit - middle) / width;
-    quern_window_weigh(filter, window);
+    const struct ruler ruler = {ratio.unit, 0, diameter > 1, fmax(ratio.step, ratio.unit)};
+    quern_windows_weigh(filter, ruler, in);
 }
 
 /* Each pixel weighs as much as lies in the output's footprint. */
-void quern_own_area_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+void quern_own_area_window(const struct axis_filter *filter, int32_t i,
+                           struct exact_windows *windows)
 {
-    const struct axis *axis = filter->axis;
+    const struct axis axis = *filter->axis;
     const struct ratio ratio = filter->ratio;
-    const double begin = axis_locate(axis, (double)i * ratio.step / ratio.unit);
-    const double end =
-        fmin(axis_locate(axis, (double)(i + 1) * ratio.step / ratio.unit), (double)axis->n);
-    window->first = min64(edge_at(axis, begin), axis->n - 1);
-    window->count = (int64_t)ceil(end) - window->first;
-    if (window->count <= 1) {
-        single_tap(window, window->first);
-        return;
+    const double n = (double)axis.n;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    double edges[MOST_LANES + 1];
+    for (int k = 0; k <= lanes; k++)
+        edges[k] = within(axis_locate(&axis, (i + k) * ratio.step / ratio.unit), 0, n);
+    for (int k = 0; k < lanes; k++) {
+        const double end = edges[k + 1];
+        const double whole = nearest_whole(end);
+        set_taps(in, k, edge_at(edges[k], n - 1), (int32_t)(whole + (whole < end ? 1 : 0)));
+        in->total[k] = in->count[k] / (end - edges[k] + 0x1p-200); /* not 0 beyond the image */
     }
-    equal_taps(window, window->first, window->first + window->count,
-               (double)window->count / (end - begin));
-    window->weights[0] *= (double)(window->first + 1) - begin;
-    window->weights[window->count - 1] *= end - (double)(window->first + window->count - 1);
+    quern_windows_share(in);
+    for (int k = 0; k < lanes; k++) {
+        const int32_t last = in->count[k] - 1;
+        *weight_at(in, 0, k) *= in->first[k] + 1 - edges[k];
+        *weight_at(in, last, k) *= edges[k + 1] - (in->first[k] + last);
+        if (!last)
+            *weight_at(in, 0, k) = 1;
+    }
 }
 
 /* ---- Cheaper ways to the same bounds ---- */

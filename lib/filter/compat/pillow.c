@@ -22,27 +22,29 @@ static double add_repeatedly(double position, double step, int64_t count)
     return position;
 }
 
-static void nearest_taps(const struct axis *axis, struct tap *taps)
+static void nearest_taps(const struct axis *axis, struct positions *positions)
 {
     double step = axis_step(axis);
     double position = add_repeatedly(axis->offset + step * 0.5, step, axis->first);
     for (int64_t k = 0; k < axis->count; k++) {
-        taps[k] = nearest_tap(axis, position);
+        positions->pixel[k] = pixel_at(position);
         position += step;
     }
 }
 
-void quern_pillow_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+void quern_pillow_window(const struct axis_filter *filter, int32_t i, struct exact_windows *windows)
 {
-    const struct axis *axis = filter->axis;
-    double reach = filter->traits->diameter * 0.5 * filter->widening;
-    double squeeze = 1 / filter->widening;
-    double middle = axis->offset + ((double)i + 0.5) * filter->step;
-    window->first = min64(edge_at(axis, middle - reach + 0.5), axis->n - 1);
-    window->count = max64(edge_at(axis, middle + reach + 0.5) - window->first, 1);
-    for (int64_t j = 0; j < window->count; j++)
-        window->weights[j] = ((double)(window->first + j) - middle + 0.5) * squeeze;
-    quern_window_weigh(filter, window);
+    const double n = (double)filter->axis->n;
+    const double offset = filter->axis->offset;
+    const double step = filter->step;
+    const double reach = filter->traits->diameter * 0.5 * filter->widening;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    for (int k = 0; k < lanes; k++) {
+        const double middle = in->middle[k] = offset + (i + k + 0.5) * step;
+        set_taps(in, k, edge_at(middle - reach + 0.5, n - 1), edge_at(middle + reach + 0.5, n));
+    }
+    quern_windows_weigh(filter, (struct ruler){1, 0.5, 1 / filter->widening, 1}, in);
 }
 
 static bool horizontal_first_in_12(const struct geometry *geometry)

@@ -3,42 +3,51 @@
 
 #include "filter/compat/compat.h"
 
-static void bilinear_taps(const struct axis *axis, struct tap *taps, bool fused)
+/* Of wanted output k, and no less than 0. Doubles serve for a fused multiply-add, which a baseline
+ * x86-64 lacks: they hold the sum exactly, unless it is negative or far beyond the image. */
+ALWAYS_INLINE float position_of(const struct axis *axis, int k, float step, bool fused)
 {
-    float step = axis_float_step(axis);
-    for (int64_t k = 0; k < axis->count; k++) {
-        float p = float_position(axis, k, step, fused);
-        p = p >= (float)axis->n ? (float)(axis->n - 1) : p;
-        p = p > 0 ? p : 0;
-        taps[k] = tap_from(axis, (int64_t)p, p - (float)(int64_t)p);
+    const float shift = half_pixel_shift(axis);
+    const float centre = (float)output_index(axis, k) + shift;
+    const float p = fused ? (float)((double)centre * step - shift) : centre * step - shift;
+    return p > 0 ? p : 0;
+}
+
+ALWAYS_INLINE void bilinear_taps(struct axis axis, struct positions *positions, bool fused)
+{
+    const float step = axis_float_step(&axis);
+    const float last = (float)(axis.n - 1);
+    for (int k = 0; k < (int)axis.count; k++) {
+        const float p = position_of(&axis, k, step, fused);
+        split_position(positions, k, p < (float)axis.n ? p : last);
     }
 }
 
-static void fused_taps(const struct axis *axis, struct tap *taps)
+static void fused_taps(const struct axis *axis, struct positions *positions)
 {
-    bilinear_taps(axis, taps, true);
+    bilinear_taps(*axis, positions, true);
 }
 
-static void unfused_taps(const struct axis *axis, struct tap *taps)
+static void unfused_taps(const struct axis *axis, struct positions *positions)
 {
-    bilinear_taps(axis, taps, false);
+    bilinear_taps(*axis, positions, false);
 }
 
 /* PyTorch has one kernel for small outputs and another for the rest. */
-static void nearest_taps(const struct axis *axis, struct tap *taps)
+static void nearest_taps(const struct axis *axis, struct positions *positions)
 {
     bool small = axis->m + axis->other_m <= 128;
     bool asymmetric = axis->coords == QUERN_ASYMMETRIC;
+    struct axis copy = *axis;
     if (small && asymmetric && (axis_step(axis) == 1 || axis_step(axis) == 0.5)) {
-        struct axis by_sizes = *axis;
-        by_sizes.factor = 0;
-        quern_own_nearest_taps(&by_sizes, taps);
+        copy.factor = 0;
+        quern_own_nearest_taps(&copy, positions);
     } else if (small || asymmetric) {
-        quern_tensorflow_nearest_taps(axis, taps);
+        quern_tensorflow_nearest_taps(axis, positions);
     } else {
-        float step = axis_float_step(axis);
-        for (int64_t k = 0; k < axis->count; k++)
-            taps[k] = nearest_tap(axis, fmaxf(float_position(axis, k, step, true), 0) + 0.5F);
+        const float step = axis_float_step(axis);
+        for (int k = 0; k < (int)copy.count; k++)
+            positions->pixel[k] = pixel_at(position_of(&copy, k, step, true) + 0.5F);
     }
 }
 
@@ -51,22 +60,37 @@ static void invert_gain(const struct interpolation *interpolation, const struct 
 }
 
 /* Adaptive pooling counts every pixel that a footprint touches in full. */
-static void pooling_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+static void pooling_window(const struct axis_filter *filter, int32_t i,
+                           struct exact_windows *windows)
 {
-    const struct axis *axis = filter->axis;
-    equal_taps(window, i * axis->n / axis->m, ceil_div((i + 1) * axis->n, axis->m), 1);
+    const double n = (double)filter->axis->n;
+    const double m = (double)filter->axis->m;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    for (int k = 0; k < lanes; k++) { /* Doubles hold these products exactly. */
+        set_taps(in, k, (int32_t)((i + k) * n / m), (int32_t)(((i + k + 1) * n + m - 1) / m));
+        in->total[k] = 1;
+    }
+    quern_windows_share(in);
 }
 
 /* ---- u8, in fixed point ---- */
 
-static void plain_window(const struct axis_filter *filter, int64_t i, struct exact_window *window)
+static void plain_window(const struct axis_filter *filter, int32_t i, struct exact_windows *windows)
 {
-    double p = filter->axis->coords == QUERN_ALIGN_CORNERS ? filter->step * (double)i
-                                                           : filter->step * ((double)i + 0.5) - 0.5;
-    p = filter->traits->diameter == 2 && p < 0 ? 0 : p;
-    int64_t whole = p < 0 ? -1 : min64((int64_t)(float)p, filter->axis->n - 1);
-    double t = p - (double)whole;
-    quern_window_around(filter, whole, t < 0 ? 0 : t < 1 ? t : 1, window);
+    const double shift = filter->axis->coords == QUERN_ALIGN_CORNERS ? 0 : 0.5;
+    const double lowest = filter->traits->diameter == 2 ? 0 : -1;
+    const double step = filter->step;
+    const int32_t last = (int32_t)filter->axis->n - 1;
+    struct window_lanes *in = &windows->in;
+    const int lanes = in->lanes;
+    for (int k = 0; k < lanes; k++) {
+        const double p = within(step * (i + k + shift) - shift, lowest, 0x1p30);
+        const int32_t whole = (int32_t)(float)(p < 0 ? -1 : p);
+        in->first[k] = whole < last ? whole : last;
+        in->middle[k] = within(p - in->first[k], 0, 1);
+    }
+    quern_windows_around(filter, windows);
 }
 
 static bool always(const struct geometry *geometry)

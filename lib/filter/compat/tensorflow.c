@@ -2,24 +2,26 @@
 #include "filter/compat/compat.h"
 
 /* At an edge the taps coincide but t stays as it is, even when negative: the rounding shows it. */
-void quern_tensorflow_taps(const struct axis *axis, struct tap *taps)
+void quern_tensorflow_taps(const struct axis *axis, struct positions *positions)
 {
-    float step = axis_float_step(axis);
-    for (int64_t k = 0; k < axis->count; k++) {
-        float p = float_position(axis, k, step, false);
-        taps[k] = tap_from(axis, floor_of(p), 0);
-        taps[k].weight.f64 = p - (float)taps[k].lo;
+    const float step = axis_float_step(axis);
+    const float shift = half_pixel_shift(axis);
+    const int32_t last = (int32_t)axis->n - 1;
+    for (int k = 0; k < (int)axis->count; k++) {
+        const float p = ((float)output_index(axis, k) + shift) * step - shift;
+        const int32_t inside = (int32_t)p < last ? (int32_t)p : last; /* p is above -1 */
+        positions->pixel[k] = (int32_t)p - (p < 0);
+        positions->t[k] = p - (float)inside;
     }
 }
 
-void quern_tensorflow_nearest_taps(const struct axis *axis, struct tap *taps)
+void quern_tensorflow_nearest_taps(const struct axis *axis, struct positions *positions)
 {
-    float step = axis_float_step(axis);
-    double rounding = axis->coords == QUERN_ALIGN_CORNERS ? 0.5 : 0;
-    for (int64_t k = 0; k < axis->count; k++) {
-        float q = ((float)(axis->first + k) + half_pixel_shift(axis)) * step;
-        taps[k] = nearest_tap(axis, q + rounding);
-    }
+    const float step = axis_float_step(axis);
+    const float shift = half_pixel_shift(axis);
+    const double rounding = axis->coords == QUERN_ALIGN_CORNERS ? 0.5 : 0;
+    for (int k = 0; k < (int)axis->count; k++)
+        positions->pixel[k] = pixel_at(((float)output_index(axis, k) + shift) * step + rounding);
 }
 
 static const struct arithmetic rows[] = {

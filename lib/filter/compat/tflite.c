@@ -2,7 +2,7 @@
 #include "filter/compat/compat.h"
 
 /* The rounded step drifts. Where the originals then read past the image, this stays at the edge. */
-void quern_tflite_q10_taps(const struct axis *axis, struct tap *taps, int64_t lowest)
+void quern_tflite_q10_taps(const struct axis *axis, struct positions *positions, int64_t lowest)
 {
     int64_t corners = axis->coords == QUERN_ALIGN_CORNERS && axis->m > 1;
     int64_t steps = axis->m - corners;
@@ -11,13 +11,14 @@ void quern_tflite_q10_taps(const struct axis *axis, struct tap *taps, int64_t lo
     for (int64_t k = 0; k < axis->count; k++) {
         int64_t p = clamp64((axis->first + k) * step + start, lowest, 1024 * (axis->n - 1));
         int64_t whole = max64(p, 0) / 1024;
-        taps[k] = tap_from(axis, whole, (double)(p - 1024 * whole) / 1024);
+        positions->pixel[k] = (int32_t)whole;
+        positions->t[k] = (double)(p - 1024 * whole) / 1024;
     }
 }
 
-static void q10_taps(const struct axis *axis, struct tap *taps)
+static void q10_taps(const struct axis *axis, struct positions *positions)
 {
-    quern_tflite_q10_taps(axis, taps, 0);
+    quern_tflite_q10_taps(axis, positions, 0);
 }
 
 static const struct arithmetic rows[] = {

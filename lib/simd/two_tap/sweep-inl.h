@@ -125,7 +125,7 @@ static void install_sweep(struct kernels *kernels, struct variant variant, sweep
     static void sweep_##blend##_##dtype(const struct sweep *sweep)                                 \
     {                                                                                              \
         const struct variant variant = {BLEND_##blend, QUERN_##dtype, common, false};              \
-        common ? run_loop(variant, sweep) : run_uncommon_loop(variant, sweep);                     \
+        (common) ? run_loop(variant, sweep) : run_uncommon_loop(variant, sweep);                   \
     }
 #define INSTALL_SWEEP(blend, dtype, common)                                                        \
     if (TIER_BLENDS(QUERN_##dtype))                                                                \

@@ -121,6 +121,13 @@ static inline int64_t row_bytes_of(const struct tap_columns *columns)
     return columns->count * pixel_bytes_of(columns);
 }
 
+static inline bool can_go_singly(const struct tap_columns *columns)
+{
+    return 8 % pixel_bytes_of(columns) == 0 &&
+           (columns->blend == BLEND_NEAREST ||
+            (columns->blend == BLEND_FLOAT && columns->dtype == QUERN_F32));
+}
+
 /* The vector forms of BLEND_FLOAT take no larger gain. */
 enum { MOST_VECTOR_GAIN = 1 << 14 };
 
@@ -179,6 +186,7 @@ struct two_tap_kernels {
     struct two_tap_kernel kernel[BLEND_COUNT]
                                 [QUERN_I64 + 1]; /* by dtype; empty for the reference */
     struct two_tap_kernel doubling;
+    sweep_fn *singly; /* or NULL; needs the taps alone, and no quern_two_tap_prepare() */
     const struct two_tap_kernels *half_width; /* for the shapes that suit it better; or NULL */
     int64_t vector_bytes;
     int slice_bytes[MAX_GATHERED_ELEMENT + 1];                  /* by element size */
