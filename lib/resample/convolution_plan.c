@@ -12,6 +12,9 @@ enum {
     WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
     MOST_GROUP_ROWS = 4,
     LEAST_QUAD_TAPS = 11, /* shorter windows lose more to rounding up to quads than they gain */
+    LEAST_SPARSE_OUTPUTS = 16,
+    LEAST_UNUSED_PIXELS = 6, /* from one window to the next, for skipping them to pay */
+    LEAST_UNUSED_BYTES = 24,
     /* Between the passes there may be this many pixels, or so many times the source and result. */
     MOST_INTERMEDIATE_PIXELS = 1 << 25,
     MOST_INTERMEDIATE_RATIO = 64
@@ -127,6 +130,30 @@ static void avoid_cache_conflicts(struct resampler *resampler)
         quern_source_pack(&resampler->source);
 }
 
+/* Without antialiasing, windows can lie so far apart that most of a row is in none. Only a pass
+ * over whole rows would touch that. */
+static void skip_unused_columns(struct resampler *resampler)
+{
+    const struct convolution_state *state = &resampler->convolution;
+    const struct axis *x = &resampler->geometry.x;
+    const struct view *stored = &resampler->source.stored;
+    const double unused = fmin(axis_step(x), (double)x->n / (double)x->count) -
+                          (double)(state->horizontal.most_taps + 1);
+    /* Larger elements are summed nearer to the speed at which they could be copied. */
+    const int64_t least_bytes = LEAST_UNUSED_BYTES * stored->element_size * stored->element_size;
+    if ((state->transposes || !state->horizontal_first) && x->count >= LEAST_SPARSE_OUTPUTS &&
+        unused >= LEAST_UNUSED_PIXELS &&
+        unused * (double)stored->pixel_stride >= (double)least_bytes)
+        quern_source_try_sparse(&resampler->source);
+}
+
+/* The pixels from one output's window to the next, in the rows that the passes see. */
+static double input_step(const struct resampler *resampler)
+{
+    return resampler->source.sparse ? (double)resampler->convolution.horizontal.most_taps - 2
+                                    : axis_step(&resampler->geometry.x);
+}
+
 static void choose_row_groups(struct resampler *resampler)
 {
     struct convolution_state *state = &resampler->convolution;
@@ -203,8 +230,8 @@ static void size_tiles(struct resampler *resampler, struct arena *scratch)
         pixels_within(TILE_BYTES, state->band_rows, input_pixel_bytes(state), 4 * taps, x->n);
     state->tile_outputs = pixels_within(TILE_BYTES, channels, column_bytes, 1, x->count);
     if (state->tile_inputs < x->n) {
-        double fitting =
-            fmin((double)(state->tile_inputs - taps) / axis_step(x), (double)state->tile_outputs);
+        double fitting = fmin((double)(state->tile_inputs - taps) / input_step(resampler),
+                              (double)state->tile_outputs);
         state->tile_outputs = max64((int64_t)fitting, 1);
     }
     /* Rows are made a lane at a time. */
@@ -226,7 +253,7 @@ static void estimate_cost(struct resampler *resampler)
     const struct axis *x = &resampler->geometry.x;
     const double per_tap = 0.08;
     double outputs = (double)x->count * (double)resampler->source.rows.channels;
-    double inputs = outputs * axis_step(x);
+    double inputs = outputs * input_step(resampler);
     double taps = (double)state->vertical.most_taps;
     double horizontal =
         outputs * (double)state->horizontal.most_taps * per_tap + (inputs + outputs) / 8;
@@ -253,6 +280,8 @@ static void reserve(struct resampler *resampler, struct arena *tables)
     quern_reserve_windows(&resampler->interpolation, &geometry->y, tables, &state->vertical);
     int64_t rows = lists_rows(resampler) ? rows_under(resampler, geometry->y.count) : 0;
     state->source_rows = arena_take(tables, rows, sizeof(int32_t));
+    resampler->source.run_starts =
+        arena_take(tables, resampler->source.sparse ? geometry->x.count : 0, sizeof(int32_t));
 }
 
 static quern_status describe(struct resampler *resampler, struct arena *scratch)
@@ -264,6 +293,7 @@ static quern_status describe(struct resampler *resampler, struct arena *scratch)
     choose_row_groups(resampler);
     reserve(resampler, &(struct arena){0}); /* for the windows' lengths */
     TRY(check_intermediate(resampler));
+    skip_unused_columns(resampler);
     size_strips(resampler, scratch);
     if (resampler->convolution.transposes)
         size_tiles(resampler, scratch);
@@ -285,6 +315,19 @@ static void list_source_rows(struct convolution_state *state, int64_t outputs)
         window->first = listed - (next - window->first);
     }
     state->source_row_count = listed;
+}
+
+/* The same for a sparse source's columns, where each window has a run of its own. */
+static void list_runs(struct row_source *source, const struct window_table *table, int64_t outputs)
+{
+    int64_t longest = 0;
+    for (int64_t i = 0; i < outputs; i++)
+        longest = max64(longest, table->windows[i].count);
+    source->run_pixels = round_up(longest, max64(table->group, 2));
+    for (int64_t i = 0; i < outputs; i++) {
+        source->run_starts[i] = table->windows[i].first;
+        table->windows[i].first = (int32_t)(i * source->run_pixels);
+    }
 }
 
 static void choose_pair_loops(struct resampler *resampler)
@@ -309,6 +352,8 @@ static void fill(struct resampler *resampler)
     quern_fill_windows(&resampler->interpolation, &resampler->geometry.y, border, &state->vertical);
     if (lists_rows(resampler))
         list_source_rows(state, resampler->geometry.y.count);
+    if (source->sparse)
+        list_runs(&resampler->source, &state->horizontal, resampler->geometry.x.count);
     if (state->transposes && state->horizontal.sum != SUM_FLOAT && state->horizontal.group <= 2)
         choose_pair_loops(resampler);
 }
@@ -323,7 +368,7 @@ static void name(const struct resampler *resampler, char *text, size_t size)
                                                    "zipped"};
     const bool paired = state->horizontal.group == 2;
     (void)snprintf(
-        text, size, "convolution in %s, %s %s, %s%s%s%s%s%s", sums[first],
+        text, size, "convolution in %s, %s %s, %s%s%s%s%s%s%s", sums[first],
         state->horizontal_first ? "horizontal" : "vertical", state->one_pass ? "alone" : "first",
         paired                         ? "pairs "
         : state->horizontal.group == 4 ? "quads"
@@ -333,7 +378,8 @@ static void name(const struct resampler *resampler, char *text, size_t size)
         paired ? pairings[state->pairing] : "", state->pair_loop & PAIRS_RGB ? ", RGB" : "",
         state->pair_loop & PAIRS_SMALL ? ", small weights" : "",
         state->group_rows > 1 ? ", row groups" : "",
-        state->plane_band.planes ? ", across planes" : "");
+        state->plane_band.planes ? ", across planes" : "",
+        resampler->source.sparse ? ", sparse" : "");
 }
 
 const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run,

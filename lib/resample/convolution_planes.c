@@ -18,7 +18,8 @@ static bool has_small_planes(const struct resampler *resampler)
     const int64_t w = max64(stored->w, geometry->x.count);
     return resampler->convolution.horizontal.sum == SUM_FLOAT &&
            resampler->kernels->convolution.floats.to_columns && !resampler->source.composite &&
-           stored->planes > 1 && saturating_mul(h, w) <= SMALL_PLANE_PIXELS &&
+           !resampler->source.sparse && stored->planes > 1 &&
+           saturating_mul(h, w) <= SMALL_PLANE_PIXELS &&
            stored->h * stored->w <= SMALL_PLANE_INPUTS * geometry->y.count &&
            stored->pixel_stride == stored->element_size &&
            stored->row_stride == stored->w * stored->element_size;

@@ -170,7 +170,7 @@ static void extend_ring(const struct strip *strip, struct carry *carry, int64_t 
         rows.starts[i] = staged ? staged : stored_pixels(source, range->image, segment);
     }
     const int64_t next = carry->ring_end + rows.count;
-    rows.next = next == state->source_row_count
+    rows.next = next == state->source_row_count || source->sparse
                     ? NULL
                     : stored_pixels(source, range->image,
                                     (struct segment){strip->plane, state->source_rows[next],

@@ -31,6 +31,14 @@ void quern_source_cast(struct row_source *source)
     rows->element_size = 4;
 }
 
+bool quern_source_try_sparse(struct row_source *source)
+{
+    source->sparse = !source->composite && source->rows.dtype == source->stored.dtype &&
+                     source->rows.pixel_stride == source->stored.pixel_stride;
+    source->staged |= source->sparse;
+    return source->sparse;
+}
+
 /* Alpha stays in each pixel, as a gap if it is not among the `channels`. */
 static void add_alpha_step(struct row_source *source, int64_t channels, int64_t with_alpha)
 {
@@ -129,9 +137,61 @@ static void stage_inside(const struct row_source *source, const uint8_t *from, i
         stage_in_steps(source, from, pixels, to);
 }
 
+/* Moves at least a run for each, while that stays within the row. Returns how many runs. */
+ALWAYS_INLINE int64_t move_runs(const struct row_source *source, int64_t move, const uint8_t *row,
+                                const int32_t *starts, int64_t count, uint8_t *to)
+{
+    const int64_t stride = source->stored.pixel_stride;
+    const int64_t run_bytes = source->run_pixels * stride;
+    while (count && (source->stored.w - 1 - starts[count - 1]) * stride < move)
+        count--;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * run_bytes, row + starts[i] * stride, (size_t)move);
+    return count;
+}
+
+static int64_t stage_whole_runs(const struct row_source *source, const uint8_t *row,
+                                const int32_t *starts, int64_t count, uint8_t *to)
+{
+    const int64_t bytes = source->run_pixels * source->stored.pixel_stride;
+    return bytes <= 16   ? move_runs(source, 16, row, starts, count, to)
+           : bytes <= 32 ? move_runs(source, 32, row, starts, count, to)
+           : bytes <= 64 ? move_runs(source, 64, row, starts, count, to)
+                         : move_runs(source, bytes, row, starts, count, to);
+}
+
+/* What a run has beyond the image is in no window, and is left as it is. */
+static void stage_sparse(const struct row_source *source, const uint8_t *row, int64_t x,
+                         int64_t end, uint8_t *to)
+{
+    const int64_t stride = source->stored.pixel_stride;
+    const int64_t run = source->run_pixels;
+    while (x < end) {
+        const int32_t *starts = source->run_starts + x / run;
+        int64_t done =
+            x % run ? 0 : run * stage_whole_runs(source, row, starts, (end - x) / run, to);
+        if (!done) {
+            const int64_t first = *starts + x % run;
+            done = min64(run - x % run, end - x);
+            if (first < source->stored.w)
+                stage_inside(source, row + first * stride, min64(done, source->stored.w - first),
+                             to);
+        }
+        x += done;
+        to += done * stride;
+    }
+}
+
 void quern_source_stage(const struct row_source *source, const uint8_t *image,
                         struct segment segment, uint8_t *to)
 {
+    if (source->sparse) {
+        const struct segment row = {segment.plane, .y = segment.y};
+        stage_sparse(source, stored_pixels(source, image, row), segment.x,
+                     segment.x + segment.pixels, to);
+        return;
+    }
     const int64_t stride = source->rows.pixel_stride;
     const bool outside = segment.y < 0 || segment.y >= source->rows.h;
     const int64_t before = outside ? segment.pixels : clamp64(-segment.x, 0, segment.pixels);

@@ -13,6 +13,10 @@ struct row_source {
     double border_value;
     composite_fn *composite; /* NULL if alpha is a channel like the others */
     struct alpha alpha;
+    /* If it is sparse: a staged row is only the runs of this many pixels that start at these. */
+    bool sparse;
+    int64_t run_pixels;
+    int32_t *run_starts;
 };
 
 /* A direct one. */
@@ -22,6 +26,10 @@ void quern_source_init(struct row_source *source, const struct pixel_kernels *ke
 /* Has it stage its rows from now on: without gaps between the pixels, or as f32. */
 void quern_source_pack(struct row_source *source);
 void quern_source_cast(struct row_source *source);
+
+/* Has it skip pixels, if staging would change nothing else. The caller then sets the runs, in
+ * order, and segments count in those. */
+bool quern_source_try_sparse(struct row_source *source);
 
 /* These two are for 2 or 4 channels, and give one plane. Alpha's step is done in the dtype that the
  * rows have by then. Gray may be composited to 1 channel or to 3. */

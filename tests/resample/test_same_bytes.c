@@ -1,6 +1,7 @@
 /* A result depends on nothing but the values, the sizes and the parameters. */
 
 #include "resample/trials.h"
+#include "runtime/plan.h"
 #include "simd/tiers.h"
 #include "support/fp_modes.h"
 
@@ -59,6 +60,52 @@ static quern_tensor in_other_layout(uint64_t *state, struct trial trial, const q
 Test(same_bytes, in_any_layout_and_strides)
 {
     compare_with(in_other_layout, "the other layout");
+}
+
+static bool skips_columns(const struct trial *trial)
+{
+    struct held src = hold_operand(&trial->src, NULL, trial->seed);
+    quern_plan *plan = NULL;
+    char kernels[256];
+    ASSERT_OK(quern_plan_resize(alone, &src.tensor, &trial->dst.shape, &trial->params, &plan));
+    plan->operation->name_kernels(plan, kernels, sizeof kernels);
+    quern_plan_destroy(plan);
+    release(&src);
+    return strstr(kernels, "sparse");
+}
+
+/* A source with wide gaps is packed instead. */
+Test(same_bytes, where_unused_columns_are_skipped)
+{
+    uint64_t state = 22;
+    int compared = 0;
+    for (struct kind kind = {0}; next_kind(&kind);) {
+        for (int i = 0; !kind.row->taps && i < 16; i++) {
+            struct trial trial = random_trial(&state, kind, 300);
+            trial.src.shape.layout = trial.dst.shape.layout = QUERN_NHWC;
+            trial.src.shape.c = trial.dst.shape.c = 1 + i % 6;
+            trial.src.shape.h = random_between(&state, 1, i % 4 ? 4 : 80);
+            trial.dst.shape.h = random_between(&state, 1, i % 4 ? 4 : 20);
+            trial.dst.shape.w = random_between(&state, 16, i % 8 == 4 ? 300 : 40);
+            trial.src.shape.w =
+                trial.dst.shape.w * (i % 2 ? 20 : 60) + random_between(&state, -50, 50);
+            trial.params.scale_h = trial.params.scale_w = 0;
+            trial.src.spacing = i % 3 ? DENSE : PADDED;
+            struct trial packed = trial;
+            packed.src.spacing = SPARSE;
+            if (!skips_columns(&trial) || skips_columns(&packed))
+                continue;
+            quern_tensor src = source_of(&trial);
+            quern_tensor wanted = run_trial(alone, &packed, &src);
+            quern_tensor got = run_trial(alone, &trial, &src);
+            assert_same(&got, &wanted, "skipping columns", describe_trial(&trial));
+            compared++;
+            free(src.data);
+            free(wanted.data);
+            free(got.data);
+        }
+    }
+    cr_expect_geq(compared, 30);
 }
 
 static quern_tensor on_a_team(uint64_t *state, struct trial trial, const quern_tensor *src)
