@@ -87,11 +87,12 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
 
 #include "simd/two_tap/sweep-inl.h"
 
+/* Where a fused multiply-add is a call, no fetch matters. */
 #define VARIANTS(X)                                                                                \
-    X(FLOAT, F32, true)                                                                            \
+    X(FLOAT, F32, VEC_FUSES)                                                                       \
     X(FLOAT, F16, false)                                                                           \
     X(FLOAT, BF16, false)                                                                          \
-    X(FLOAT, U8, true)                                                                             \
+    X(FLOAT, U8, VEC_FUSES)                                                                        \
     X(FLOAT, I8, false)                                                                            \
     X(FLOAT, U16, false)                                                                           \
     X(FLOAT, I16, false)                                                                           \

@@ -34,8 +34,9 @@ ALWAYS_INLINE bool wants_loop(struct variant variant, struct sweep_loop loop)
     if (loop.fetch == FETCH_WIDE)
         return wants_wide_loop(variant, loop);
     if (by_halves(loop.fetch))
-        return variant.blend == BLEND_HALVE || variant.blend == BLEND_DYADIC_UP ||
-               (variant.blend == BLEND_DYADIC_EVEN && variant.common);
+        return variant.common &&
+               (variant.blend == BLEND_HALVE || variant.blend == BLEND_DYADIC_UP ||
+                variant.blend == BLEND_DYADIC_EVEN);
     /* Floats are blended so quickly that reading their records would take most of the time. */
     if (by_lanes(loop.fetch))
         return variant.common && variant.blend == BLEND_FLOAT && element_size == 4 &&
@@ -99,10 +100,21 @@ ALWAYS_INLINE void run_loop(struct variant variant, const struct sweep *sweep)
     assert(!"the kernel lacks the chosen loop");
 }
 
-/* GCC inlines from the bottom up, so this drops most loops once, and not once for each variant. */
+/* GCC optimizes every inlined case before it learns which are wanted, so uncommon blends have a
+ * switch of their own, with only the loops that wants_loop() can give them. */
+#define UNCOMMON_LOOPS(X)                                                                          \
+    X(WIDE, ROW, 1, "")                                                                            \
+    X(WIDE, GROUP, 1, "") X(ANY, COLUMN, 1, "") X(ANY, ROW, 1, "") X(ANY, GROUP, 1, "")
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): one case
 ALWAYS_INLINE void run_uncommon_loop(struct variant variant, const struct sweep *sweep)
 {
-    run_loop((struct variant){variant.blend, variant.dtype, false, false}, sweep);
+    variant.common = false;
+    switch (sweep->columns->loop) {
+        UNCOMMON_LOOPS(RUN_LOOP)
+    default: break;
+    }
+    assert(!"the kernel lacks the chosen loop");
 }
 
 static void install_sweep(struct kernels *kernels, struct variant variant, sweep_fn *sweep)
