@@ -215,6 +215,7 @@ static void size_strips(struct resampler *resampler, struct arena *scratch)
     state->outputs = scratch_offset(scratch, state->ring_rows, state->output_stride);
     state->summed_stride = scratch_stride(state->output_stride);
     state->summed = scratch_offset(scratch, state->group_rows, state->summed_stride);
+    arena_take(scratch, 1, JOINED_BYTES);
 }
 
 static void size_tiles(struct resampler *resampler, struct arena *scratch)

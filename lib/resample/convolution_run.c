@@ -193,29 +193,79 @@ static int64_t group_rows_at(const struct strip *strip, int64_t y)
     return count;
 }
 
-/* Makes a row or a row group from y on out of the ring, and returns how many rows that was. */
-static int64_t sum_ring_rows(const struct strip *strip, int64_t ring_begin, int64_t y)
+/* How many rows from y on have all of their taps in the ring; `most` at most. */
+static int64_t ready_rows(const struct strip *strip, const struct carry *carry, int64_t y,
+                          int64_t most)
+{
+    const struct window *windows = strip->state->vertical.windows + y;
+    most = min64(most, strip->range->end - y);
+    int64_t count = 1;
+    while (count < most && windows[count].first + windows[count].count <= carry->ring_end)
+        count++;
+    return count;
+}
+
+/* The vertical pass for row y, but for where it goes. */
+static struct convolution ring_pass(const struct strip *strip, const struct carry *carry, int64_t y)
+{
+    struct convolution sums = pass_of(&strip->state->vertical, y, 1);
+    sums.src = strip->range->scratch + strip->state->outputs;
+    sums.origin = carry->ring_begin;
+    sums.tap_stride = strip->state->output_stride;
+    sums.elements = strip->columns.count * strip->channels;
+    return sums;
+}
+
+/* Makes some rows from y on out of the ring, and returns how many. */
+static int64_t sum_ring_rows(const struct strip *strip, const struct carry *carry, int64_t y)
 {
     const struct convolution_state *state = strip->state;
     const struct resampler *resampler = strip->resampler;
     const struct sink *sink = strip->range->sink;
-    struct convolution sums = pass_of(&state->vertical, y, 1);
-    sums.src = strip->range->scratch + state->outputs;
-    sums.origin = ring_begin;
-    sums.tap_stride = state->output_stride;
+    const bool direct = writes_directly(resampler, sink);
+    struct convolution sums = ring_pass(strip, carry, y);
     sums.dst = room_for_sums(strip, y, strip->columns.x);
-    sums.dst_stride =
-        writes_directly(resampler, sink) ? sink->addressing->row_stride : state->summed_stride;
-    sums.elements = strip->columns.count * strip->channels;
+    sums.dst_stride = direct ? sink->addressing->row_stride : state->summed_stride;
     if (state->group_rows > 1 && sums.elements >= LEAST_GROUP_ELEMENTS) {
         sums.count = group_rows_at(strip, y);
         resampler->kernels->convolution.convolve_group(&sums);
     } else {
+        sums.count = direct ? ready_rows(strip, carry, y, INT64_MAX) : 1;
         strip->convolve(&sums);
     }
-    for (int64_t i = 0; i < sums.count; i++)
+    for (int64_t i = 0; !direct && i < sums.count; i++)
         deliver(strip, y + i, strip->columns.x, strip->columns.count,
                 sums.dst + i * sums.dst_stride);
+    return sums.count;
+}
+
+/* Whether short rows lie end to end in the sink, and cannot be summed there in whole vectors. */
+static bool joins_rows(const struct strip *strip)
+{
+    const struct resampler *resampler = strip->resampler;
+    const struct sink *sink = strip->range->sink;
+    const int64_t row_bytes = strip->columns.count * pixel_bytes(&resampler->result);
+    const bool partial =
+        resampler->sum_dtype == QUERN_U8 && row_bytes < resampler->kernels->vector_bytes;
+    return strip->columns.count == resampler->geometry.x.count &&
+           strip->columns.count * strip->channels <= MOST_JOINED_ELEMENTS &&
+           sink_is_direct(sink, &resampler->result) && sink->addressing->row_stride == row_bytes &&
+           (partial || !writes_directly(resampler, sink));
+}
+
+/* The same for those, which are delivered as one long row. Bytes are summed in whole vectors, and
+ * the next row overwrites what is too much. */
+static int64_t sum_joined_rows(const struct strip *strip, const struct carry *carry, int64_t y)
+{
+    const bool bytes = strip->resampler->sum_dtype == QUERN_U8;
+    struct convolution sums = ring_pass(strip, carry, y);
+    sums.dst = strip->range->scratch + strip->state->summed;
+    sums.dst_stride = sums.elements * (bytes ? 1 : 4);
+    sums.count = ready_rows(strip, carry, y, JOINED_BYTES / sums.dst_stride);
+    if (bytes)
+        sums.elements = max64(sums.elements, strip->resampler->kernels->vector_bytes);
+    strip->convolve(&sums);
+    deliver(strip, y, 0, sums.count * strip->columns.count, sums.dst);
     return sums.count;
 }
 
@@ -233,6 +283,7 @@ static void run_horizontal_first(const struct strip *strip)
     carry->plane = !state->one_pass && strip->columns.count == strip->resampler->geometry.x.count
                        ? plane
                        : NULL;
+    const bool joins = joins_rows(strip);
     for (int64_t y = range->begin; y < range->end;) {
         const struct window window = state->vertical.windows[y];
         while (carry->ring_end < window.first + window.count)
@@ -242,7 +293,7 @@ static void run_horizontal_first(const struct strip *strip)
                     range->scratch + state->outputs +
                         (window.first - carry->ring_begin) * state->output_stride);
         else
-            y += sum_ring_rows(strip, carry->ring_begin, y);
+            y += joins ? sum_joined_rows(strip, carry, y) : sum_ring_rows(strip, carry, y);
     }
 }
 
