@@ -20,11 +20,11 @@ from .cases import SUITES, Case
 from .timing import Result, mean_over_floor, mean_speedup, race
 
 
-def run_cases(cases: list[Case], threads: int) -> list[Result]:
+def run_cases(cases: list[Case], threads: int, rounds: int) -> list[Result]:
     results = []
     for case in cases:
         try:
-            result = race(case, threads)
+            result = race(case, threads, rounds)
         except (QuernError, RaceError) as error:
             print(f"{case.name:19} FAILED: {error}", flush=True)
             continue
@@ -53,6 +53,7 @@ def read_arguments() -> tuple[argparse.Namespace, dict[str, list[Case]]]:
     parser = argparse.ArgumentParser("./dev race", description=__doc__)
     parser.add_argument("suite", nargs="*", default=list(SUITES), help=", ".join(SUITES))
     parser.add_argument("--threads", type=int, default=1, help="for every contender")
+    parser.add_argument("--rounds", type=int, default=5, help="more for a noisy machine")
     parser.add_argument("--only", default="", help="cases whose name contains this")
     parser.add_argument("--mean", type=float, help="another target: this mean, and no failure")
     parser.add_argument("--markdown", type=Path, help="writes the versions and tables here")
@@ -60,8 +61,9 @@ def read_arguments() -> tuple[argparse.Namespace, dict[str, list[Case]]]:
     args = parser.parse_args()
     if unknown := set(args.suite) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}; there are {', '.join(SUITES)}")
-    if args.threads < 1:
-        parser.error(f"--threads is {args.threads}; it must be 1 or more")
+    for name in ("threads", "rounds"):
+        if (value := getattr(args, name)) < 1:
+            parser.error(f"--{name} is {value}; it must be 1 or more")
     for path in filter(None, (args.markdown, args.plot)):
         if not path.parent.is_dir():
             parser.error(f"there is no folder {path.parent} for {path.name}")
@@ -83,7 +85,9 @@ def main() -> int:
     cv2.setNumThreads(args.threads)
     os.environ["RAYON_NUM_THREADS"] = str(args.threads)  # for the peers that are written in Rust
     print(report.setting(args.threads), "Times are in microseconds.", sep="\n")
-    results = {suite: run_cases(cases, args.threads) for suite, cases in chosen.items()}
+    results = {
+        suite: run_cases(cases, args.threads, args.rounds) for suite, cases in chosen.items()
+    }
     verdicts = [judge(suite, cases, results[suite], args) for suite, cases in chosen.items()]
     if (args.markdown or args.plot) and any(len(results[s]) < len(chosen[s]) for s in chosen):
         sys.exit("no report is written, because it would leave the failed cases out")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .cases import Case
 from .field import line_up
 
-ROUNDS, ROUND_SECONDS = 5, 0.012
+ROUND_SECONDS = 0.012
 OUTCLASSED = 4  # a peer that is this far behind the fastest one is timed in no further round
 
 
@@ -56,11 +56,11 @@ def best_of_round(run: Callable[[], object], threads: int) -> float:
     return best * 1e6
 
 
-def race(case: Case, threads: int) -> Result:
+def race(case: Case, threads: int, rounds: int) -> Result:
     field = line_up(case, threads)
     peers = dict.fromkeys(field.peers, math.inf)
     quern = floor = math.inf
-    for turn in range(ROUNDS):
+    for turn in range(rounds):
         for name, peer in field.peers.items():
             if turn == 0 or peers[name] <= OUTCLASSED * min(peers.values()):
                 peers[name] = min(peers[name], best_of_round(peer.run, threads))
