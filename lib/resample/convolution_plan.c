@@ -112,7 +112,7 @@ static void choose_bands(struct resampler *resampler)
     const struct axis_filter filter =
         quern_filter_on(&resampler->interpolation, &resampler->geometry.x);
     const bool quads = resampler->kernels->convolution.to_quad_columns &&
-                       state->pitch <= MOST_QUAD_PITCH &&
+                       state->pitch <= MOST_QUAD_PITCH && !quern_has_small_planes(resampler) &&
                        filter.traits->diameter * filter.widening >= LEAST_QUAD_TAPS;
     state->horizontal.group = !bytes ? 1 : quads ? 4 : 2;
     /* Levels fill a vector with half the rows, and are summed at least two vectors at a time. */
@@ -142,7 +142,7 @@ static void skip_unused_columns(struct resampler *resampler)
     /* Larger elements are summed nearer to the speed at which they could be copied. */
     const int64_t least_bytes = LEAST_UNUSED_BYTES * stored->element_size * stored->element_size;
     if ((state->transposes || !state->horizontal_first) && x->count >= LEAST_SPARSE_OUTPUTS &&
-        unused >= LEAST_UNUSED_PIXELS &&
+        !quern_has_small_planes(resampler) && unused >= LEAST_UNUSED_PIXELS &&
         unused * (double)stored->pixel_stride >= (double)least_bytes)
         quern_source_try_sparse(&resampler->source);
 }

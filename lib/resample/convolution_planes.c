@@ -1,49 +1,88 @@
-/* Convolves small planes of floats a band at a time. Each plane is transposed as if it were a row,
+/* Convolves small planes a band at a time. Each plane is transposed as if it were a row,
  * so that a run is one pixel of every plane, and both passes are plain sums of runs. */
 #include "resample/convolution_strip.h"
 #include "simd/copy/strided.h"
 
 enum {
-    LEAST_PLANES = 8,
-    SMALL_PLANE_PIXELS = 1024,
-    SMALL_PLANE_INPUTS = 200 /* for each row of outputs */
+    LEAST_FLOAT_PLANES = 8,
+    FLOAT_PLANE_PIXELS = 1024,
+    FLOAT_PLANE_INPUTS = 200, /* for each row of outputs */
+    BYTE_PLANE_PIXELS = 2048,
+    NARROW_PLANE_PIXELS = 5120, /* of bytes whose output rows are no longer than the next */
+    NARROW_PLANE_WIDTH = 32
 };
 
+static bool sums_floats(const struct resampler *resampler)
+{
+    return resampler->sum_dtype == QUERN_F32;
+}
+
+/* A band of bytes costs the same however few planes are in it. */
+static int64_t least_planes(const struct resampler *resampler)
+{
+    return sums_floats(resampler) ? LEAST_FLOAT_PLANES : resampler->kernels->vector_bytes * 3 / 4;
+}
+
 /* In small planes, the work for each row would outweigh its sums. */
-static bool has_small_planes(const struct resampler *resampler)
+static bool is_small(const struct resampler *resampler)
 {
     const struct view *stored = &resampler->source.stored;
-    const struct geometry *geometry = &resampler->geometry;
-    const int64_t h = max64(stored->h, geometry->y.count);
-    const int64_t w = max64(stored->w, geometry->x.count);
-    return resampler->convolution.horizontal.sum == SUM_FLOAT &&
-           resampler->kernels->convolution.floats.to_columns && !resampler->source.composite &&
-           !resampler->source.sparse && stored->planes > 1 &&
-           saturating_mul(h, w) <= SMALL_PLANE_PIXELS &&
-           stored->h * stored->w <= SMALL_PLANE_INPUTS * geometry->y.count &&
+    const int64_t h = resampler->geometry.y.count;
+    const int64_t w = resampler->geometry.x.count;
+    const int64_t pixels = max64(stored->h, h) * max64(stored->w, w);
+    const int64_t inputs = stored->h * stored->w;
+    if (sums_floats(resampler))
+        return pixels <= FLOAT_PLANE_PIXELS && inputs <= FLOAT_PLANE_INPUTS * h;
+    /* A transposition reads at least a lane of each. */
+    return inputs >= LANE_BYTES &&
+           pixels <= (w <= NARROW_PLANE_WIDTH ? NARROW_PLANE_PIXELS : BYTE_PLANE_PIXELS);
+}
+
+bool quern_has_small_planes(const struct resampler *resampler)
+{
+    const struct view *stored = &resampler->source.stored;
+    return resampler->kernels->convolution.floats.to_columns && !resampler->source.composite &&
+           stored->planes >= least_planes(resampler) && is_small(resampler) &&
            stored->pixel_stride == stored->element_size &&
            stored->row_stride == stored->w * stored->element_size;
 }
 
+/* The bytes of an element that a sum reads, and of one that it writes. */
+static int64_t read_size(enum sum sum)
+{
+    return sum == SUM_FLOAT ? 4 : sum == SUM_FROM_Q6 ? 2 : 1;
+}
+
+static int64_t written_size(enum sum sum)
+{
+    return sum == SUM_FLOAT ? 4 : sum == SUM_TO_Q6 ? 2 : 1;
+}
+
 void quern_size_plane_band(struct resampler *resampler, struct arena *scratch)
 {
-    if (!has_small_planes(resampler))
+    if (!quern_has_small_planes(resampler))
         return;
-    struct plane_band *band = &resampler->convolution.plane_band;
+    struct convolution_state *state = &resampler->convolution;
+    struct plane_band *band = &state->plane_band;
     const struct view *stored = &resampler->source.stored;
     const struct geometry *geometry = &resampler->geometry;
     const int64_t inputs = stored->h * stored->w;
     const int64_t outputs = geometry->y.count * geometry->x.count;
-    const int64_t between =
-        resampler->convolution.horizontal_first ? stored->h * geometry->x.count : stored->w;
+    const int64_t between = state->horizontal_first ? stored->h * geometry->x.count : stored->w;
+    const bool floats = sums_floats(resampler);
     band->planes = resampler->kernels->vector_bytes;
-    band->row_stride = round_up(4 * outputs, LANE_BYTES);
-    const int64_t column_bytes = 4 * band->planes;
-    band->staged = scratch_offset(scratch, max64(inputs, outputs) + SPARE_COLUMNS, column_bytes);
+    const int64_t column_bytes = (floats ? 4 : 1) * band->planes;
     band->inputs = scratch_offset(scratch, inputs + SPARE_COLUMNS, column_bytes);
-    band->between = scratch_offset(scratch, between, column_bytes);
+    band->between = scratch_offset(scratch, between, (floats ? 4 : 2) * band->planes);
     band->outputs = scratch_offset(scratch, outputs + SPARE_COLUMNS, column_bytes);
-    band->rows = scratch_offset(scratch, band->planes, band->row_stride);
+    if (floats) {
+        band->row_stride = round_up(4 * outputs, LANE_BYTES);
+        band->staged =
+            scratch_offset(scratch, max64(inputs, outputs) + SPARE_COLUMNS, column_bytes);
+        band->rows = scratch_offset(scratch, band->planes, band->row_stride);
+    } else {
+        band->offsets = scratch_offset(scratch, max64(band->planes, outputs), sizeof(int64_t));
+    }
 }
 
 /* One band of a range's planes. */
@@ -51,10 +90,35 @@ struct planes {
     const struct resampler *resampler;
     const struct row_range *range;
     const struct plane_band *scratch;
-    int64_t first, count, column_bytes;
+    int64_t first, count;
+    int64_t height; /* the elements of a column: `count`, rounded up to whole vectors */
 };
 
-static void transpose_planes(const struct planes *planes)
+/* Transposes `count` rows of bytes. The last stands in for any from `present` on. */
+static void transpose_bytes(const struct planes *planes, uint8_t *to, const uint8_t *from,
+                            struct transposition shape, int64_t from_step, int64_t present)
+{
+    const struct copy_kernels *kernels = &planes->resampler->kernels->copy;
+    int64_t *offsets = (int64_t *)(planes->range->scratch + planes->scratch->offsets);
+    for (int64_t i = 0; i < shape.count; i++)
+        offsets[i] = min64(i, present - 1) * from_step;
+    shape.offsets = offsets;
+    shape.element_size = 1;
+    shape.loop = quern_transposition_loop(kernels, &shape, TRANSPOSE_BY_OUTPUT_ROWS);
+    kernels->transpose(to, from, &shape);
+}
+
+static void transpose_byte_planes(const struct planes *planes)
+{
+    const struct view *stored = &planes->resampler->source.stored;
+    const struct transposition shape = {
+        .count = planes->height, .columns = stored->h * stored->w, .to_step = planes->height};
+    transpose_bytes(planes, planes->range->scratch + planes->scratch->inputs,
+                    planes->range->image + planes->first * stored->plane_stride, shape,
+                    stored->plane_stride, planes->count);
+}
+
+static void transpose_float_planes(const struct planes *planes)
 {
     const struct view *stored = &planes->resampler->source.stored;
     const struct kernels *kernels = planes->resampler->kernels;
@@ -76,32 +140,33 @@ static void transpose_planes(const struct planes *planes)
     const struct band band = {.rows = planes->count,
                               .elements = pixels,
                               .columns = planes->range->scratch + planes->scratch->inputs,
-                              .column_bytes = planes->column_bytes};
+                              .column_bytes = 4 * planes->height};
     kernels->convolution.floats.to_columns(&band, starts, 0);
 }
 
-/* Sums the columns of one row, from and to these offsets into scratch. */
-static void sum_horizontally(const struct planes *planes, int64_t from, int64_t to)
+/* Sums runs of `w` columns, from and to these offsets into scratch. */
+static void sum_columns(const struct planes *planes, enum sum sum, struct convolution sums,
+                        int64_t w, int64_t from, int64_t to)
 {
-    const struct resampler *resampler = planes->resampler;
-    struct convolution sums =
-        pass_of(&resampler->convolution.horizontal, 0, resampler->geometry.x.count);
     sums.src = planes->range->scratch + from;
     sums.dst = planes->range->scratch + to;
-    sums.tap_stride = sums.dst_stride = planes->column_bytes;
-    sums.elements = planes->column_bytes / 4;
-    resampler->kernels->convolution.convolve[SUM_FLOAT](&sums);
+    sums.elements = w * planes->height;
+    sums.tap_stride = sums.elements * read_size(sum);
+    sums.dst_stride = sums.elements * written_size(sum);
+    planes->resampler->kernels->convolution.convolve[sum](&sums);
 }
 
-/* The same for rows of `w` columns. */
-static void sum_vertically(const struct planes *planes, struct convolution sums, int64_t w,
-                           int64_t from, int64_t to)
+/* Makes row `to_row` of one array in scratch from row `from_row` of another. */
+static void sum_horizontally(const struct planes *planes, int64_t from, int64_t from_row,
+                             int64_t to, int64_t to_row)
 {
-    sums.src = planes->range->scratch + from;
-    sums.dst = planes->range->scratch + to;
-    sums.tap_stride = sums.dst_stride = w * planes->column_bytes;
-    sums.elements = sums.tap_stride / 4;
-    planes->resampler->kernels->convolution.convolve[SUM_FLOAT](&sums);
+    const struct resampler *resampler = planes->resampler;
+    const struct window_table *table = &resampler->convolution.horizontal;
+    const int64_t outputs = resampler->geometry.x.count;
+    sum_columns(planes, table->sum, pass_of(table, 0, outputs), 1,
+                from +
+                    from_row * resampler->source.stored.w * planes->height * read_size(table->sum),
+                to + to_row * outputs * planes->height * written_size(table->sum));
 }
 
 static void sum_horizontal_first(const struct planes *planes)
@@ -109,12 +174,10 @@ static void sum_horizontal_first(const struct planes *planes)
     const struct convolution_state *state = &planes->resampler->convolution;
     const struct geometry *geometry = &planes->resampler->geometry;
     const struct plane_band *at = planes->scratch;
-    const int64_t row_bytes = planes->resampler->source.stored.w * planes->column_bytes;
     for (int64_t i = 0; i < state->source_row_count; i++)
-        sum_horizontally(planes, at->inputs + state->source_rows[i] * row_bytes,
-                         at->between + i * geometry->x.count * planes->column_bytes);
-    sum_vertically(planes, pass_of(&state->vertical, 0, geometry->y.count), geometry->x.count,
-                   at->between, at->outputs);
+        sum_horizontally(planes, at->inputs, state->source_rows[i], at->between, i);
+    sum_columns(planes, state->vertical.sum, pass_of(&state->vertical, 0, geometry->y.count),
+                geometry->x.count, at->between, at->outputs);
 }
 
 static void sum_vertical_first(const struct planes *planes)
@@ -126,14 +189,25 @@ static void sum_vertical_first(const struct planes *planes)
         struct convolution sums = pass_of(&state->vertical, y, 1);
         if (resampler->source.staged)
             sums.origin = sums.windows->first - state->source_rows[sums.windows->first];
-        sum_vertically(planes, sums, resampler->source.stored.w, at->inputs, at->between);
-        sum_horizontally(planes, at->between,
-                         at->outputs + y * resampler->geometry.x.count * planes->column_bytes);
+        sum_columns(planes, state->vertical.sum, sums, resampler->source.stored.w, at->inputs,
+                    at->between);
+        sum_horizontally(planes, at->between, 0, at->outputs, y);
     }
 }
 
+static void deliver_byte_planes(const struct planes *planes)
+{
+    const struct geometry *geometry = &planes->resampler->geometry;
+    const int64_t pixels = geometry->y.count * geometry->x.count;
+    const struct transposition shape = {
+        .count = pixels, .columns = planes->count, .to_step = pixels};
+    transpose_bytes(planes, sink_pixels(planes->range->sink, planes->first, 0, 0),
+                    planes->range->scratch + planes->scratch->outputs, shape, planes->height,
+                    pixels);
+}
+
 /* The planes lie end to end in the sink, so they go there as one long row. */
-static void deliver_planes(const struct planes *planes)
+static void deliver_float_planes(const struct planes *planes)
 {
     const struct resampler *resampler = planes->resampler;
     const struct row_range *range = planes->range;
@@ -142,7 +216,7 @@ static void deliver_planes(const struct planes *planes)
     const struct band band = {.rows = planes->count,
                               .elements = pixels,
                               .columns = range->scratch + at->outputs,
-                              .column_bytes = planes->column_bytes};
+                              .column_bytes = 4 * planes->height};
     resampler->kernels->convolution.floats.to_rows(&band, range->scratch + at->rows,
                                                    at->row_stride);
     const bool direct = writes_directly(resampler, range->sink);
@@ -168,17 +242,19 @@ static bool fills_dense_planes(const struct resampler *resampler, const struct r
 bool quern_convolve_across_planes(const struct resampler *resampler, const struct row_range *range)
 {
     const struct plane_band *scratch = &resampler->convolution.plane_band;
-    if (!scratch->planes || range->planes < LEAST_PLANES || !fills_dense_planes(resampler, range))
+    if (!scratch->planes || range->planes < least_planes(resampler) ||
+        !fills_dense_planes(resampler, range))
         return false;
+    const bool floats = sums_floats(resampler);
     const int64_t end = range->plane + range->planes;
     struct planes planes = {resampler, range, scratch, .first = range->plane};
     for (; planes.first < end; planes.first += planes.count) {
         planes.count = min64(scratch->planes, end - planes.first);
-        planes.column_bytes = round_up(4 * planes.count, resampler->kernels->vector_bytes);
-        transpose_planes(&planes);
+        planes.height = round_up(planes.count, resampler->kernels->vector_bytes / (floats ? 4 : 1));
+        (floats ? transpose_float_planes : transpose_byte_planes)(&planes);
         (resampler->convolution.horizontal_first ? sum_horizontal_first
                                                  : sum_vertical_first)(&planes);
-        deliver_planes(&planes);
+        (floats ? deliver_float_planes : deliver_byte_planes)(&planes);
     }
     return true;
 }

@@ -33,6 +33,9 @@ struct band_rows {
 void quern_convolve_horizontally(const struct strip *strip, const struct band_rows *rows, int64_t x,
                                  int64_t count, uint8_t *dst);
 
+/* Whether planes may be convolved a band at a time, which takes plain windows: no quads or runs. */
+bool quern_has_small_planes(const struct resampler *resampler);
+
 /* Lays out the plan's `plane_band`, if its planes are small. */
 void quern_size_plane_band(struct resampler *resampler, struct arena *scratch);
 

@@ -23,7 +23,7 @@ struct two_tap_state {
 /* Scratch for a band of small planes, which is transposed whole. */
 struct plane_band {
     int64_t planes; /* 0 if the planes are not small */
-    int64_t staged, inputs, between, outputs, rows, row_stride;
+    int64_t staged, inputs, between, outputs, rows, row_stride, offsets;
 };
 
 struct convolution_state {

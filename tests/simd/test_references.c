@@ -222,19 +222,20 @@ static void play_small_planes(struct comparison *comparison)
 {
     uint64_t state = 7;
     for (struct kind kind = {0}; next_kind(&kind);) {
-        if (kind.row->taps || kind.row->sum != SUM_FLOAT)
+        if (kind.row->taps)
             continue;
         for (int i = 0; i < (is_emulated() ? 2 : 30); i++) {
             struct trial trial = random_trial(&state, kind, 1000);
             quern_tensor *src = &trial.src.shape;
             quern_tensor *dst = &trial.dst.shape;
             src->n = dst->n = 1;
-            src->c = dst->c = random_between(&state, 8, 80);
+            src->c = dst->c = random_between(&state, 8, i % 2 ? 80 : 140);
             src->layout = dst->layout = QUERN_NCHW;
             src->h = random_between(&state, 1, 14);
             src->w = random_between(&state, 1, 14);
             dst->h = random_between(&state, 1, i % 2 ? 2 : 12);
             dst->w = random_between(&state, 1, 12);
+            src->h += i % 3 ? 0 : 32; /* for Quern's own fixed point */
             trial.params.scale_h = trial.params.scale_w = 0;
             if (i % 5 < 4)
                 trial.src.spacing = trial.dst.spacing = DENSE;
@@ -248,6 +249,11 @@ static void play_small_planes(struct comparison *comparison)
     comparison->calls.floats_to_rows = 0;
     compare(comparison, &pool);
     cr_expect_eq(comparison->calls.floats_to_rows, 1, "the planes did not make one band");
+    pool.src.shape.dtype = pool.dst.shape.dtype = QUERN_U8;
+    pool.params.compat = QUERN_COMPAT_PILLOW_13;
+    comparison->calls.bytes_to_rows = 0;
+    compare(comparison, &pool);
+    cr_expect_eq(comparison->calls.bytes_to_rows, 0, "the planes of bytes went one by one");
 }
 
 Test(references, small_planes)
