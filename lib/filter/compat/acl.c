@@ -37,7 +37,9 @@ static void choose_rule(const struct interpolation *interpolation, const struct 
         blending->dyadic = BLEND_NEAREST;
         return;
     }
-    blending->blend = BLEND_CORNERS_STORED;
+    /* Leaving the tail rule out gains a sixth. */
+    const bool has_tail = blending->constants.first_tail < geometry->c;
+    blending->blend = has_tail ? BLEND_CORNERS_STORED : BLEND_CORNERS_AWAY;
     blending->constants.from = blending->constants.to = (struct quantization){1, 0};
     blending->constants.truncate = constant;
     if (geometry->dtype == QUERN_U8)

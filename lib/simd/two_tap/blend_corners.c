@@ -30,7 +30,7 @@ ALWAYS_INLINE struct intermediate horizontal(struct variant variant, struct taps
  * exactly, as the factor is a power of two. */
 ALWAYS_INLINE bool comes_magnified(struct variant variant)
 {
-    return variant.blend == BLEND_CORNERS_STORED && variant.dtype == QUERN_I8;
+    return variant.blend != BLEND_CORNERS_REAL && variant.dtype == QUERN_I8;
 }
 
 ALWAYS_INLINE vec_f32 sample(struct variant variant, const struct intermediate *row, int part,
@@ -77,6 +77,8 @@ ALWAYS_INLINE vec_i32 level_of(struct variant variant, bool tail, const struct c
                          q->d * q->ty * q->tx + 0.5F);
     if (blend == BLEND_CORNERS_DOWN)
         return truncated(plain_sum(q));
+    if (blend == BLEND_CORNERS_AWAY)
+        return round_away(plain_sum(q));
     /* Only the tail rule truncates. */
     if (blend == BLEND_CORNERS_STORED)
         return !tail         ? round_away(plain_sum(q))
@@ -143,6 +145,8 @@ ALWAYS_INLINE vec vertical(struct variant variant, const struct intermediate *up
 #define VARIANTS(X)                                                                                \
     X(CORNERS_UP, U8, true)                                                                        \
     X(CORNERS_DOWN, U8, true)                                                                      \
+    X(CORNERS_AWAY, U8, false)                                                                     \
+    X(CORNERS_AWAY, I8, false)                                                                     \
     X(CORNERS_REAL, U8, false)                                                                     \
     X(CORNERS_REAL, I8, false)                                                                     \
     X(CORNERS_STORED, U8, false)                                                                   \

@@ -134,12 +134,21 @@ static void corner_weights(const struct quad *q, float weights[4])
         weights[i] = q->y.f32[i < 2] * q->x.f32[i % 2 == 0];
 }
 
-static double blend_corners_down(const struct quad *q)
+static float sum_corners(const struct quad *q)
 {
     float w[4];
     corner_weights(q, w);
-    return truncf((float)q->a * w[0] + (float)q->b * w[1] + (float)q->c * w[2] +
-                  (float)q->d * w[3]);
+    return (float)q->a * w[0] + (float)q->b * w[1] + (float)q->c * w[2] + (float)q->d * w[3];
+}
+
+static double blend_corners_down(const struct quad *q)
+{
+    return truncf(sum_corners(q));
+}
+
+static double blend_corners_away(const struct quad *q)
+{
+    return roundf(sum_corners(q));
 }
 
 static double blend_corners_real(const struct quad *q)
@@ -172,6 +181,7 @@ static blend_fn *blend_of(enum blend blend, quern_dtype dtype)
     case BLEND_FLOAT64: return blend_float64;
     case BLEND_CORNERS_UP: return blend_corners_up;
     case BLEND_CORNERS_DOWN: return blend_corners_down;
+    case BLEND_CORNERS_AWAY: return blend_corners_away;
     case BLEND_CORNERS_REAL:
     case BLEND_CORNERS_STORED: return blend_corners_real;
     default: return blend_dyadic;

@@ -30,6 +30,7 @@ enum blend {
     /* As BLEND_FLOAT, but summed corner by corner, so the two axes cannot be separated. */
     BLEND_CORNERS_UP,     /* ties go up */
     BLEND_CORNERS_DOWN,   /* truncates */
+    BLEND_CORNERS_AWAY,   /* ties go away from zero */
     BLEND_CORNERS_REAL,   /* dequantizes the corners, and quantizes their sum */
     BLEND_CORNERS_STORED, /* the same, for scales of 1 and zero points of 0 */
     BLEND_COUNT
@@ -43,7 +44,8 @@ static inline bool has_tail_rule(enum blend blend)
 
 static inline bool sums_corners(enum blend blend)
 {
-    return blend == BLEND_CORNERS_UP || blend == BLEND_CORNERS_DOWN || has_tail_rule(blend);
+    return blend == BLEND_CORNERS_UP || blend == BLEND_CORNERS_DOWN ||
+           blend == BLEND_CORNERS_AWAY || has_tail_rule(blend);
 }
 
 union weight {
