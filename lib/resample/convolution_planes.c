@@ -8,7 +8,7 @@ enum {
     FLOAT_PLANE_PIXELS = 1024,
     FLOAT_PLANE_INPUTS = 200, /* for each row of outputs */
     BYTE_PLANE_PIXELS = 2048,
-    NARROW_PLANE_PIXELS = 5120, /* of bytes whose output rows are no longer than the next */
+    NARROW_PLANE_PIXELS = 5120, /* of bytes, with outputs of up to NARROW_PLANE_WIDTH a row */
     NARROW_PLANE_WIDTH = 32
 };
 

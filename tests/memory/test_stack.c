@@ -52,7 +52,7 @@ Test(stack, every_arithmetic_keeps_to_the_limit)
             for (int i = 0; i < 4; i++) {
                 const struct trial trial = random_trial(&state, kind, 3000);
                 struct measurement m = {context, source_of(&trial), new_array(&trial.dst.shape),
-                                        .params = {trial.params}};
+                                        .params.resize = trial.params};
                 cr_assert_lt(stack_used(&m), LIMIT, "%s: %s", tier->name, describe_trial(&trial));
                 free(m.src.data);
                 free(m.dst.data);
@@ -70,7 +70,7 @@ Test(stack, preprocessing_keeps_to_the_limit)
         struct measurement m = {
             .src = {pixels, QUERN_U8, QUERN_NHWC, .n = 1, .c = 3 + i % 2, .h = 60, .w = 80},
             .dst = {batch, i & 2 ? QUERN_F16 : QUERN_F32, QUERN_NCHW, .n = 1, .c = 3, 48, 48},
-            .params = {{(quern_filter)(i / 4)}, QUERN_FIT_LETTERBOX, .composite = i % 2},
+            .params = {{.filter = (quern_filter)(i / 4)}, QUERN_FIT_LETTERBOX, .composite = i % 2},
             .preprocesses = true};
         cr_assert_lt(stack_used(&m), LIMIT, "case %d", i);
     }

@@ -158,7 +158,7 @@ Test(cells, of_a_long_signal_on_one_thread)
         cr_expect(down || cells > 1, "way %zu", i / 2);
         cut_down += down && cells > 1;
     }
-    cr_expect_gt(cut_down, 0);
+    cr_expect_geq(cut_down, 1);
 }
 
 static struct task resize_small(void)
