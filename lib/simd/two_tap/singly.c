@@ -17,6 +17,10 @@ ALWAYS_INLINE void copy_row(const struct tap_columns *columns, size_t size, cons
 
 static inline float lerp(float a, float b, union weight weight)
 {
+#if defined(__x86_64__)
+    /* From memory, qemu 7.2 would read 16 bytes for this operand, and so beyond a tensor. */
+    __asm__("" : "+x"(b));
+#endif
     return fmaf(weight.f32[0], b, weight.f32[1] * a);
 }
 
