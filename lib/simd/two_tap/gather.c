@@ -167,7 +167,9 @@ ALWAYS_INLINE vec cut_slice(struct wanted *wanted, int element_size, vec_u32 sta
         const vec_u32 at = wanted->part[i] - starts;
         const vec_i32 shown = (at & -(uint32_t)how.slice) == 0;
         wanted->part[i] |= (vec_u32)shown;
-        picks[i] = (((vec_i32)(at / (uint32_t)how.unit) + (how.mark - none)) & shown) + none;
+        /* Unsigned, because an offset that is not shown may be anything. */
+        const vec_u32 pick = at / (uint32_t)how.unit + (uint32_t)(how.mark - none);
+        picks[i] = ((vec_i32)pick & shown) + none;
     }
     const vec firsts = spread_to_bytes(picks, element_size);
     return firsts | (byte_indices(element_size / how.unit - 1, 0) & (vec)(firsts != (uint8_t)none));
