@@ -48,6 +48,19 @@ static quern_status check_intermediate(const struct resampler *resampler)
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
+/* The widest tier's bands are twice as tall. Where that cuts rows into more strips, and memory is
+ * the limit, it is the slower; and it is when enlarging planes in floats. */
+static bool suits_half_width(const struct resampler *resampler)
+{
+    const struct axis *x = &resampler->geometry.x;
+    const struct axis_filter filter = quern_filter_on(&resampler->interpolation, x);
+    if (filter.step - filter.traits->diameter * filter.widening >= LEAST_UNUSED_PIXELS)
+        return true;
+    const bool enlarges = filter.step < 1 && axis_step(&resampler->geometry.y) < 1;
+    return filter.in_floats && resampler->source.rows.channels == 1 &&
+           (enlarges || x->n > STRIP_BYTES / (4 * resampler->kernels->vector_bytes));
+}
+
 /* Q6 is twice the bytes to transpose, which pays only once half of the rows are gone. */
 static bool prefers_horizontal_first(const struct resampler *resampler, enum sum sum)
 {
@@ -288,6 +301,8 @@ static void reserve(struct resampler *resampler, struct arena *tables)
 static quern_status describe(struct resampler *resampler, struct arena *scratch)
 {
     resampler->convolution = (struct convolution_state){0};
+    if (resampler->kernels->half_width && suits_half_width(resampler))
+        resampler->kernels = resampler->kernels->half_width;
     choose_passes(resampler);
     choose_bands(resampler);
     avoid_cache_conflicts(resampler);

@@ -118,11 +118,6 @@ static quern_status choose_driver(struct resampler *resampler)
         TRY(interpolation->arithmetic->specialize(interpolation, geometry));
     bool convolves = interpolation->arithmetic->window && !geometry->copies;
     resampler->driver = convolves ? &quern_convolution_driver : &quern_two_tap_driver;
-    /* Enlarging planes in floats is slower with AVX-512. */
-    if (convolves && interpolation->sum == SUM_FLOAT && resampler->source.rows.channels == 1 &&
-        axis_step(&geometry->x) < 1 && axis_step(&geometry->y) < 1 &&
-        resampler->kernels->half_width)
-        resampler->kernels = resampler->kernels->half_width;
     return QUERN_OK;
 }
 

@@ -34,6 +34,7 @@ static void install_avx512(struct kernels *kernels)
     kernels->half_width = &tiers[TIER_AVX2];
     kernels->two_tap.half_width = &tiers[TIER_AVX2].two_tap;
     kernels->copy = tiers[TIER_AVX2].copy;
+    kernels->copy.half_width = &tiers[TIER_AVX2].copy;
     quern_install_avx512(kernels);
 }
 #endif

@@ -207,6 +207,14 @@ static bool packs_output(const struct unfolder *plan)
            (driver->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
 }
 
+/* With nothing to pack, the time goes into loads that straddle cache lines, as nearly all of the
+ * widest tier's do. It gains only where one masked store is a whole copy. */
+static bool suits_half_width(const struct unfolder *plan)
+{
+    const struct planes_driver *driver = &plan->planes;
+    return driver->packing == PACK_COPY && driver->tile_rows * driver->row_bytes > WIDEST_VECTOR;
+}
+
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
 static bool is_tame(const struct unfolder *plan)
 {
@@ -236,6 +244,8 @@ static bool choose(struct unfolder *plan)
         driver->offset_rows =
             min64(driver->tile_rows + extra_rows(plan), ceil_div(src->h, plan->windows.y.stride));
     driver->packs_output = packs_output(plan);
+    if (plan->kernels->half_width && suits_half_width(plan))
+        plan->kernels = plan->kernels->half_width;
     int64_t image_bytes = dst->c * dst->h * driver->row_bytes;
     plan->cached_images = plan->kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
     int64_t elements = dst->c / src->c * driver->tile_channels * dst->w;

@@ -109,6 +109,8 @@ struct shifts {
 };
 
 struct copy_kernels {
+    /* For the shapes that suit it better; or NULL. */
+    const struct copy_kernels *half_width;
     int64_t vector_bytes;     /* 1 for the references, which take any loop of their own kind */
     int64_t transposed_bytes; /* the same for transpose(), which may be a narrower tier's */
     bool streams;             /* whether it has SHIFTS_STREAMED */
