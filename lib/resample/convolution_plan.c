@@ -57,7 +57,7 @@ static bool suits_half_width(const struct resampler *resampler)
     if (filter.step - filter.traits->diameter * filter.widening >= LEAST_UNUSED_PIXELS)
         return true;
     const bool enlarges = filter.step < 1 && axis_step(&resampler->geometry.y) < 1;
-    return filter.in_floats && resampler->source.rows.channels == 1 &&
+    return filter.in_floats && !filter.unchanged && resampler->source.rows.channels == 1 &&
            (enlarges || x->n > STRIP_BYTES / (4 * resampler->kernels->vector_bytes));
 }
 
@@ -301,8 +301,10 @@ static void reserve(struct resampler *resampler, struct arena *tables)
 static quern_status describe(struct resampler *resampler, struct arena *scratch)
 {
     resampler->convolution = (struct convolution_state){0};
-    if (resampler->kernels->half_width && suits_half_width(resampler))
+    if (resampler->kernels->half_width && suits_half_width(resampler)) {
         resampler->kernels = resampler->kernels->half_width;
+        resampler->convolution.half_width = true;
+    }
     choose_passes(resampler);
     choose_bands(resampler);
     avoid_cache_conflicts(resampler);
@@ -384,7 +386,7 @@ static void name(const struct resampler *resampler, char *text, size_t size)
                                                    "zipped"};
     const bool paired = state->horizontal.group == 2;
     (void)snprintf(
-        text, size, "convolution in %s, %s %s, %s%s%s%s%s%s%s", sums[first],
+        text, size, "convolution in %s, %s %s, %s%s%s%s%s%s%s%s", sums[first],
         state->horizontal_first ? "horizontal" : "vertical", state->one_pass ? "alone" : "first",
         paired                         ? "pairs "
         : state->horizontal.group == 4 ? "quads"
@@ -395,7 +397,7 @@ static void name(const struct resampler *resampler, char *text, size_t size)
         state->pair_loop & PAIRS_SMALL ? ", small weights" : "",
         state->group_rows > 1 ? ", row groups" : "",
         state->plane_band.planes ? ", across planes" : "",
-        resampler->source.sparse ? ", sparse" : "");
+        resampler->source.sparse ? ", sparse" : "", state->half_width ? ", at half width" : "");
 }
 
 const struct driver quern_convolution_driver = {describe, reserve, fill, quern_convolution_run,

@@ -18,6 +18,7 @@ struct phase_group {
 
 struct planes_driver {
     enum packing packing;
+    bool half_width;   /* the tier handed it over */
     int64_t step;      /* source bytes between two elements of a phase plane's row */
     int64_t row_bytes; /* of a phase plane and of the output */
 

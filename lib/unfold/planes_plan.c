@@ -207,12 +207,18 @@ static bool packs_output(const struct unfolder *plan)
            (driver->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
 }
 
+/* A band is one copy, unless the output has gaps between its rows. */
+static int64_t copy_bytes(const struct unfolder *plan)
+{
+    const struct planes_driver *driver = &plan->planes;
+    return (plan->dst.row_stride == driver->row_bytes ? driver->tile_rows : 1) * driver->row_bytes;
+}
+
 /* With nothing to pack, the time goes into loads that straddle cache lines, as nearly all of the
  * widest tier's do. It gains only where one masked store is a whole copy. */
 static bool suits_half_width(const struct unfolder *plan)
 {
-    const struct planes_driver *driver = &plan->planes;
-    return driver->packing == PACK_COPY && driver->tile_rows * driver->row_bytes > WIDEST_VECTOR;
+    return plan->planes.packing == PACK_COPY && copy_bytes(plan) > WIDEST_VECTOR;
 }
 
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
@@ -244,7 +250,8 @@ static bool choose(struct unfolder *plan)
         driver->offset_rows =
             min64(driver->tile_rows + extra_rows(plan), ceil_div(src->h, plan->windows.y.stride));
     driver->packs_output = packs_output(plan);
-    if (plan->kernels->half_width && suits_half_width(plan))
+    driver->half_width = plan->kernels->half_width && suits_half_width(plan);
+    if (driver->half_width)
         plan->kernels = plan->kernels->half_width;
     int64_t image_bytes = dst->c * dst->h * driver->row_bytes;
     plan->cached_images = plan->kernels->streams ? CACHED_BYTES / image_bytes : INT64_MAX;
@@ -279,11 +286,11 @@ static void name_loops(const struct unfolder *plan, char *text, size_t size)
     const struct planes_driver *driver = &plan->planes;
     static const char *const packings[] = {"copied", "subsampled", "transposed"};
     const bool stream = plan->src.n > plan->cached_images;
-    const int64_t rows = plan->dst.row_stride == driver->row_bytes ? driver->tile_rows : 1;
-    enum copy_loop loop = quern_shifts_loop(plan->kernels, rows * driver->row_bytes, stream);
-    (void)snprintf(text, size, "unfold planes, %s, %s", packings[driver->packing],
+    enum copy_loop loop = quern_shifts_loop(plan->kernels, copy_bytes(plan), stream);
+    (void)snprintf(text, size, "unfold planes, %s, %s%s", packings[driver->packing],
                    driver->packs_output && !stream ? "straight to the output"
-                                                   : quern_copy_loop_name(plan->kernels, loop));
+                                                   : quern_copy_loop_name(plan->kernels, loop),
+                   driver->half_width ? ", at half width" : "");
 }
 
 const struct unfold_ops quern_planes_ops = {choose, build, quern_unfold_run_planes, name_loops};

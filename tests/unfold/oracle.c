@@ -167,10 +167,9 @@ const char *check_unfold(struct checker *checker, const struct unfold_case *c)
         ASSERT_OK(quern_plan_unfold(checker->contexts[i], &src, &dst, &c->params, &plan));
         struct unfolder *unfolder = &((struct unfold_plan *)plan)->unfolder;
         plan->operation->name_kernels(plan, driver, sizeof driver);
-        /* What a tier hands over does not count as its own. */
-        static int64_t handed_over[COPY_LOOP_COUNT][9];
-        const bool own = unfolder->kernels == &checker->tiers[i]->copy;
-        count_loops(unfolder, own ? checker->runs[i] : handed_over);
+        /* A tier runs even what it would hand over, which the narrower one runs in its turn. */
+        unfolder->kernels = &checker->tiers[i]->copy;
+        count_loops(unfolder, checker->runs[i]);
         if (c->stream)
             unfolder->cached_images = 0;
         memset(output.data, UNTOUCHED, dst_bytes);
