@@ -242,8 +242,7 @@ void quern_reserve_windows(const struct interpolation *interpolation, const stru
                            struct arena *arena, struct window_table *table)
 {
     struct axis_filter filter = quern_filter_on(interpolation, axis);
-    table->most_taps =
-        edge_at(filter.traits->diameter * filter.widening + 2, (double)axis->n) + table->group - 1;
+    table->most_taps = edge_at(window_width(&filter) + 2, (double)axis->n) + table->group - 1;
     /* A window that starts beyond the image has a single tap. */
     double inside = (double)axis->n / filter.widening + filter.traits->diameter;
     int64_t wide = filter.widening > 1 ? min64(axis->count, (int64_t)inside + 1) : axis->count;

@@ -49,6 +49,12 @@ struct axis_filter {
 struct axis_filter quern_filter_on(const struct interpolation *interpolation,
                                    const struct axis *axis);
 
+/* In source pixels. */
+static inline double window_width(const struct axis_filter *filter)
+{
+    return filter->traits->diameter * filter->widening;
+}
+
 /* Some neighbouring outputs' weights, before they are rounded. The loops over their lanes count in
  * ints and do not branch, so that the compiler vectorizes them. */
 struct exact_windows {

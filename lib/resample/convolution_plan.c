@@ -48,13 +48,13 @@ static quern_status check_intermediate(const struct resampler *resampler)
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
-/* The widest tier's bands are twice as tall. Where that cuts rows into more strips, and memory is
- * the limit, it is the slower; and it is when enlarging planes in floats. */
+/* The widest tier is the slower on sparse windows, and on planes in floats that are enlarged, or
+ * too wide for one strip of its bands. */
 static bool suits_half_width(const struct resampler *resampler)
 {
     const struct axis *x = &resampler->geometry.x;
     const struct axis_filter filter = quern_filter_on(&resampler->interpolation, x);
-    if (filter.step - filter.traits->diameter * filter.widening >= LEAST_UNUSED_PIXELS)
+    if (filter.step - window_width(&filter) >= LEAST_UNUSED_PIXELS)
         return true;
     const bool enlarges = filter.step < 1 && axis_step(&resampler->geometry.y) < 1;
     return filter.in_floats && !filter.unchanged && resampler->source.rows.channels == 1 &&
@@ -126,7 +126,7 @@ static void choose_bands(struct resampler *resampler)
         quern_filter_on(&resampler->interpolation, &resampler->geometry.x);
     const bool quads = resampler->kernels->convolution.to_quad_columns &&
                        state->pitch <= MOST_QUAD_PITCH && !quern_has_small_planes(resampler) &&
-                       filter.traits->diameter * filter.widening >= LEAST_QUAD_TAPS;
+                       window_width(&filter) >= LEAST_QUAD_TAPS;
     state->horizontal.group = !bytes ? 1 : quads ? 4 : 2;
     /* Levels fill a vector with half the rows, and are summed at least two vectors at a time. */
     state->band_rows = vector / (!floats && channels > 1 ? 2 : 1);

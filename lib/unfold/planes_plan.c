@@ -207,18 +207,12 @@ static bool packs_output(const struct unfolder *plan)
            (driver->packing != PACK_TRANSPOSE || dst->plane_stride % ALIASING_STRIDE);
 }
 
-/* A band is one copy, unless the output has gaps between its rows. */
-static int64_t copy_bytes(const struct unfolder *plan)
-{
-    const struct planes_driver *driver = &plan->planes;
-    return (plan->dst.row_stride == driver->row_bytes ? driver->tile_rows : 1) * driver->row_bytes;
-}
-
-/* With nothing to pack, the time goes into loads that straddle cache lines, as nearly all of the
- * widest tier's do. It gains only where one masked store is a whole copy. */
+/* With nothing to pack, the widest tier gains only where one masked store is a whole copy. */
 static bool suits_half_width(const struct unfolder *plan)
 {
-    return plan->planes.packing == PACK_COPY && copy_bytes(plan) > WIDEST_VECTOR;
+    const struct planes_driver *driver = &plan->planes;
+    return driver->packing == PACK_COPY &&
+           rows_per_copy(plan, driver->tile_rows) * driver->row_bytes > WIDEST_VECTOR;
 }
 
 /* Strides that pass the image leave nothing to share, and their byte steps may overflow. */
@@ -286,7 +280,8 @@ static void name_loops(const struct unfolder *plan, char *text, size_t size)
     const struct planes_driver *driver = &plan->planes;
     static const char *const packings[] = {"copied", "subsampled", "transposed"};
     const bool stream = plan->src.n > plan->cached_images;
-    enum copy_loop loop = quern_shifts_loop(plan->kernels, copy_bytes(plan), stream);
+    const int64_t rows = rows_per_copy(plan, driver->tile_rows);
+    enum copy_loop loop = quern_shifts_loop(plan->kernels, rows * driver->row_bytes, stream);
     (void)snprintf(text, size, "unfold planes, %s, %s%s", packings[driver->packing],
                    driver->packs_output && !stream ? "straight to the output"
                                                    : quern_copy_loop_name(plan->kernels, loop),

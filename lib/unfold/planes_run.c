@@ -196,7 +196,7 @@ static void copy_taps(const struct tile *tile, uint8_t *to, int64_t taps)
     const struct unfolder *plan = tile->plan;
     const struct planes_driver *driver = &plan->planes;
     int64_t row_stride = plan->dst.row_stride;
-    int64_t rows_at_once = row_stride == driver->row_bytes ? tile->rows : 1;
+    int64_t rows_at_once = rows_per_copy(plan, tile->rows);
     struct shifts shifts = {
         .rounds = {tile->channels, driver->channel_step, driver->dst_channel_step},
         .each = driver->shifts,

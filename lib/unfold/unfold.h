@@ -91,6 +91,12 @@ static inline int64_t tile_margin(const struct unfolder *plan)
     return round_up(plan->planes.row_bytes, CACHE_LINE) + WIDEST_VECTOR;
 }
 
+/* The planes driver writes a band's rows as one copy, unless the output has gaps between them. */
+static inline int64_t rows_per_copy(const struct unfolder *plan, int64_t rows)
+{
+    return plan->dst.row_stride == plan->planes.row_bytes ? rows : 1;
+}
+
 static inline int64_t staged_rows(const struct unfolder *plan, int64_t rows)
 {
     return (window_span(&plan->windows.y, rows) - 1) / plan->pixels.row_skip + 1;

@@ -200,9 +200,9 @@ static bool suits_fixed_point(const struct interpolation *interpolation, const s
 {
     const struct axis_filter filter = quern_filter_on(interpolation, axis);
     const double most_taps = 56;
-    return filter.traits->diameter * filter.widening < most_taps && !axis->constant_border &&
-           axis->factor == 0 && (filter.widening == 1 || axis->coords == QUERN_HALF_PIXEL) &&
-           filter.cubic_a >= -1 && filter.cubic_a <= 0;
+    return window_width(&filter) < most_taps && !axis->constant_border && axis->factor == 0 &&
+           (filter.widening == 1 || axis->coords == QUERN_HALF_PIXEL) && filter.cubic_a >= -1 &&
+           filter.cubic_a <= 0;
 }
 
 /* A band of bytes needs that many rows to be full. */
