@@ -34,6 +34,13 @@ enum {
     CACHED_BYTES = 24 << 20
 };
 
+/* For a source's later rows, which go no nearer than the second cache: in the first they would
+ * evict the tables and rows in use, and hold its few buffers for misses. */
+ALWAYS_INLINE void prefetch_source(const void *line)
+{
+    __builtin_prefetch(line, 0, 2);
+}
+
 static inline int64_t min64(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -77,7 +77,7 @@ ALWAYS_INLINE void prefetch_block(struct float_block block, const struct convolu
     for (int64_t i = 0; i < runs.count; i++) {
         UNROLLED
         for (int64_t at = 0; at < size * block.parts * VEC_FLOATS; at += CACHE_LINE)
-            __builtin_prefetch(runs.first + i * job->tap_stride + x * size + at);
+            prefetch_source(runs.first + i * job->tap_stride + x * size + at);
     }
 }
 

@@ -84,9 +84,9 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
 ALWAYS_INLINE void prefetch_slice(const struct row_group *group, struct record_layout layout,
                                   uint32_t at)
 {
-    __builtin_prefetch(group->next_upper + at);
+    prefetch_source(group->next_upper + at);
     if (layout.vectors == 2)
-        __builtin_prefetch(group->next_lower + at);
+        prefetch_source(group->next_lower + at);
 }
 
 /* Shrinking skips rows, and the hardware's prefetcher starts anew on each. So a block asks for
@@ -159,8 +159,8 @@ ALWAYS_INLINE struct cursor walk_by_lanes(struct variant variant, enum fetch fet
         UNROLLED
         for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
             if (walk == WALK_ROW) {
-                __builtin_prefetch(group->next_upper + taps->lo);
-                __builtin_prefetch(group->next_lower + taps->lo);
+                prefetch_source(group->next_upper + taps->lo);
+                prefetch_source(group->next_lower + taps->lo);
             }
             lane_block(state, taps, at.x, &blocks[i]);
         }
@@ -195,8 +195,8 @@ ALWAYS_INLINE void walk_halving(struct variant variant, enum fetch fetch,
     for (; block.x <= last; block.x += block_bytes(fetch)) {
         UNROLLED
         for (int64_t at = 0; at < 2 * (int64_t)VEC_BYTES; at += CACHE_LINE) {
-            __builtin_prefetch(group.next_upper + block.left + 2 * block.x + at);
-            __builtin_prefetch(group.next_lower + block.left + 2 * block.x + at);
+            prefetch_source(group.next_upper + block.left + 2 * block.x + at);
+            prefetch_source(group.next_lower + block.left + 2 * block.x + at);
         }
         make_blocks(variant, fetch, WALK_ROW, 1, state, &group, &block, NULL);
     }
