@@ -212,7 +212,8 @@ Test(two_tap, avx512_hands_over_the_kinds_that_it_loses)
         cr_expect_eq(is_handed_over(tier, BLEND_FLOAT, QUERN_F32, 1, 6, 12), wide);
         cr_expect_eq(is_handed_over(tier, BLEND_Q6, QUERN_U8, 1, 500, 300), lacks_vbmi);
         cr_expect_eq(is_handed_over(tier, BLEND_Q6, QUERN_U8, 1, 25, 50), lacks_vbmi);
-        cr_expect_eq(is_handed_over(tier, BLEND_NEAREST, QUERN_F32, 1, 50, 100), lacks_vbmi);
+        cr_expect_eq(is_handed_over(tier, BLEND_NEAREST, QUERN_F32, 1, 50, 100), wide);
+        cr_expect_eq(is_handed_over(tier, BLEND_NEAREST, QUERN_F32, 1, 50, 150), lacks_vbmi);
         cr_expect_not(is_handed_over(tier, BLEND_FLOAT, QUERN_F32, 1, 300, 500));
         cr_expect_not(is_handed_over(tier, BLEND_Q6, QUERN_U8, 3, 500, 300));
     }

@@ -81,13 +81,20 @@ static bool loses_at_full_width(const struct tap_columns *columns)
            (shrinks_planes || row_bytes_of(columns) < tier->vector_bytes);
 }
 
+/* Doubling is bound by its stores, and the widest ones only overlap more at the ends of rows. */
+static bool may_double(const struct tap_columns *columns)
+{
+    return columns->blend == BLEND_NEAREST && columns->x_step == 0.5 &&
+           8 % pixel_bytes_of(columns) == 0;
+}
+
 static bool suits_half_width(const struct tap_columns *columns, int64_t planes)
 {
     const struct two_tap_kernels *tier = columns->tier;
     int64_t pixel_bytes = pixel_bytes_of(columns);
     if (!tier->half_width)
         return false;
-    if (!kernel_of(tier, columns)->sweep)
+    if (!kernel_of(tier, columns)->sweep || may_double(columns))
         return true;
     if (pixel_bytes >= tier->vector_bytes || columns->element_size > MAX_GATHERED_ELEMENT)
         return false;
@@ -140,7 +147,7 @@ static bool repeats_pixels(const struct tap_columns *columns, int64_t times)
 
 static bool doubles_pixels(const struct tap_columns *columns)
 {
-    return 8 % pixel_bytes_of(columns) == 0 &&
+    return has_loop(&columns->tier->doubling, LOOP_DOUBLE_1) && 8 % pixel_bytes_of(columns) == 0 &&
            row_bytes_of(columns) >= 2 * columns->tier->vector_bytes && repeats_pixels(columns, 2);
 }
 

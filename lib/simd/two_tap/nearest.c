@@ -70,7 +70,8 @@ static void sweep_doubling(const struct sweep *sweep)
 
 void TIERED(quern_install_nearest)(struct kernels *kernels)
 {
-    kernels->two_tap.doubling =
-        (struct two_tap_kernel){sweep_doubling, UINT64_C(15) << LOOP_DOUBLE_1};
+    if (VEC_BYTES < WIDEST_VECTOR) /* choose.c hands it over */
+        kernels->two_tap.doubling =
+            (struct two_tap_kernel){sweep_doubling, UINT64_C(15) << LOOP_DOUBLE_1};
     INSTALL_SWEEP(NEAREST, U8, true)
 }

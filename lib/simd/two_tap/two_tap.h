@@ -187,7 +187,7 @@ enum { MAX_GATHERED_ELEMENT = 4, MOST_HALVED_CHANNELS = 4 };
 struct two_tap_kernels {
     struct two_tap_kernel kernel[BLEND_COUNT]
                                 [QUERN_I64 + 1]; /* by dtype; empty for the reference */
-    struct two_tap_kernel doubling;
+    struct two_tap_kernel doubling;              /* may be empty */
     sweep_fn *singly; /* or NULL; needs the taps alone, and no quern_two_tap_prepare() */
     const struct two_tap_kernels *half_width; /* for the shapes that suit it better; or NULL */
     int64_t vector_bytes;
