@@ -34,9 +34,9 @@ enum {
     CACHED_BYTES = 24 << 20
 };
 
-/* For a source's later rows, which go no nearer than the second cache: in the first they would
- * evict the tables and rows in use, and hold its few buffers for misses. */
-ALWAYS_INLINE void prefetch_source(const void *line)
+/* For rows that will be read or written later. In the first cache they would evict the tables and
+ * the rows in use. Zen 1 to 3 ignore the hint. */
+ALWAYS_INLINE void prefetch_to_l2(const void *line)
 {
     __builtin_prefetch(line, 0, 2);
 }

@@ -77,7 +77,7 @@ ALWAYS_INLINE void prefetch_block(struct float_block block, const struct convolu
     for (int64_t i = 0; i < runs.count; i++) {
         UNROLLED
         for (int64_t at = 0; at < size * block.parts * VEC_FLOATS; at += CACHE_LINE)
-            prefetch_source(runs.first + i * job->tap_stride + x * size + at);
+            prefetch_to_l2(runs.first + i * job->tap_stride + x * size + at);
     }
 }
 
@@ -130,7 +130,7 @@ static void convolve_float(const struct convolution *job)
 
 /* ---- Row groups ---- */
 
-enum { GROUP_VECTORS = 2, MOST_GROUP_TAPS = 6, STORE_AHEAD = 512 };
+enum { GROUP_VECTORS = 2, MOST_GROUP_TAPS = 6 };
 
 ALWAYS_INLINE void sum_group_block(int taps, const struct convolution *job, int64_t at)
 {
@@ -141,6 +141,7 @@ ALWAYS_INLINE void sum_group_block(int taps, const struct convolution *job, int6
         for (ptrdiff_t i = 0; i < GROUP_VECTORS; i++)
             samples[j][i] = (vec_f32)vec_load(job->src + j * job->tap_stride + at + i * VEC_BYTES);
     }
+    const int64_t next_group = job->count * job->dst_stride;
     uint8_t *dst = job->dst + at;
     for (int64_t row = 0; row < job->count; row++, dst += job->dst_stride) {
         const float *weights = (const float *)job->weights + job->windows[row].weights;
@@ -153,7 +154,9 @@ ALWAYS_INLINE void sum_group_block(int taps, const struct convolution *job, int6
                 sums[i] = vec_fma(vec_splat_f32(weights[j]), samples[j][i], sums[i]);
         }
         /* Stores that hop between rows defeat the hardware's prefetcher. */
-        __builtin_prefetch(dst + STORE_AHEAD, 1);
+        UNROLLED
+        for (ptrdiff_t line = 0; line < GROUP_VECTORS * VEC_BYTES; line += CACHE_LINE)
+            prefetch_to_l2(dst + line + next_group);
         UNROLLED
         for (ptrdiff_t i = 0; i < GROUP_VECTORS; i++)
             vec_store(dst + i * VEC_BYTES, (vec)sums[i]);

@@ -51,7 +51,7 @@ static vec load_term_alone(const uint8_t *from, int64_t at, struct term term, in
 ALWAYS_INLINE void prefetch(const uint8_t *from, int64_t ahead)
 {
     /* In integers, as it may lie past the tensor. */
-    prefetch_source((const void *)((uintptr_t)from + (uintptr_t)ahead));
+    prefetch_to_l2((const void *)((uintptr_t)from + (uintptr_t)ahead));
 }
 
 /* Neighbouring rounds share each term's mask. Only a round on its own checks its loads. */

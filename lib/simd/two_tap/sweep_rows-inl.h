@@ -8,9 +8,12 @@
 enum {
     MAX_GROUP_ROWS = 8, /* more streams of stores than this would fight over a cache set */
     /* Stores that hop between rows defeat the hardware's prefetcher, so each looks ahead: to the
-     * next group if this one is short, else along its row. */
+     * next group if this one is short or PREFETCHES_FAR, else along its row. */
     SHORT_GROUP_BYTES = 8192,
-    STORE_AHEAD_IN_ROW = 512
+    STORE_AHEAD_IN_ROW = 512,
+    /* Only on AVX-512 does every CPU heed prefetch_to_l2(), so that more lookahead evicts nothing.
+     */
+    PREFETCHES_FAR = VEC_BYTES == 64
 };
 
 struct row_group {
@@ -51,8 +54,8 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
     struct intermediate lower[MOST_UNROLL];
     uint8_t *out = group->dst + blocks->x;
     const bool caches = walk == WALK_GROUP && caches_row(variant, fetch);
-    /* Measured to pay only where stores come slowly, between gathers and blends. */
-    const bool looks_ahead = caches && fetch != FETCH_WIDE;
+    /* In the first cache, it pays only where stores come slowly, between gathers and blends. */
+    const bool looks_ahead = PREFETCHES_FAR || (caches && fetch != FETCH_WIDE);
     UNROLLED
     for (ptrdiff_t i = 0; i < unroll; i++) {
         if (caches)
@@ -74,7 +77,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
         for (ptrdiff_t i = 0; i < unroll; i++) {
             store_block(fetch, out + i * block_bytes(fetch), results[i]);
             if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
-                __builtin_prefetch(out + i * VEC_BYTES + group->store_ahead, 1);
+                prefetch_to_l2(out + i * VEC_BYTES + group->store_ahead);
         }
         if (walk == WALK_ROW || ++row == group->rows_end)
             break;
@@ -84,9 +87,9 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
 ALWAYS_INLINE void prefetch_slice(const struct row_group *group, struct record_layout layout,
                                   uint32_t at)
 {
-    prefetch_source(group->next_upper + at);
+    prefetch_to_l2(group->next_upper + at);
     if (layout.vectors == 2)
-        prefetch_source(group->next_lower + at);
+        prefetch_to_l2(group->next_lower + at);
 }
 
 /* Shrinking skips rows, and the hardware's prefetcher starts anew on each. So a block asks for
@@ -159,8 +162,8 @@ ALWAYS_INLINE struct cursor walk_by_lanes(struct variant variant, enum fetch fet
         UNROLLED
         for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
             if (walk == WALK_ROW) {
-                prefetch_source(group->next_upper + taps->lo);
-                prefetch_source(group->next_lower + taps->lo);
+                prefetch_to_l2(group->next_upper + taps->lo);
+                prefetch_to_l2(group->next_lower + taps->lo);
             }
             lane_block(state, taps, at.x, &blocks[i]);
         }
@@ -195,8 +198,8 @@ ALWAYS_INLINE void walk_halving(struct variant variant, enum fetch fetch,
     for (; block.x <= last; block.x += block_bytes(fetch)) {
         UNROLLED
         for (int64_t at = 0; at < 2 * (int64_t)VEC_BYTES; at += CACHE_LINE) {
-            prefetch_source(group.next_upper + block.left + 2 * block.x + at);
-            prefetch_source(group.next_lower + block.left + 2 * block.x + at);
+            prefetch_to_l2(group.next_upper + block.left + 2 * block.x + at);
+            prefetch_to_l2(group.next_lower + block.left + 2 * block.x + at);
         }
         make_blocks(variant, fetch, WALK_ROW, 1, state, &group, &block, NULL);
     }
@@ -255,6 +258,7 @@ ALWAYS_INLINE struct row_group group_at(enum walk walk, const struct sweep_state
     while (walk != WALK_ROW && next != end && next - row < MAX_GROUP_ROWS && same_taps(next, row))
         next++;
     int64_t bytes = (next - row) * state->sweep.dst_row_stride;
+    const int64_t long_ahead = PREFETCHES_FAR ? bytes : STORE_AHEAD_IN_ROW;
     return (struct row_group){
         .upper = source_row(state, plane, row->lo),
         .lower = source_row(state, plane, row->hi),
@@ -264,7 +268,7 @@ ALWAYS_INLINE struct row_group group_at(enum walk walk, const struct sweep_state
         .rows_end = next,
         .weight = row->weight,
         .dst = dst,
-        .store_ahead = bytes > SHORT_GROUP_BYTES ? STORE_AHEAD_IN_ROW : 2 * bytes,
+        .store_ahead = bytes > SHORT_GROUP_BYTES ? long_ahead : 2 * bytes,
     };
 }
 
