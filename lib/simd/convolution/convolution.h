@@ -83,7 +83,8 @@ struct convolution {
     int64_t dst_stride, elements;
     enum pair_loop pair_loop;
     struct prefetch_cursor *ahead; /* or NULL; each output is a step */
-    /* Given the end of the table, a sum of floats prefetches the runs that the next one adds. */
+    /* Given the end of the table, a sum of source rows prefetches the runs that the next one adds.
+     */
     const struct window *table_end;
 };
 

@@ -106,8 +106,12 @@ ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
             sum_runs(sum, &job, window, 0, job.elements);
             continue;
         }
-        for (int64_t next = 0; next < job.elements; next += VEC_BYTES)
+        const struct new_runs ahead = new_runs_after(&job, &job.windows[i]);
+        for (int64_t next = 0; next < job.elements; next += VEC_BYTES) {
+            if (sum != SUM_FROM_Q6 && next % CACHE_LINE == 0)
+                prefetch_runs(&job, ahead, next, CACHE_LINE);
             sum_runs(sum, &job, window, min64(next, job.elements - VEC_BYTES), VEC_BYTES);
+        }
     }
 }
 

@@ -53,38 +53,11 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
         store_run(dst + 4 * x + i * VEC_BYTES, (vec)sums[i], 4 * elements - i * VEC_BYTES);
 }
 
-/* The runs that the next output has, and this one lacks. */
-struct new_runs {
-    const uint8_t *first;
-    int64_t count;
-};
-
-ALWAYS_INLINE struct new_runs new_runs_after(const struct convolution *job,
-                                             const struct window *window)
-{
-    if (!job->table_end || window + 1 == job->table_end)
-        return (struct new_runs){0};
-    const struct window next = window[1];
-    const int64_t first = max64(window->first + window->count, next.first);
-    return (struct new_runs){job->src + (first - job->origin) * job->tap_stride,
-                             next.first + next.count - first};
-}
-
-ALWAYS_INLINE void prefetch_block(struct float_block block, const struct convolution *job,
-                                  struct new_runs runs, int64_t x)
-{
-    const int64_t size = dtype_bytes(block.dtype);
-    for (int64_t i = 0; i < runs.count; i++) {
-        UNROLLED
-        for (int64_t at = 0; at < size * block.parts * VEC_FLOATS; at += CACHE_LINE)
-            prefetch_to_l2(runs.first + i * job->tap_stride + x * size + at);
-    }
-}
-
 ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
                                    const struct convolution *shared)
 {
     struct convolution job = *shared;
+    const int64_t size = dtype_bytes(block.dtype);
     const int64_t width = whole ? (int64_t)block.parts * VEC_FLOATS : job.elements;
     for (int64_t i = 0; i < job.count; i++) {
         struct window window = job.windows[i];
@@ -96,7 +69,7 @@ ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
         }
         const struct new_runs ahead = new_runs_after(&job, &job.windows[i]);
         for (int64_t next = 0; next < job.elements; next += width) {
-            prefetch_block(block, &job, ahead, next);
+            prefetch_runs(&job, ahead, next * size, size * block.parts * VEC_FLOATS);
             float_sum(block, &job, window, min64(next, job.elements - width), dst, width);
         }
     }

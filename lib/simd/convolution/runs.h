@@ -45,4 +45,32 @@ ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
     while ((line += CACHE_LINE) < ahead->at);
 }
 
+/* The runs that the next output has, and this one lacks. */
+struct new_runs {
+    const uint8_t *first;
+    int64_t count;
+};
+
+ALWAYS_INLINE struct new_runs new_runs_after(const struct convolution *job,
+                                             const struct window *window)
+{
+    if (!job->table_end || window + 1 == job->table_end)
+        return (struct new_runs){0};
+    const struct window next = window[1];
+    const int64_t first = max64(window->first + window->count, next.first);
+    return (struct new_runs){job->src + (first - job->origin) * job->tap_stride,
+                             next.first + next.count - first};
+}
+
+/* A constant count of `bytes` of each, from byte `x` on. */
+ALWAYS_INLINE void prefetch_runs(const struct convolution *job, struct new_runs runs, int64_t x,
+                                 int64_t bytes)
+{
+    for (int64_t i = 0; i < runs.count; i++) {
+        UNROLLED
+        for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+            prefetch_to_l2(runs.first + i * job->tap_stride + x + at);
+    }
+}
+
 #endif
