@@ -206,7 +206,8 @@ static int64_t ready_rows(const struct strip *strip, const struct carry *carry, 
 }
 
 /* The vertical pass for row y, but for where it goes. */
-static struct convolution ring_pass(const struct strip *strip, const struct carry *carry, int64_t y)
+ALWAYS_INLINE struct convolution ring_pass(const struct strip *strip, const struct carry *carry,
+                                           int64_t y)
 {
     struct convolution sums = pass_of(&strip->state->vertical, y, 1);
     sums.src = strip->range->scratch + strip->state->outputs;
