@@ -48,17 +48,20 @@ static quern_status check_intermediate(const struct resampler *resampler)
                 quern_framework(resampler->interpolation.params.compat)->name, most);
 }
 
-/* The widest tier is the slower on sparse windows, and on planes in floats that are enlarged, or
- * too wide for one strip of its bands. */
+/* The widest tier is the slower on sparse windows, and on planes in floats that are enlarged, too
+ * wide for one strip of its bands, or pooled from rows of half a vector. */
 static bool suits_half_width(const struct resampler *resampler)
 {
     const struct axis *x = &resampler->geometry.x;
     const struct axis_filter filter = quern_filter_on(&resampler->interpolation, x);
     if (filter.step - window_width(&filter) >= LEAST_UNUSED_PIXELS)
         return true;
-    const bool enlarges = filter.step < 1 && axis_step(&resampler->geometry.y) < 1;
+    const int64_t vector = resampler->kernels->vector_bytes;
+    const double y_step = axis_step(&resampler->geometry.y);
+    const bool enlarges = filter.step < 1 && y_step < 1;
+    const bool pools = y_step >= LEAST_POOLED_ROWS && 4 * x->n <= vector / 2;
     return filter.in_floats && !filter.unchanged && resampler->source.rows.channels == 1 &&
-           (enlarges || x->n > STRIP_BYTES / (4 * resampler->kernels->vector_bytes));
+           (enlarges || pools || x->n > STRIP_BYTES / (4 * vector));
 }
 
 /* Q6 is twice the bytes to transpose, which pays only once half of the rows are gone. */
@@ -396,7 +399,9 @@ static void name(const struct resampler *resampler, char *text, size_t size)
         paired ? pairings[state->pairing] : "", state->pair_loop & PAIRS_RGB ? ", RGB" : "",
         state->pair_loop & PAIRS_SMALL ? ", small weights" : "",
         state->group_rows > 1 ? ", row groups" : "",
-        state->plane_band.planes ? ", across planes" : "",
+        state->plane_band.summed_elements ? ", across planes, pooled"
+        : state->plane_band.planes        ? ", across planes"
+                                          : "",
         resampler->source.sparse ? ", sparse" : "", state->half_width ? ", at half width" : "");
 }
 

@@ -70,10 +70,16 @@ void quern_size_plane_band(struct resampler *resampler, struct arena *scratch)
     const int64_t outputs = geometry->y.count * geometry->x.count;
     const int64_t between = state->horizontal_first ? stored->h * geometry->x.count : stored->w;
     const bool floats = sums_floats(resampler);
-    band->planes = resampler->kernels->vector_bytes;
+    const int64_t vector = resampler->kernels->vector_bytes;
+    const bool sums_first =
+        floats && !state->horizontal_first && stored->h >= LEAST_POOLED_ROWS * geometry->y.count;
+    band->summed_elements = sums_first ? max64(stored->w, vector / 4) : 0;
+    /* Those have few columns, so a taller band still fits the cache. */
+    band->planes = sums_first ? WIDEST_VECTOR : vector;
     const int64_t column_bytes = (floats ? 4 : 1) * band->planes;
     band->inputs = scratch_offset(scratch, inputs + SPARE_COLUMNS, column_bytes);
-    band->between = scratch_offset(scratch, between, (floats ? 4 : 2) * band->planes);
+    band->between =
+        scratch_offset(scratch, between + SPARE_COLUMNS, (floats ? 4 : 2) * band->planes);
     band->outputs = scratch_offset(scratch, outputs + SPARE_COLUMNS, column_bytes);
     if (floats) {
         band->row_stride = round_up(4 * outputs, LANE_BYTES);
@@ -118,30 +124,42 @@ static void transpose_byte_planes(const struct planes *planes)
                     stored->plane_stride, planes->count);
 }
 
-static void transpose_float_planes(const struct planes *planes)
+/* Rows of floats that lie a stride apart, one for each plane of a band. */
+struct float_rows {
+    const uint8_t *first, *readable_end;
+    int64_t stride;
+};
+
+/* The band's planes where they lie, or cast into scratch. */
+static struct float_rows float_planes(const struct planes *planes)
 {
     const struct view *stored = &planes->resampler->source.stored;
-    const struct kernels *kernels = planes->resampler->kernels;
     const int64_t pixels = stored->h * stored->w;
     const uint8_t *first = planes->range->image + planes->first * stored->plane_stride;
-    int64_t stride = stored->plane_stride;
-    if (stored->dtype != QUERN_F32) {
-        float *staged = (float *)(planes->range->scratch + planes->scratch->staged);
-        const int64_t at_once = stride == pixels * stored->element_size ? planes->count : 1;
-        for (int64_t i = 0; i < planes->count; i += at_once)
-            kernels->pixels.cast_to_floats(stored->dtype, staged + i * pixels, first + i * stride,
-                                           at_once * pixels);
-        first = (const uint8_t *)staged;
-        stride = 4 * pixels;
-    }
+    const int64_t stride = stored->plane_stride;
+    if (stored->dtype == QUERN_F32)
+        return (struct float_rows){first, planes->range->readable_end, stride};
+    float *staged = (float *)(planes->range->scratch + planes->scratch->staged);
+    const int64_t at_once = stride == pixels * stored->element_size ? planes->count : 1;
+    for (int64_t i = 0; i < planes->count; i += at_once)
+        planes->resampler->kernels->pixels.cast_to_floats(stored->dtype, staged + i * pixels,
+                                                          first + i * stride, at_once * pixels);
+    const float *end = staged + planes->count * (pixels + SPARE_COLUMNS);
+    return (struct float_rows){(const uint8_t *)staged, (const uint8_t *)end, 4 * pixels};
+}
+
+/* Into columns at this offset into scratch. */
+static void transpose_floats(const struct planes *planes, struct float_rows rows, int64_t elements,
+                             int64_t to)
+{
     const uint8_t *starts[WIDEST_VECTOR];
     for (int64_t i = 0; i < planes->count; i++)
-        starts[i] = first + i * stride;
+        starts[i] = rows.first + i * rows.stride;
     const struct band band = {.rows = planes->count,
-                              .elements = pixels,
-                              .columns = planes->range->scratch + planes->scratch->inputs,
+                              .elements = elements,
+                              .columns = planes->range->scratch + to,
                               .column_bytes = 4 * planes->height};
-    kernels->convolution.floats.to_columns(&band, starts, 0);
+    planes->resampler->kernels->convolution.floats.to_columns(&band, starts, 0);
 }
 
 /* Sums runs of `w` columns, from and to these offsets into scratch. */
@@ -180,19 +198,77 @@ static void sum_horizontal_first(const struct planes *planes)
                 geometry->x.count, at->between, at->outputs);
 }
 
+/* Row y's sum of a whole plane's rows, in which a staged source's windows do not count. */
+static struct convolution vertical_pass(const struct resampler *resampler, int64_t y)
+{
+    const struct convolution_state *state = &resampler->convolution;
+    struct convolution sums = pass_of(&state->vertical, y, 1);
+    if (resampler->source.staged)
+        sums.origin = sums.windows->first - state->source_rows[sums.windows->first];
+    return sums;
+}
+
 static void sum_vertical_first(const struct planes *planes)
 {
     const struct resampler *resampler = planes->resampler;
-    const struct convolution_state *state = &resampler->convolution;
     const struct plane_band *at = planes->scratch;
     for (int64_t y = 0; y < resampler->geometry.y.count; y++) {
-        struct convolution sums = pass_of(&state->vertical, y, 1);
-        if (resampler->source.staged)
-            sums.origin = sums.windows->first - state->source_rows[sums.windows->first];
-        sum_columns(planes, state->vertical.sum, sums, resampler->source.stored.w, at->inputs,
-                    at->between);
+        sum_columns(planes, resampler->convolution.vertical.sum, vertical_pass(resampler, y),
+                    resampler->source.stored.w, at->inputs, at->between);
         sum_horizontally(planes, at->between, 0, at->outputs, y);
     }
+}
+
+static void sum_transposed(const struct planes *planes)
+{
+    if (planes->resampler->convolution.horizontal_first)
+        sum_horizontal_first(planes);
+    else
+        sum_vertical_first(planes);
+}
+
+/* Sums rows where they lie, and transposes only the sums. */
+static void sum_then_transpose(const struct planes *planes, struct float_rows from)
+{
+    const struct resampler *resampler = planes->resampler;
+    const struct plane_band *at = planes->scratch;
+    const int64_t w = resampler->source.stored.w;
+    uint8_t *summed = planes->range->scratch + at->inputs;
+    const struct float_rows rows = {.first = summed,
+                                    .stride = 4 * round_up(at->summed_elements, 4)};
+    for (int64_t y = 0; y < resampler->geometry.y.count; y++) {
+        struct convolution sums = vertical_pass(resampler, y);
+        sums.count = planes->count;
+        sums.src = from.first;
+        sums.tap_stride = 4 * w;
+        sums.dst = summed;
+        sums.dst_stride = rows.stride;
+        sums.elements = at->summed_elements;
+        resampler->kernels->convolution.convolve_planes(&sums, from.stride);
+        transpose_floats(planes, rows, round_up(w, 4), at->between);
+        sum_horizontally(planes, at->between, 0, at->outputs, y);
+    }
+}
+
+static void sum_float_planes(const struct planes *planes)
+{
+    const struct view *stored = &planes->resampler->source.stored;
+    const struct plane_band *at = planes->scratch;
+    const struct float_rows from = float_planes(planes);
+    const int64_t reach =
+        (planes->count - 1) * from.stride + 4 * ((stored->h - 1) * stored->w + at->summed_elements);
+    if (at->summed_elements && reach <= from.readable_end - from.first) {
+        sum_then_transpose(planes, from);
+        return;
+    }
+    transpose_floats(planes, from, stored->h * stored->w, at->inputs);
+    sum_transposed(planes);
+}
+
+static void sum_byte_planes(const struct planes *planes)
+{
+    transpose_byte_planes(planes);
+    sum_transposed(planes);
 }
 
 static void deliver_byte_planes(const struct planes *planes)
@@ -217,13 +293,17 @@ static void deliver_float_planes(const struct planes *planes)
                               .elements = pixels,
                               .columns = range->scratch + at->outputs,
                               .column_bytes = 4 * planes->height};
-    resampler->kernels->convolution.floats.to_rows(&band, range->scratch + at->rows,
-                                                   at->row_stride);
     const bool direct = writes_directly(resampler, range->sink);
     uint8_t *sums =
         direct ? sink_pixels(range->sink, planes->first, 0, 0) : range->scratch + at->staged;
-    quern_copy_pixels(sums, 4 * pixels, range->scratch + at->rows, at->row_stride, planes->count,
-                      4 * pixels);
+    if (pixels == 1) {
+        memcpy(sums, band.columns, 4 * (size_t)planes->count);
+    } else {
+        resampler->kernels->convolution.floats.to_rows(&band, range->scratch + at->rows,
+                                                       at->row_stride);
+        quern_copy_pixels(sums, 4 * pixels, range->scratch + at->rows, at->row_stride,
+                          planes->count, 4 * pixels);
+    }
     if (!direct)
         quern_resampler_deliver(resampler, range->sink,
                                 (struct segment){planes->first, 0, 0, planes->count * pixels},
@@ -251,9 +331,7 @@ bool quern_convolve_across_planes(const struct resampler *resampler, const struc
     for (; planes.first < end; planes.first += planes.count) {
         planes.count = min64(scratch->planes, end - planes.first);
         planes.height = round_up(planes.count, resampler->kernels->vector_bytes / (floats ? 4 : 1));
-        (floats ? transpose_float_planes : transpose_byte_planes)(&planes);
-        (resampler->convolution.horizontal_first ? sum_horizontal_first
-                                                 : sum_vertical_first)(&planes);
+        (floats ? sum_float_planes : sum_byte_planes)(&planes);
         (floats ? deliver_float_planes : deliver_byte_planes)(&planes);
     }
     return true;

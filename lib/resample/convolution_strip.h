@@ -7,6 +7,10 @@
 /* Rows of up to so many elements may be delivered together, in up to so many bytes of sums. */
 enum { MOST_JOINED_ELEMENTS = 64, JOINED_BYTES = 2048 };
 
+/* Small planes of floats that shrink by so much are summed vertically before they are transposed.
+ */
+enum { LEAST_POOLED_ROWS = 4 };
+
 /* Outputs [x, x + count) of a row, which need inputs [first, first + inputs). */
 struct column_span {
     int64_t x, count, first, inputs;

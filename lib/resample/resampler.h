@@ -23,6 +23,9 @@ struct two_tap_state {
 /* Scratch for a band of small planes, which is transposed whole. */
 struct plane_band {
     int64_t planes; /* 0 if the planes are not small */
+    /* Where rows are summed before they are transposed, how many floats of each: a vector or more,
+     * so those of a short row go on into the next. Else 0. */
+    int64_t summed_elements;
     int64_t staged, inputs, between, outputs, rows, row_stride, offsets;
 };
 

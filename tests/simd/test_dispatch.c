@@ -43,6 +43,9 @@ Test(dispatch, avx512_hands_over_the_convolutions_that_it_loses)
         cr_expect_eq(hands_over_convolution(tier, QUERN_F32, 300, 500, false), wide);
         cr_expect_eq(hands_over_convolution(tier, QUERN_F32, 1025, 400, true), wide);
         cr_expect_eq(hands_over_convolution(tier, QUERN_U8, 2000, 200, false), wide);
+        cr_expect_eq(hands_over_convolution(tier, QUERN_F32, 8, 2, true), wide);
+        cr_expect_not(hands_over_convolution(tier, QUERN_F32, 8, 3, true));
+        cr_expect_not(hands_over_convolution(tier, QUERN_F32, 9, 2, true));
         cr_expect_not(hands_over_convolution(tier, QUERN_F32, 1024, 400, true));
         cr_expect_not(hands_over_convolution(tier, QUERN_U8, 2000, 200, true));
         cr_expect_not(hands_over_convolution(tier, QUERN_U8, 300, 500, false));

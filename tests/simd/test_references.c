@@ -261,6 +261,34 @@ Test(references, small_planes)
     for_each_vector_tier(play_small_planes);
 }
 
+/* Rows that are summed before the transposition: of every width up to two vectors, with windows
+ * that need partial sums, and in last bands of any height. */
+static void play_pools(struct comparison *comparison)
+{
+    static const quern_filter filters[] = {QUERN_BOX, QUERN_BICUBIC, QUERN_LANCZOS3};
+    uint64_t state = 9;
+    for (int64_t i = 0; i < 132; i += is_emulated() ? 13 : 1) {
+        const quern_resize_params params = {.filter = filters[i / 33 % 3]};
+        const int64_t w = i % 33 + 1;
+        const int64_t h = random_between(&state, 4, min64(200 / w, 40));
+        struct trial trial =
+            plain_trial(one_in(&state, 3) ? QUERN_U16 : QUERN_F32, params, h, w,
+                        random_between(&state, 1, h / 4), random_between(&state, 1, 3));
+        trial.src.shape.layout = trial.dst.shape.layout = QUERN_NCHW;
+        trial.src.shape.c = trial.dst.shape.c = random_between(&state, 65, 140);
+        trial.seed = random_bits(&state);
+        comparison->calls.convolve_planes = 0;
+        compare(comparison, &trial);
+        cr_expect(comparison->calls.convolve_planes, "%s pooled nothing of %s",
+                  comparison->tier->name, describe_trial(&trial));
+    }
+}
+
+Test(references, pools)
+{
+    for_each_vector_tier(play_pools);
+}
+
 /* Row groups of every length and tap count, and rows that lie whole pages apart. */
 static void play_long_rows(struct comparison *comparison)
 {

@@ -154,6 +154,13 @@ static void count_group(const struct convolution *job)
     counted->convolution.convolve_group(job);
 }
 
+static void count_planes(const struct convolution *job, int64_t plane_stride)
+{
+    counts->products += job->count * job->windows->count * job->elements;
+    count(&counts->convolve_planes);
+    counted->convolution.convolve_planes(job, plane_stride);
+}
+
 #define DEFINE_COUNT_BANDS(kind)                                                                   \
     static void count_##kind##_to_columns(const struct band *band, const uint8_t *const *rows,     \
                                           int64_t offset)                                          \
@@ -222,6 +229,7 @@ quern_context *counting_context_of(const struct kernels *kernels, struct calls *
     COUNT_IF_VECTOR(convolution.convolve_quads[SUM_FIXED22], count_quads22);
     COUNT_IF_VECTOR(convolution.to_quad_columns, count_to_quad_columns);
     COUNT_IF_VECTOR(convolution.convolve_group, count_group);
+    COUNT_IF_VECTOR(convolution.convolve_planes, count_planes);
     COUNT_IF_VECTOR(convolution.q6.to_columns, count_q6_to_columns);
     COUNT_IF_VECTOR(convolution.q6.to_rows, count_q6_to_rows);
     COUNT_IF_VECTOR(convolution.convolve_pairs[SUM_FROM_Q6], count_q6_pairs);

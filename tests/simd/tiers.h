@@ -28,7 +28,7 @@ struct calls {
     int64_t products; /* of a sample and a weight, in convolutions; plain C's too */
     int64_t convolve_pairs[SUM_COUNT][PAIR_LOOPS];
     int64_t convolve_quads[SUM_COUNT], to_quad_columns[MOST_QUAD_PITCH + 1];
-    int64_t convolve_group, q6_to_columns[PAIRINGS], q6_to_rows;
+    int64_t convolve_group, convolve_planes, q6_to_columns[PAIRINGS], q6_to_rows;
     int64_t floats_to_columns[PAIRINGS], bytes_to_columns[PAIRINGS], floats_to_rows, bytes_to_rows;
     int64_t cast_from_floats[QUERN_I64 + 1], cast_to_floats[QUERN_I64 + 1];
     int64_t normalize[QUERN_I64 + 1][FORMULAS][MAX_CHANNELS + 1];

@@ -146,6 +146,8 @@ struct convolution_kernels {
     /* Only the vector tiers have the rest. This makes a row group of f32: outputs whose windows are
      * the same runs, which it then loads only once. */
     convolve_fn *convolve_group;
+    /* Output i is the first window of plane i. For f32, in runs of a vector or more. */
+    void (*convolve_planes)(const struct convolution *job, int64_t plane_stride);
     /* These sum the columns of a band of bytes: windows start at even pixels, `tap_stride` is half
      * the way from a pair to the next, and a run is two vectors or more. The columns of SUM_FROM_Q6
      * hold single pixels, so its windows may start at any. */

@@ -3,11 +3,23 @@
 #include "simd/install.h"
 #include "simd/ops/formats.h"
 
-/* Always a constant: the source's dtype, and how many vectors of sums are made at once. */
+/* The vectors of sums that are made at once. The source's dtype and their count are constants. */
 struct float_block {
     quern_dtype dtype;
     int parts;
+    int64_t from[MAX_PARTS], to[MAX_PARTS]; /* bytes to each one's load, and to its store */
 };
+
+ALWAYS_INLINE struct float_block side_by_side(quern_dtype dtype, int parts)
+{
+    struct float_block block = {.dtype = dtype, .parts = parts};
+    UNROLLED
+    for (ptrdiff_t i = 0; i < MAX_PARTS; i++) {
+        block.from[i] = i / max64(parts_of(dtype), 1) * VEC_BYTES;
+        block.to[i] = i * VEC_BYTES;
+    }
+    return block;
+}
 
 ALWAYS_INLINE void add_taps(struct float_block block, vec_f32 *sums, const uint8_t *src,
                             int64_t tap_stride, const float *weights, int64_t count, int64_t bytes)
@@ -16,7 +28,7 @@ ALWAYS_INLINE void add_taps(struct float_block block, vec_f32 *sums, const uint8
     for (int64_t j = 0; j < count; j++, src += tap_stride) {
         UNROLLED
         for (ptrdiff_t i = 0; i < block.parts; i++) {
-            vec loaded = load_run(src + i / per_load * VEC_BYTES, bytes);
+            vec loaded = load_run(src + block.from[i], bytes);
             sums[i] =
                 vec_fma(vec_splat_f32(weights[j]),
                         widen_in_memory_order(block.dtype, loaded, (int)i % per_load), sums[i]);
@@ -50,7 +62,7 @@ ALWAYS_INLINE void float_sum(struct float_block block, const struct convolution 
     }
     UNROLLED
     for (ptrdiff_t i = 0; i < block.parts; i++)
-        store_run(dst + 4 * x + i * VEC_BYTES, (vec)sums[i], 4 * elements - i * VEC_BYTES);
+        store_run(dst + 4 * x + block.to[i], (vec)sums[i], 4 * elements - i * VEC_BYTES);
 }
 
 ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
@@ -75,12 +87,27 @@ ALWAYS_INLINE void convolve_blocks(struct float_block block, bool whole,
     }
 }
 
+/* For f32 of up to `parts` vectors, the last of which are pulled back. */
+ALWAYS_INLINE void convolve_overlapping(int parts, struct convolution job)
+{
+    struct float_block block = {.dtype = QUERN_F32, .parts = parts};
+    UNROLLED
+    for (ptrdiff_t i = 0; i < MAX_PARTS; i++)
+        block.from[i] = block.to[i] = min64(i * VEC_BYTES, 4 * job.elements - VEC_BYTES);
+    job.elements = (int64_t)parts * VEC_FLOATS;
+    convolve_blocks(block, true, &job);
+}
+
 /* Four sums at a time hide the latency of a fused multiply-add. */
 ALWAYS_INLINE void convolve_from(quern_dtype dtype, const struct convolution *job)
 {
-    const struct float_block one_load = {dtype, parts_of(dtype)};
+    const struct float_block one_load = side_by_side(dtype, parts_of(dtype));
     if (job->elements >= (int64_t)MAX_PARTS * VEC_FLOATS)
-        convolve_blocks((struct float_block){dtype, MAX_PARTS}, true, job);
+        convolve_blocks(side_by_side(dtype, MAX_PARTS), true, job);
+    else if (dtype == QUERN_F32 && job->elements > 2 * (int64_t)VEC_FLOATS)
+        convolve_overlapping(MAX_PARTS, *job);
+    else if (dtype == QUERN_F32 && job->elements > VEC_FLOATS)
+        convolve_overlapping(2, *job);
     else if (job->elements >= (int64_t)one_load.parts * VEC_FLOATS)
         convolve_blocks(one_load, true, job);
     else
@@ -98,6 +125,27 @@ static void convolve_float(const struct convolution *job)
     case QUERN_F16: convolve_from(QUERN_F16, job); break;
     case QUERN_BF16: convolve_from(QUERN_BF16, job); break;
     default: convolve_from(QUERN_F32, job); break;
+    }
+}
+
+/* ---- Planes ---- */
+
+/* Each part is a plane. The last one stands in for those that are missing. */
+static void convolve_planes(const struct convolution *shared, int64_t plane_stride)
+{
+    struct convolution job = *shared;
+    const struct window window = *job.windows;
+    assert(job.dtype == QUERN_F32 && job.elements >= VEC_FLOATS);
+    struct float_block block = {.dtype = QUERN_F32, .parts = MAX_PARTS};
+    for (int64_t plane = 0; plane < job.count; plane += MAX_PARTS) {
+        UNROLLED
+        for (int i = 0; i < MAX_PARTS; i++) {
+            block.from[i] = min64(plane + i, job.count - 1) * plane_stride;
+            block.to[i] = min64(plane + i, job.count - 1) * job.dst_stride;
+        }
+        for (int64_t next = 0; next < job.elements; next += VEC_FLOATS)
+            float_sum(block, &job, window, min64(next, job.elements - VEC_FLOATS), job.dst,
+                      (int64_t)MAX_PARTS * VEC_FLOATS);
     }
 }
 
@@ -161,5 +209,6 @@ static void convolve_float_group(const struct convolution *job)
 void TIERED(quern_install_convolve_floats)(struct kernels *kernels)
 {
     kernels->convolution.convolve[SUM_FLOAT] = convolve_float;
+    kernels->convolution.convolve_planes = convolve_planes;
     kernels->convolution.convolve_group = convolve_float_group;
 }
