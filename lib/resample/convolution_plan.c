@@ -9,7 +9,8 @@
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
     TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
-    WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
+    LARGE_BYTES = 4 << 20,
+    WIDE_PIXEL_BYTES = 32, /* half of a masked vector costs less than transposing twice */
     MOST_GROUP_ROWS = 4,
     LEAST_QUAD_TAPS = 11, /* shorter windows lose more to rounding up to quads than they gain */
     LEAST_SPARSE_OUTPUTS = 16,
@@ -301,9 +302,16 @@ static void reserve(struct resampler *resampler, struct arena *tables)
         arena_take(tables, resampler->source.sparse ? geometry->x.count : 0, sizeof(int32_t));
 }
 
+static bool is_large(const struct resampler *resampler)
+{
+    const struct view *stored = &resampler->source.stored;
+    const double pixels = (double)stored->planes * (double)stored->h * (double)stored->w;
+    return (double)stored->n * pixels * (double)pixel_bytes(stored) >= LARGE_BYTES;
+}
+
 static quern_status describe(struct resampler *resampler, struct arena *scratch)
 {
-    resampler->convolution = (struct convolution_state){0};
+    resampler->convolution = (struct convolution_state){.large = is_large(resampler)};
     if (resampler->kernels->half_width && suits_half_width(resampler)) {
         resampler->kernels = resampler->kernels->half_width;
         resampler->convolution.half_width = true;

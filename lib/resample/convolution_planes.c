@@ -98,6 +98,8 @@ struct planes {
     const struct plane_band *scratch;
     int64_t first, count;
     int64_t height; /* the elements of a column: `count`, rounded up to whole vectors */
+    /* The next band's inputs and this one's outputs, or NULL. Each horizontal pass is a step. */
+    struct prefetch_cursor *inputs_ahead, *outputs_ahead;
 };
 
 /* Transposes `count` rows of bytes. The last stands in for any from `present` on. */
@@ -181,6 +183,8 @@ static void sum_horizontally(const struct planes *planes, int64_t from, int64_t 
     const struct resampler *resampler = planes->resampler;
     const struct window_table *table = &resampler->convolution.horizontal;
     const int64_t outputs = resampler->geometry.x.count;
+    prefetch_step(planes->inputs_ahead);
+    prefetch_step(planes->outputs_ahead);
     sum_columns(planes, table->sum, pass_of(table, 0, outputs), 1,
                 from +
                     from_row * resampler->source.stored.w * planes->height * read_size(table->sum),
@@ -319,6 +323,30 @@ static bool fills_dense_planes(const struct resampler *resampler, const struct r
            addressing->row_stride == row_bytes && addressing->plane_stride == h * row_bytes;
 }
 
+/* A transposition reads or writes so many planes at once that the hardware's prefetcher follows
+ * none. Pooling reads them in order. */
+static void look_ahead(struct planes *planes, struct prefetch_cursor *inputs,
+                       struct prefetch_cursor *outputs)
+{
+    const struct resampler *resampler = planes->resampler;
+    const struct convolution_state *state = &resampler->convolution;
+    const struct row_range *range = planes->range;
+    const struct view *stored = &resampler->source.stored;
+    const int64_t stride = stored->plane_stride;
+    if (!state->large || planes->scratch->summed_elements ||
+        stride != stored->h * stored->row_stride)
+        return;
+    const int64_t steps =
+        state->horizontal_first ? state->source_row_count : resampler->geometry.y.count;
+    const uint8_t *next = range->image + (planes->first + planes->count) * stride;
+    const int64_t bytes = min64(planes->count * stride, range->readable_end - next);
+    *inputs = prefetch_cursor_of(next, 1, 0, bytes, steps);
+    *outputs = prefetch_cursor_of(sink_pixels(range->sink, planes->first, 0, 0), 1, 0,
+                                  planes->count * range->sink->addressing->plane_stride, steps);
+    planes->inputs_ahead = inputs;
+    planes->outputs_ahead = outputs;
+}
+
 bool quern_convolve_across_planes(const struct resampler *resampler, const struct row_range *range)
 {
     const struct plane_band *scratch = &resampler->convolution.plane_band;
@@ -327,10 +355,13 @@ bool quern_convolve_across_planes(const struct resampler *resampler, const struc
         return false;
     const bool floats = sums_floats(resampler);
     const int64_t end = range->plane + range->planes;
+    struct prefetch_cursor inputs;
+    struct prefetch_cursor outputs;
     struct planes planes = {resampler, range, scratch, .first = range->plane};
     for (; planes.first < end; planes.first += planes.count) {
         planes.count = min64(scratch->planes, end - planes.first);
         planes.height = round_up(planes.count, resampler->kernels->vector_bytes / (floats ? 4 : 1));
+        look_ahead(&planes, &inputs, &outputs);
         (floats ? sum_float_planes : sum_byte_planes)(&planes);
         (floats ? deliver_float_planes : deliver_byte_planes)(&planes);
     }

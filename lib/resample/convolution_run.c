@@ -65,7 +65,9 @@ static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count,
     sums.src = stored_pixels(source, strip->range->image,
                              (struct segment){strip->plane, 0, strip->columns.first, 0});
     sums.tap_stride = source->stored.row_stride;
-    if (!rows_conflict(&source->stored))
+    /* Of rows that may be cached, only floats gain from a prefetch, unless they share a set. */
+    if (strip->state->large ||
+        (strip->state->vertical.sum == SUM_FLOAT && !rows_conflict(&source->stored)))
         sums.table_end = strip->state->vertical.windows + strip->resampler->geometry.y.count;
     sums.elements = input_elements(strip, strip->columns.inputs);
     strip->convolve(&sums);

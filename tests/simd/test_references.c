@@ -289,6 +289,27 @@ Test(references, pools)
     for_each_vector_tier(play_pools);
 }
 
+/* A source of 4 MB is prefetched, by cursors that cross images and end with the tensor. */
+static void play_large_sources(struct comparison *comparison)
+{
+    for (int i = 0; i < (is_emulated() ? 1 : 4); i++) {
+        const bool floats = i % 2;
+        const int64_t h = i < 2 ? 32 : 128;
+        const int64_t w = i < 2 ? 32 : 4096;
+        const quern_resize_params params = {QUERN_BILINEAR, .antialias = 1};
+        struct trial trial = plain_trial(floats ? QUERN_F32 : QUERN_U8, params, h, w, h / 3, 9);
+        trial.src.shape.layout = trial.dst.shape.layout = QUERN_NCHW;
+        trial.src.shape.n = trial.dst.shape.n = 2;
+        trial.src.shape.c = trial.dst.shape.c = (2 << 20) / (h * w * (floats ? 4 : 1)) + 1;
+        compare(comparison, &trial);
+    }
+}
+
+Test(references, large_sources)
+{
+    for_each_vector_tier(play_large_sources);
+}
+
 /* Row groups of every length and tap count, and rows that lie whole pages apart. */
 static void play_long_rows(struct comparison *comparison)
 {

@@ -62,6 +62,24 @@ static inline struct prefetch_cursor prefetch_cursor_of(const uint8_t *first, in
                                     .bytes_per_step = ceil_div(bytes, max64(steps / rows, 1))};
 }
 
+ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
+{
+    if (!ahead)
+        return;
+    if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
+        if (!ahead->later_rows)
+            return;
+        ahead->later_rows--;
+        ahead->row_end += ahead->row_stride;
+        ahead->at = ahead->row_end - ahead->bytes;
+    }
+    const uint8_t *line = ahead->at;
+    ahead->at += ahead->bytes_per_step;
+    do
+        prefetch_to_l2(line);
+    while ((line += CACHE_LINE) < ahead->at);
+}
+
 /* How pairs of taps are summed: bits that the plan sets. */
 enum pair_loop {
     PAIRS_RGB = 1,   /* a pixel is three vectors, and the pixels are dense */

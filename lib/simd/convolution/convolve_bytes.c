@@ -30,6 +30,8 @@ ALWAYS_INLINE vec_i16 levels_of(enum sum sum, const struct fixed_sums *sums, int
 
 /* ---- Runs of bytes ---- */
 
+enum { STORE_AHEAD_ROWS = 2 };
+
 /* Two taps of up to a vector of sums. */
 ALWAYS_INLINE void add_runs(enum sum sum, struct fixed_sums *sums, const uint8_t *first,
                             const uint8_t *second, int64_t elements, const int32_t *weights)
@@ -95,6 +97,18 @@ ALWAYS_INLINE void sum_runs(enum sum sum, const struct convolution *job, struct 
     store_sums(sum, sums, job->shift, job->dst + (sum == SUM_TO_Q6 ? 2 * x : x), elements);
 }
 
+ALWAYS_INLINE void sum_whole_vectors(enum sum sum, const struct convolution *job,
+                                     struct window window, struct new_runs ahead)
+{
+    for (int64_t next = 0; next < job->elements; next += VEC_BYTES) {
+        if (next % CACHE_LINE == 0)
+            prefetch_runs(job, ahead, next, CACHE_LINE);
+        if (PREFETCHES_FAR && sum != SUM_TO_Q6)
+            prefetch_to_l2(job->dst + STORE_AHEAD_ROWS * job->dst_stride + next);
+        sum_runs(sum, job, window, min64(next, job->elements - VEC_BYTES), VEC_BYTES);
+    }
+}
+
 ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
 {
     struct convolution job = *shared;
@@ -107,11 +121,10 @@ ALWAYS_INLINE void convolve_runs(enum sum sum, const struct convolution *shared)
             continue;
         }
         const struct new_runs ahead = new_runs_after(&job, &job.windows[i]);
-        for (int64_t next = 0; next < job.elements; next += VEC_BYTES) {
-            if (sum != SUM_FROM_Q6 && next % CACHE_LINE == 0)
-                prefetch_runs(&job, ahead, next, CACHE_LINE);
-            sum_runs(sum, &job, window, min64(next, job.elements - VEC_BYTES), VEC_BYTES);
-        }
+        if (sum != SUM_FROM_Q6 && ahead.count)
+            sum_whole_vectors(sum, &job, window, ahead);
+        else
+            sum_whole_vectors(sum, &job, window, (struct new_runs){0});
     }
 }
 

@@ -27,24 +27,6 @@ ALWAYS_INLINE void find_rows(const struct band *band, const uint8_t *const *rows
         starts[i] = rows[min64(y + i, band->rows - 1)] + offset;
 }
 
-ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
-{
-    if (!ahead)
-        return;
-    if (__builtin_expect(ahead->at >= ahead->row_end, 0)) {
-        if (!ahead->later_rows)
-            return;
-        ahead->later_rows--;
-        ahead->row_end += ahead->row_stride;
-        ahead->at = ahead->row_end - ahead->bytes;
-    }
-    const uint8_t *line = ahead->at;
-    ahead->at += ahead->bytes_per_step;
-    do
-        prefetch_to_l2(line);
-    while ((line += CACHE_LINE) < ahead->at);
-}
-
 /* The runs that the next output has, and this one lacks. */
 struct new_runs {
     const uint8_t *first;

@@ -34,6 +34,10 @@ typedef double vec_f64 __attribute__((vector_size(VEC_BYTES)));
 
 enum { VEC_LANES = VEC_BYTES / LANE_BYTES, VEC_FLOATS = VEC_BYTES / 4 };
 
+/* Only with AVX-512 does every CPU heed prefetch_to_l2(), so that its kernels may ask for whole
+ * rows of outputs without evicting their tables. */
+enum { PREFETCHES_FAR = VEC_BYTES == 64 };
+
 /* For a loop over an array of vectors, which stays in registers only if the loop is gone. */
 #if defined(QUERN_UNSPECIALIZED)
 #define UNROLLED

@@ -10,10 +10,7 @@ enum {
     /* Stores that hop between rows defeat the hardware's prefetcher, so each looks ahead: to the
      * next group if this one is short or PREFETCHES_FAR, else along its row. */
     SHORT_GROUP_BYTES = 8192,
-    STORE_AHEAD_IN_ROW = 512,
-    /* Only on AVX-512 does every CPU heed prefetch_to_l2(), so that more lookahead evicts nothing.
-     */
-    PREFETCHES_FAR = VEC_BYTES == 64
+    STORE_AHEAD_IN_ROW = 512
 };
 
 struct row_group {
@@ -54,8 +51,9 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
     struct intermediate lower[MOST_UNROLL];
     uint8_t *out = group->dst + blocks->x;
     const bool caches = walk == WALK_GROUP && caches_row(variant, fetch);
-    /* In the first cache, it pays only where stores come slowly, between gathers and blends. */
-    const bool looks_ahead = PREFETCHES_FAR || (caches && fetch != FETCH_WIDE);
+    /* It pays where stores come between blends; in the first cache, only between gathers too. */
+    const bool looks_ahead =
+        PREFETCHES_FAR ? variant.blend != BLEND_NEAREST : caches && fetch != FETCH_WIDE;
     UNROLLED
     for (ptrdiff_t i = 0; i < unroll; i++) {
         if (caches)
