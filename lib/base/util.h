@@ -34,11 +34,11 @@ enum {
     CACHED_BYTES = 24 << 20
 };
 
-/* For rows that will be read or written later. In the first cache they would evict the tables and
- * the rows in use. Zen 1 to 3 ignore the hint. */
-ALWAYS_INLINE void prefetch_to_l2(const void *line)
+/* For rows that will be read or written later, which in the first cache would evict the tables and
+ * the rows in use; Zen 1 to 3 put them there all the same. The line may lie past a tensor. */
+ALWAYS_INLINE void prefetch_to_l2(const void *from, int64_t ahead)
 {
-    __builtin_prefetch(line, 0, 2);
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead), 0, 2);
 }
 
 static inline int64_t min64(int64_t a, int64_t b)

@@ -9,8 +9,8 @@
 enum {
     STRIP_BYTES = 256 << 10, /* the rows between the passes stay in the second cache */
     TILE_BYTES = 18 << 10,   /* and transposed columns in the first */
-    LARGE_BYTES = 4 << 20,
-    WIDE_PIXEL_BYTES = 32, /* half of a masked vector costs less than transposing twice */
+    LARGE_BYTES = 4 << 20,   /* a source that no core's second cache holds */
+    WIDE_PIXEL_BYTES = 32,   /* half of a masked vector costs less than transposing twice */
     MOST_GROUP_ROWS = 4,
     LEAST_QUAD_TAPS = 11, /* shorter windows lose more to rounding up to quads than they gain */
     LEAST_SPARSE_OUTPUTS = 16,
@@ -50,7 +50,7 @@ static quern_status check_intermediate(const struct resampler *resampler)
 }
 
 /* The widest tier is the slower on sparse windows, and on planes in floats that are enlarged, too
- * wide for one strip of its bands, or pooled from rows of half a vector. */
+ * wide for one strip of its bands, or only half a vector wide and much shortened. */
 static bool suits_half_width(const struct resampler *resampler)
 {
     const struct axis *x = &resampler->geometry.x;
@@ -60,9 +60,9 @@ static bool suits_half_width(const struct resampler *resampler)
     const int64_t vector = resampler->kernels->vector_bytes;
     const double y_step = axis_step(&resampler->geometry.y);
     const bool enlarges = filter.step < 1 && y_step < 1;
-    const bool pools = y_step >= LEAST_POOLED_ROWS && 4 * x->n <= vector / 2;
+    const bool narrow = y_step >= LEAST_POOLED_ROWS && 4 * x->n <= vector / 2;
     return filter.in_floats && !filter.unchanged && resampler->source.rows.channels == 1 &&
-           (enlarges || pools || x->n > STRIP_BYTES / (4 * vector));
+           (enlarges || narrow || x->n > STRIP_BYTES / (4 * vector));
 }
 
 /* Q6 is twice the bytes to transpose, which pays only once half of the rows are gone. */

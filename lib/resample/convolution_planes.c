@@ -71,13 +71,14 @@ void quern_size_plane_band(struct resampler *resampler, struct arena *scratch)
     const int64_t between = state->horizontal_first ? stored->h * geometry->x.count : stored->w;
     const bool floats = sums_floats(resampler);
     const int64_t vector = resampler->kernels->vector_bytes;
-    const bool sums_first =
+    const bool pools =
         floats && !state->horizontal_first && stored->h >= LEAST_POOLED_ROWS * geometry->y.count;
-    band->summed_elements = sums_first ? max64(stored->w, vector / 4) : 0;
-    /* Those have few columns, so a taller band still fits the cache. */
-    band->planes = sums_first ? WIDEST_VECTOR : vector;
+    band->summed_elements = pools ? max64(stored->w, vector / 4) : 0;
+    /* Pooling transposes one row of sums at a time, so a taller band still fits the cache. */
+    band->planes = pools ? WIDEST_VECTOR : vector;
     const int64_t column_bytes = (floats ? 4 : 1) * band->planes;
-    band->inputs = scratch_offset(scratch, inputs + SPARE_COLUMNS, column_bytes);
+    band->inputs =
+        scratch_offset(scratch, (pools ? stored->w : inputs) + SPARE_COLUMNS, column_bytes);
     band->between =
         scratch_offset(scratch, between + SPARE_COLUMNS, (floats ? 4 : 2) * band->planes);
     band->outputs = scratch_offset(scratch, outputs + SPARE_COLUMNS, column_bytes);
@@ -202,7 +203,7 @@ static void sum_horizontal_first(const struct planes *planes)
                 geometry->x.count, at->between, at->outputs);
 }
 
-/* Row y's sum of a whole plane's rows, in which a staged source's windows do not count. */
+/* Row y's sum over a whole plane. A staged source's windows index `source_rows` instead. */
 static struct convolution vertical_pass(const struct resampler *resampler, int64_t y)
 {
     const struct convolution_state *state = &resampler->convolution;
@@ -231,24 +232,49 @@ static void sum_transposed(const struct planes *planes)
         sum_vertical_first(planes);
 }
 
+/* A row that is shorter than a vector is read with whatever follows it, whose sums are dropped.
+ * Returns how many planes that keeps within the tensor, and copies the others to `staged`. */
+static int64_t stage_last_planes(const struct planes *planes, struct float_rows from)
+{
+    const struct view *stored = &planes->resampler->source.stored;
+    const int64_t bytes = 4 * stored->h * stored->w;
+    const int64_t reach = bytes + 4 * (planes->scratch->summed_elements - stored->w);
+    int64_t direct = planes->count;
+    while (direct && (direct - 1) * from.stride + reach > from.readable_end - from.first)
+        direct--;
+    if (direct < planes->count)
+        quern_copy_pixels(planes->range->scratch + planes->scratch->staged, bytes,
+                          from.first + direct * from.stride, from.stride, planes->count - direct,
+                          bytes);
+    return direct;
+}
+
 /* Sums rows where they lie, and transposes only the sums. */
-static void sum_then_transpose(const struct planes *planes, struct float_rows from)
+static void pool_planes(const struct planes *planes, struct float_rows from)
 {
     const struct resampler *resampler = planes->resampler;
+    const struct convolution_kernels *kernels = &resampler->kernels->convolution;
     const struct plane_band *at = planes->scratch;
     const int64_t w = resampler->source.stored.w;
+    const int64_t direct = stage_last_planes(planes, from);
     uint8_t *summed = planes->range->scratch + at->inputs;
     const struct float_rows rows = {.first = summed,
                                     .stride = 4 * round_up(at->summed_elements, 4)};
     for (int64_t y = 0; y < resampler->geometry.y.count; y++) {
         struct convolution sums = vertical_pass(resampler, y);
-        sums.count = planes->count;
+        sums.count = direct;
         sums.src = from.first;
         sums.tap_stride = 4 * w;
         sums.dst = summed;
         sums.dst_stride = rows.stride;
         sums.elements = at->summed_elements;
-        resampler->kernels->convolution.convolve_planes(&sums, from.stride);
+        kernels->convolve_planes(&sums, from.stride);
+        if (direct < planes->count) {
+            sums.count = planes->count - direct;
+            sums.src = planes->range->scratch + at->staged;
+            sums.dst += direct * rows.stride;
+            kernels->convolve_planes(&sums, resampler->source.stored.h * sums.tap_stride);
+        }
         transpose_floats(planes, rows, round_up(w, 4), at->between);
         sum_horizontally(planes, at->between, 0, at->outputs, y);
     }
@@ -257,15 +283,12 @@ static void sum_then_transpose(const struct planes *planes, struct float_rows fr
 static void sum_float_planes(const struct planes *planes)
 {
     const struct view *stored = &planes->resampler->source.stored;
-    const struct plane_band *at = planes->scratch;
     const struct float_rows from = float_planes(planes);
-    const int64_t reach =
-        (planes->count - 1) * from.stride + 4 * ((stored->h - 1) * stored->w + at->summed_elements);
-    if (at->summed_elements && reach <= from.readable_end - from.first) {
-        sum_then_transpose(planes, from);
+    if (planes->scratch->summed_elements) {
+        pool_planes(planes, from);
         return;
     }
-    transpose_floats(planes, from, stored->h * stored->w, at->inputs);
+    transpose_floats(planes, from, stored->h * stored->w, planes->scratch->inputs);
     sum_transposed(planes);
 }
 

@@ -50,14 +50,15 @@ static void sum_staged_rows(const struct strip *strip, struct convolution sums)
     }
 }
 
-/* Makes a band of the strip's rows, input_stride apart. */
-static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count, uint8_t *dst)
+/* Makes a band of the strip's rows. */
+static void sum_source_rows(const struct strip *strip, int64_t y, int64_t count, uint8_t *dst,
+                            int64_t dst_stride)
 {
     const struct row_source *source = &strip->resampler->source;
     struct convolution sums = pass_of(&strip->state->vertical, y, count);
     sums.dtype = source->rows.dtype;
     sums.dst = dst;
-    sums.dst_stride = strip->state->input_stride;
+    sums.dst_stride = dst_stride;
     if (source->staged) {
         sum_staged_rows(strip, sums);
         return;
@@ -93,7 +94,8 @@ static int64_t sum_band(struct strip *strip, int64_t *y)
     while (filled < state->band_rows && strip->plane < range->plane + range->planes) {
         const int64_t count = min64(state->band_rows - filled, range->end - *y);
         sum_source_rows(strip, *y, count,
-                        range->scratch + state->inputs + filled * state->input_stride);
+                        range->scratch + state->inputs + filled * state->input_stride,
+                        state->input_stride);
         skip_rows(strip, y, count);
         filled += count;
     }
@@ -138,9 +140,13 @@ static void run_vertical_first(const struct strip *strip)
 
 static void run_vertical_alone(const struct strip *strip)
 {
+    const struct sink *sink = strip->range->sink;
+    /* One row needs no stride, but a kernel prefetches by it. */
+    const int64_t stride =
+        writes_directly(strip->resampler, sink) ? sink->addressing->row_stride : 0;
     for (int64_t y = strip->range->begin; y < strip->range->end; y++) {
         uint8_t *sums = room_for_sums(strip, y, strip->columns.x);
-        sum_source_rows(strip, y, 1, sums);
+        sum_source_rows(strip, y, 1, sums, stride);
         deliver(strip, y, strip->columns.x, strip->columns.count, sums);
     }
 }

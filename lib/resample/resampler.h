@@ -32,7 +32,7 @@ struct plane_band {
 struct convolution_state {
     struct window_table horizontal, vertical;
     bool half_width; /* the tier handed it over */
-    bool large;      /* the source tensor is too much for any core's second cache */
+    bool large;      /* the source tensor is worth every prefetch */
     bool horizontal_first;
     bool one_pass;   /* the second would change nothing */
     bool transposes; /* pixels are narrower than a vector */

@@ -1,5 +1,7 @@
 /* Each vector kernel gives the bytes of its C reference, between guard pages, in whole calls.
  * test_two_tap.c and tests/unfold show that every loop of their families runs; this, the others. */
+#include <math.h>
+
 #include "resample/trials.h"
 #include "simd/tiers.h"
 
@@ -262,7 +264,7 @@ Test(references, small_planes)
 }
 
 /* Rows that are summed before the transposition: of every width up to two vectors, with windows
- * that need partial sums, and in last bands of any height. */
+ * that need partial sums, and in last bands of any height, which end with the tensor. */
 static void play_pools(struct comparison *comparison)
 {
     static const quern_filter filters[] = {QUERN_BOX, QUERN_BICUBIC, QUERN_LANCZOS3};
@@ -275,7 +277,7 @@ static void play_pools(struct comparison *comparison)
             plain_trial(one_in(&state, 3) ? QUERN_U16 : QUERN_F32, params, h, w,
                         random_between(&state, 1, h / 4), random_between(&state, 1, 3));
         trial.src.shape.layout = trial.dst.shape.layout = QUERN_NCHW;
-        trial.src.shape.c = trial.dst.shape.c = random_between(&state, 65, 140);
+        trial.src.shape.c = trial.dst.shape.c = random_between(&state, 8, 140);
         trial.seed = random_bits(&state);
         comparison->calls.convolve_planes = 0;
         compare(comparison, &trial);
@@ -284,12 +286,42 @@ static void play_pools(struct comparison *comparison)
     }
 }
 
+/* A short row is read with the gap after its plane, which must reach no result. */
+static void play_pools_with_gaps(struct comparison *comparison)
+{
+    enum { PLANES = 70, SIDE = 4, STRIDE = SIDE * SIDE + 3 };
+    float values[PLANES][STRIDE];
+    float means[PLANES];
+    for (int c = 0; c < PLANES; c++) {
+        for (int i = 0; i < STRIDE; i++)
+            values[c][i] = i < SIDE * SIDE ? (float)(c + i) : NAN;
+    }
+    const quern_tensor dst = {.data = means,
+                              .dtype = QUERN_F32,
+                              .layout = QUERN_NCHW,
+                              .n = 1,
+                              .c = PLANES,
+                              .h = 1,
+                              .w = 1};
+    quern_tensor src = dst;
+    src.data = values;
+    src.h = src.w = SIDE;
+    src.plane_stride = sizeof values[0];
+    comparison->calls.convolve_planes = 0;
+    const quern_resize_params box = {.filter = QUERN_BOX};
+    cr_assert_eq(quern_resize(comparison->vector, &src, &dst, &box), QUERN_OK);
+    cr_expect(comparison->calls.convolve_planes);
+    for (int c = 0; c < PLANES; c++)
+        cr_expect_eq(means[c], (float)c + 7.5F, "%s, plane %d", comparison->tier->name, c);
+}
+
 Test(references, pools)
 {
     for_each_vector_tier(play_pools);
+    for_each_vector_tier(play_pools_with_gaps);
 }
 
-/* A source of 4 MB is prefetched, by cursors that cross images and end with the tensor. */
+/* Sources of 4 MB have paths of their own: for small planes, and for rows that share a set. */
 static void play_large_sources(struct comparison *comparison)
 {
     for (int i = 0; i < (is_emulated() ? 1 : 4); i++) {
@@ -301,7 +333,10 @@ static void play_large_sources(struct comparison *comparison)
         trial.src.shape.layout = trial.dst.shape.layout = QUERN_NCHW;
         trial.src.shape.n = trial.dst.shape.n = 2;
         trial.src.shape.c = trial.dst.shape.c = (2 << 20) / (h * w * (floats ? 4 : 1)) + 1;
+        comparison->calls.prefetching = 0;
         compare(comparison, &trial);
+        cr_expect(i < 2 || comparison->calls.prefetching, "%s was not prefetched",
+                  describe_trial(&trial));
     }
 }
 

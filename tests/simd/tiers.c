@@ -103,6 +103,7 @@ static void count_sums(const struct convolution *job, int64_t *calls)
 {
     for (int64_t i = 0; i < job->count; i++)
         counts->products += job->windows[i].count * job->elements;
+    counts->prefetching += job->table_end != NULL;
     if (calls)
         count(calls);
 }

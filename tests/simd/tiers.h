@@ -25,7 +25,8 @@ quern_context *context_of(const struct kernels *kernels);
 struct calls {
     int64_t total, singly;
     int64_t convolve[SUM_COUNT][QUERN_I64 + 1];
-    int64_t products; /* of a sample and a weight, in convolutions; plain C's too */
+    int64_t products;    /* of a sample and a weight, in convolutions; plain C's too */
+    int64_t prefetching; /* convolutions that were told to prefetch their next runs */
     int64_t convolve_pairs[SUM_COUNT][PAIR_LOOPS];
     int64_t convolve_quads[SUM_COUNT], to_quad_columns[MOST_QUAD_PITCH + 1];
     int64_t convolve_group, convolve_planes, q6_to_columns[PAIRINGS], q6_to_rows;

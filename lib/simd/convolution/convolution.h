@@ -76,7 +76,7 @@ ALWAYS_INLINE void prefetch_step(struct prefetch_cursor *ahead)
     const uint8_t *line = ahead->at;
     ahead->at += ahead->bytes_per_step;
     do
-        prefetch_to_l2(line);
+        prefetch_to_l2(line, 0);
     while ((line += CACHE_LINE) < ahead->at);
 }
 

@@ -104,7 +104,7 @@ ALWAYS_INLINE void sum_whole_vectors(enum sum sum, const struct convolution *job
         if (next % CACHE_LINE == 0)
             prefetch_runs(job, ahead, next, CACHE_LINE);
         if (PREFETCHES_FAR && sum != SUM_TO_Q6)
-            prefetch_to_l2(job->dst + STORE_AHEAD_ROWS * job->dst_stride + next);
+            prefetch_to_l2(job->dst, STORE_AHEAD_ROWS * job->dst_stride + next);
         sum_runs(sum, job, window, min64(next, job->elements - VEC_BYTES), VEC_BYTES);
     }
 }

@@ -177,7 +177,7 @@ ALWAYS_INLINE void sum_group_block(int taps, const struct convolution *job, int6
         /* Stores that hop between rows defeat the hardware's prefetcher. */
         UNROLLED
         for (ptrdiff_t line = 0; line < GROUP_VECTORS * VEC_BYTES; line += CACHE_LINE)
-            prefetch_to_l2(dst + line + next_group);
+            prefetch_to_l2(dst + line, next_group);
         UNROLLED
         for (ptrdiff_t i = 0; i < GROUP_VECTORS; i++)
             vec_store(dst + i * VEC_BYTES, (vec)sums[i]);

@@ -51,7 +51,7 @@ ALWAYS_INLINE void prefetch_runs(const struct convolution *job, struct new_runs 
     for (int64_t i = 0; i < runs.count; i++) {
         UNROLLED
         for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-            prefetch_to_l2(runs.first + i * job->tap_stride + x + at);
+            prefetch_to_l2(runs.first + i * job->tap_stride, x + at);
     }
 }
 

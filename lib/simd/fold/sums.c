@@ -48,12 +48,6 @@ static vec load_term_alone(const uint8_t *from, int64_t at, struct term term, in
     return v;
 }
 
-ALWAYS_INLINE void prefetch(const uint8_t *from, int64_t ahead)
-{
-    /* In integers, as it may lie past the tensor. */
-    prefetch_to_l2((const void *)((uintptr_t)from + (uintptr_t)ahead));
-}
-
 /* Neighbouring rounds share each term's mask. Only a round on its own checks its loads. */
 ALWAYS_INLINE void add_term(quern_dtype dtype, int rounds, vec *sum, const uint8_t *from,
                             int64_t at, const struct term *term, const struct sums *sums)
@@ -66,7 +60,7 @@ ALWAYS_INLINE void add_term(quern_dtype dtype, int rounds, vec *sum, const uint8
     UNROLLED
     for (int i = 0; i < rounds; i++) {
         const uint8_t *elements = from + (at + i * sums->rounds.from_step);
-        prefetch(elements, sums->ahead);
+        prefetch_to_l2(elements, sums->ahead);
         sum[i] = add_masked(dtype, sum[i], vec_load(elements), mask);
     }
 }
@@ -89,7 +83,7 @@ ALWAYS_INLINE void sum_rounds(quern_dtype dtype, int rounds, uint8_t *to, const 
         int64_t x = (sums->row.elements - left) * dtype_bytes(dtype);
         UNROLLED
         for (int i = 0; i < rounds; i++) {
-            prefetch(sums->destination + (round + i) * sums->destination_step, x);
+            prefetch_to_l2(sums->destination + (round + i) * sums->destination_step, x);
             store_sums(dtype, to + (round + i) * sums->rounds.to_step + x, sum[i], left);
         }
     }

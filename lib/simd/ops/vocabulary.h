@@ -34,8 +34,8 @@ typedef double vec_f64 __attribute__((vector_size(VEC_BYTES)));
 
 enum { VEC_LANES = VEC_BYTES / LANE_BYTES, VEC_FLOATS = VEC_BYTES / 4 };
 
-/* Only with AVX-512 does every CPU heed prefetch_to_l2(), so that its kernels may ask for whole
- * rows of outputs without evicting their tables. */
+/* Only with AVX-512 does every CPU heed prefetch_to_l2(), so that kernels with tables in the first
+ * cache may ask for whole rows of outputs. */
 enum { PREFETCHES_FAR = VEC_BYTES == 64 };
 
 /* For a loop over an array of vectors, which stays in registers only if the loop is gone. */

@@ -85,7 +85,7 @@ ALWAYS_INLINE void normalize_as(enum source source, int out_channels, const stru
     for (; pixels >= VEC_FLOATS; pixels -= VEC_FLOATS, src += advance) {
         UNROLLED
         for (ptrdiff_t i = 0; i < out_channels; i++, dst += VEC_FLOATS) {
-            prefetch_to_l2((uint8_t *)dst + STORE_AHEAD);
+            prefetch_to_l2(dst, STORE_AHEAD);
             vec_store(dst, normalized(source, how, scale, &pickers[i], i * VEC_FLOATS, src));
         }
     }
@@ -132,7 +132,7 @@ ALWAYS_INLINE void normalize_into_planes(const struct plane_formula *planes, int
         vec_f32 centred = vec_fma(v, planes[0].excess, v) - planes[i].mean;
         vec_f32 result =
             vec_fma(centred, planes[i].reciprocal[0], centred * planes[i].reciprocal[1]);
-        prefetch_to_l2(dst + i * plane_stride + ahead);
+        prefetch_to_l2(dst + i * plane_stride, ahead);
         store_run(dst + i * plane_stride, (vec)result, bytes);
     }
 }

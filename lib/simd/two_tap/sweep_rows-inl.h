@@ -75,7 +75,7 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
         for (ptrdiff_t i = 0; i < unroll; i++) {
             store_block(fetch, out + i * block_bytes(fetch), results[i]);
             if (looks_ahead && i * VEC_BYTES % CACHE_LINE == 0)
-                prefetch_to_l2(out + i * VEC_BYTES + group->store_ahead);
+                prefetch_to_l2(out + i * VEC_BYTES, group->store_ahead);
         }
         if (walk == WALK_ROW || ++row == group->rows_end)
             break;
@@ -85,9 +85,9 @@ ALWAYS_INLINE void make_blocks(struct variant variant, enum fetch fetch, enum wa
 ALWAYS_INLINE void prefetch_slice(const struct row_group *group, struct record_layout layout,
                                   uint32_t at)
 {
-    prefetch_to_l2(group->next_upper + at);
+    prefetch_to_l2(group->next_upper, at);
     if (layout.vectors == 2)
-        prefetch_to_l2(group->next_lower + at);
+        prefetch_to_l2(group->next_lower, at);
 }
 
 /* Shrinking skips rows, and the hardware's prefetcher starts anew on each. So a block asks for
@@ -160,8 +160,8 @@ ALWAYS_INLINE struct cursor walk_by_lanes(struct variant variant, enum fetch fet
         UNROLLED
         for (int i = 0; i < 2; i++, taps += VEC_LANES, at.x += block_bytes(fetch)) {
             if (walk == WALK_ROW) {
-                prefetch_to_l2(group->next_upper + taps->lo);
-                prefetch_to_l2(group->next_lower + taps->lo);
+                prefetch_to_l2(group->next_upper, taps->lo);
+                prefetch_to_l2(group->next_lower, taps->lo);
             }
             lane_block(state, taps, at.x, &blocks[i]);
         }
@@ -196,8 +196,8 @@ ALWAYS_INLINE void walk_halving(struct variant variant, enum fetch fetch,
     for (; block.x <= last; block.x += block_bytes(fetch)) {
         UNROLLED
         for (int64_t at = 0; at < 2 * (int64_t)VEC_BYTES; at += CACHE_LINE) {
-            prefetch_to_l2(group.next_upper + block.left + 2 * block.x + at);
-            prefetch_to_l2(group.next_lower + block.left + 2 * block.x + at);
+            prefetch_to_l2(group.next_upper, block.left + 2 * block.x + at);
+            prefetch_to_l2(group.next_lower, block.left + 2 * block.x + at);
         }
         make_blocks(variant, fetch, WALK_ROW, 1, state, &group, &block, NULL);
     }
